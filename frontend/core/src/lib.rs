@@ -1,0 +1,12 @@
+//! The typed core language that every OCaml program is lowered to.
+//!
+//! Modules, labels, optional arguments, the library and contracts are gone by this stage. What
+//! is left is a small call-by-value language with let-polymorphism, stored flat in a [`Program`].
+
+mod expr;
+mod program;
+mod types;
+
+pub use expr::*;
+pub use program::*;
+pub use types::*;

@@ -1,0 +1,131 @@
+//! Whole programs: their definitions, entries and checks.
+
+use hornpipe_logic::{CheckId, Name, Span};
+use index_vec::IndexVec;
+use serde::{Deserialize, Serialize};
+
+use crate::{Binding, Expr, ExprId, TypeId, TypeVar, Types, VarId};
+
+/// A closed, well-typed program.
+///
+/// A run evaluates `top_level` in order, then the body of one entry, if there is any.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Program {
+    /// Every type that is mentioned.
+    pub types: Types,
+    /// Every variable.
+    pub variables: IndexVec<VarId, Variable>,
+    /// Every expression.
+    pub exprs: IndexVec<ExprId, Expr>,
+    /// Every place that can fail.
+    pub checks: IndexVec<CheckId, Check>,
+    /// The definitions of all files and modules, with the library functions that they use.
+    pub top_level: Vec<Binding>,
+    /// The calls that must be safe.
+    pub entries: Vec<Entry>,
+    /// What `int` means.
+    pub integers: Integers,
+}
+
+/// What `int` means.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Integers {
+    /// Unbounded.
+    #[default]
+    Mathematical,
+    /// OCaml's 63 bits, wrapping on overflow.
+    Wrapping,
+}
+
+/// What is known of a variable.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Variable {
+    /// Its name in the source, with the module's path if it has one.
+    pub name: Name,
+    /// Its type.
+    pub ty: TypeId,
+    /// The variables of `ty` that each use may instantiate. Only a [`Binding`] has any, and
+    /// inside a recursive one they stand for themselves.
+    pub generalised: Vec<TypeVar>,
+    /// Who wrote it.
+    pub origin: Origin,
+    /// Where it is bound.
+    pub span: Span,
+}
+
+/// Who wrote a variable.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Origin {
+    /// The program's author.
+    User,
+    /// The library model.
+    Library,
+    /// The front end: a temporary, a loop, or a contract's wrapper.
+    Generated,
+}
+
+/// A call with arbitrary arguments.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Entry {
+    /// The function, as a caller at the end of the file names it.
+    pub name: Name,
+    /// Its arguments, which range over all values of their types. These have no type variables.
+    pub inputs: Vec<Input>,
+    /// The call, in the scope of the top level and the inputs.
+    pub body: ExprId,
+}
+
+/// An argument of an [`Entry`].
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Input {
+    /// The variable that holds it.
+    pub var: VarId,
+    /// What a caller writes before it, such as `~high:` or `?low:`.
+    pub label: Option<Name>,
+}
+
+/// A place in the user's code that can fail.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Check {
+    /// How it fails.
+    pub kind: CheckKind,
+    /// Where it is.
+    pub span: Span,
+}
+
+/// How a [`Check`] fails.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum CheckKind {
+    /// `assert`
+    Assertion,
+    /// A pattern match that leaves out some value.
+    MissingCase,
+    /// `/` or `mod`
+    DivisionByZero,
+    /// An array or string access.
+    IndexOutOfBounds,
+    /// `raise`, `failwith` or `invalid_arg`
+    Raise,
+    /// A reference to the library function of this name, which can raise.
+    Library(Name),
+    /// A call that must meet the `requires` clause at this place.
+    Requires(Span),
+    /// An `ensures` clause.
+    Ensures,
+}
+
+impl std::ops::Index<ExprId> for Program {
+    type Output = Expr;
+
+    fn index(&self, id: ExprId) -> &Expr {
+        &self.exprs[id]
+    }
+}
+
+impl std::ops::Index<VarId> for Program {
+    type Output = Variable;
+
+    fn index(&self, id: VarId) -> &Variable {
+        &self.variables[id]
+    }
+}

@@ -1,0 +1,151 @@
+//! Types and datatype declarations.
+
+use hornpipe_logic::Name;
+use index_vec::IndexVec;
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
+use serde::{Deserialize, Serialize};
+
+index_vec::define_index_type! {
+    /// An interned [`Type`]: equal types have equal ids.
+    pub struct TypeId = u32;
+}
+index_vec::define_index_type! {
+    /// A type variable, unique in the whole program.
+    pub struct TypeVar = u32;
+}
+index_vec::define_index_type! {
+    /// A [`Datatype`].
+    pub struct DataId = u32;
+}
+
+/// A type, with abbreviations and abstract types expanded.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Type {
+    /// Generalised by an enclosing binding, or unconstrained, in which case it stands for `int`.
+    Var(TypeVar),
+    /// `int`
+    Int,
+    /// `bool`
+    Bool,
+    /// `char`, whose values are the integers 0 to 255.
+    Char,
+    /// `string`
+    String,
+    /// `float`
+    Float,
+    /// A tuple; `unit` is the empty one.
+    Tuple(Vec<TypeId>),
+    /// A function.
+    Arrow(TypeId, TypeId),
+    /// An array.
+    Array(TypeId),
+    /// A variant or record, applied to its type arguments.
+    Data(DataId, Vec<TypeId>),
+}
+
+/// A variant, a record, or `exn`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Datatype {
+    /// The name as declared.
+    pub name: Name,
+    /// The variables that the fields' types may mention.
+    pub parameters: Vec<TypeVar>,
+    /// In order of declaration. A record has one, and `exn` has every exception of the program.
+    pub constructors: Vec<Constructor>,
+}
+
+/// One way to build a value of a [`Datatype`].
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Constructor {
+    /// The name as the top level would write it; a record's only constructor has none.
+    pub name: Option<Name>,
+    /// The arguments, or the fields of the (inline) record.
+    pub fields: Vec<Field>,
+}
+
+/// An argument of a constructor, or a field of a record.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Field {
+    /// A record field's label.
+    pub label: Option<Name>,
+    /// Its type, in terms of the datatype's parameters.
+    pub ty: TypeId,
+    /// Whether it can be assigned.
+    pub mutable: bool,
+}
+
+/// Names a constructor.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct ConstructorId {
+    /// Its datatype.
+    pub data: DataId,
+    /// Its position in [`Datatype::constructors`].
+    pub index: usize,
+}
+
+impl DataId {
+    /// `'a list`: constructor 0 is `[]` and 1 is `::`.
+    pub const LIST: Self = Self::from_raw_unchecked(0);
+    /// `exn`
+    pub const EXN: Self = Self::from_raw_unchecked(1);
+}
+
+/// The types and datatypes of one program.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Types {
+    interned: IndexSet<Type, FxBuildHasher>,
+    /// Starts with [`DataId::LIST`] and [`DataId::EXN`].
+    pub datatypes: IndexVec<DataId, Datatype>,
+}
+
+impl Types {
+    /// The id of `ty`.
+    pub fn intern(&mut self, ty: Type) -> TypeId {
+        TypeId::new(self.interned.insert_full(ty).0)
+    }
+
+    /// Replaces the variables for which `replacement` gives a type.
+    pub fn substitute(
+        &mut self,
+        ty: TypeId,
+        replacement: &impl Fn(TypeVar) -> Option<TypeId>,
+    ) -> TypeId {
+        let mut shape = self[ty].clone();
+        let parts = match &mut shape {
+            Type::Var(var) => return replacement(*var).unwrap_or(ty),
+            Type::Int | Type::Bool | Type::Char | Type::String | Type::Float => return ty,
+            Type::Tuple(parts) | Type::Data(_, parts) => parts.iter_mut().collect(),
+            Type::Arrow(from, to) => vec![from, to],
+            Type::Array(element) => vec![element],
+        };
+        for part in parts {
+            *part = self.substitute(*part, replacement);
+        }
+        self.intern(shape)
+    }
+
+    /// The types of a constructor's fields, when its datatype is applied to `arguments`.
+    pub fn field_types(&mut self, constructor: ConstructorId, arguments: &[TypeId]) -> Vec<TypeId> {
+        let parameters = self.datatypes[constructor.data].parameters.clone();
+        let argument = |var| Some(arguments[parameters.iter().position(|p| *p == var)?]);
+        let declared: Vec<_> = self[constructor].fields.iter().map(|f| f.ty).collect();
+        declared.into_iter().map(|ty| self.substitute(ty, &argument)).collect()
+    }
+}
+
+impl std::ops::Index<TypeId> for Types {
+    type Output = Type;
+
+    fn index(&self, id: TypeId) -> &Type {
+        &self.interned[id.index()]
+    }
+}
+
+impl std::ops::Index<ConstructorId> for Types {
+    type Output = Constructor;
+
+    fn index(&self, id: ConstructorId) -> &Constructor {
+        &self.datatypes[id.data].constructors[id.index]
+    }
+}

@@ -1,0 +1,1 @@
+//! Reads OCaml and Horus text.

@@ -1,0 +1,1 @@
+//! Transformations of Horn clauses, with no solver.

@@ -1,0 +1,121 @@
+//! First-order constrained Horn clauses.
+
+use index_vec::IndexVec;
+use serde::{Deserialize, Serialize};
+
+use crate::{Binder, CheckId, Datatypes, Name, Term, Var, VarSet};
+
+index_vec::define_index_type! {
+    /// A [`Predicate`].
+    pub struct PredicateId = u32;
+}
+index_vec::define_index_type! {
+    /// A [`Clause`].
+    pub struct ClauseId = u32;
+}
+
+/// A Horn problem. It is satisfiable when some meaning of its predicates makes every clause true.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct System {
+    /// The datatypes that its sorts refer to.
+    pub datatypes: Datatypes,
+    /// The unknowns.
+    pub predicates: IndexVec<PredicateId, Predicate>,
+    /// The rules and queries.
+    pub clauses: IndexVec<ClauseId, Clause>,
+}
+
+/// An unknown relation.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Predicate {
+    /// A name to print, which need not be unique.
+    pub name: Name,
+    /// Its parameters.
+    pub parameters: Vec<Binder>,
+}
+
+/// A predicate applied to terms.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Atom {
+    /// The predicate.
+    pub predicate: PredicateId,
+    /// One term for each parameter.
+    pub arguments: Vec<Term>,
+}
+
+/// `forall variables. body && constraint => head`
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Clause {
+    /// Variable number `i` of its terms is `variables[i]`.
+    pub variables: Vec<Binder>,
+    /// The premises.
+    pub body: Vec<Atom>,
+    /// A formula without quantifiers.
+    pub constraint: Term,
+    /// The conclusion.
+    pub head: Head,
+}
+
+/// The conclusion of a [`Clause`].
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Head {
+    /// The clause is a rule.
+    Atom(Atom),
+    /// The clause is a query: its body must never hold, or this check fails.
+    False(CheckId),
+}
+
+impl Atom {
+    /// The same predicate on changed arguments.
+    pub fn map(&self, change: impl FnMut(&Term) -> Term) -> Atom {
+        Atom { predicate: self.predicate, arguments: self.arguments.iter().map(change).collect() }
+    }
+}
+
+impl Head {
+    /// The atom that a rule concludes.
+    pub fn atom(&self) -> Option<&Atom> {
+        match self {
+            Head::Atom(atom) => Some(atom),
+            Head::False(_) => None,
+        }
+    }
+
+    /// The same head on changed arguments.
+    pub fn map(&self, change: impl FnMut(&Term) -> Term) -> Head {
+        match self {
+            Head::Atom(atom) => Head::Atom(atom.map(change)),
+            Head::False(check) => Head::False(*check),
+        }
+    }
+}
+
+impl Clause {
+    /// Quantifies over the variables that occur, numbering them from zero.
+    ///
+    /// Also returns those variables as they were given, in their new order.
+    pub fn close(
+        body: &[Atom],
+        constraint: &Term,
+        head: &Head,
+        name: impl Fn(&Var) -> Name,
+    ) -> (Clause, VarSet) {
+        let mut vars = VarSet::default();
+        let arguments = body.iter().chain(head.atom()).flat_map(|atom| &atom.arguments);
+        arguments.chain([constraint]).for_each(|term| term.collect_vars(&mut vars));
+        let numbered: Vec<_> =
+            vars.iter().zip(0..).map(|(var, id)| Term::var(id, var.sort.clone())).collect();
+        let renumber =
+            |term: &Term| term.substitute(&|var| Some(numbered[vars.get_index_of(var)?].clone()));
+        let clause = Clause {
+            variables: vars
+                .iter()
+                .map(|v| Binder { name: name(v), sort: v.sort.clone() })
+                .collect(),
+            body: body.iter().map(|atom| atom.map(renumber)).collect(),
+            constraint: renumber(constraint),
+            head: head.map(renumber),
+        };
+        (clause, vars)
+    }
+}

@@ -1,0 +1,80 @@
+//! Answers to Horn problems, and the evidence that backs them.
+
+use index_vec::IndexVec;
+use serde::{Deserialize, Serialize};
+
+use crate::{Binder, ClauseId, FunctionId, Name, PredicateId, Sort, Term};
+
+/// What an engine says of a goal.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Outcome<Certificate, Witness> {
+    /// The goal holds.
+    Proved(Certificate),
+    /// The goal fails.
+    Refuted(Witness),
+    /// There is no answer.
+    Unknown(Cause),
+}
+
+/// An answer to a [`System`](crate::System): *proved* is SMT-LIB's `sat`, *refuted* its `unsat`.
+pub type HornOutcome = Outcome<Model, Derivation>;
+
+/// Why there is no answer.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error, Serialize, Deserialize)]
+pub enum Cause {
+    /// The deadline passed.
+    #[error("the time limit was reached")]
+    Timeout,
+    /// The memory limit was reached.
+    #[error("the memory limit was reached")]
+    OutOfMemory,
+    /// The method ran to its end, or does not apply.
+    #[error("{0}")]
+    GaveUp(String),
+    /// An answer was found, but its evidence did not pass the checker.
+    #[error("the evidence did not check: {0}")]
+    Unconfirmed(String),
+    /// The worker died.
+    #[error("the worker crashed: {0}")]
+    Crashed(String),
+}
+
+/// A meaning for every predicate of a system.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Model {
+    /// Functions that the formulas may call. Each is structurally recursive.
+    pub functions: IndexVec<FunctionId, Function>,
+    /// A formula for each predicate, in which variable number `i` is its parameter `i`.
+    pub formulas: IndexVec<PredicateId, Term>,
+}
+
+/// A function that a [`Model`] defines.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Function {
+    /// A name to print.
+    pub name: Name,
+    /// Variable number `i` of the body is `parameters[i]`.
+    pub parameters: Vec<Binder>,
+    /// The sort of its result.
+    pub result: Sort,
+    /// Its definition.
+    pub body: Term,
+}
+
+/// A ground derivation of `false`. Steps use only earlier steps, and the last applies a query.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Derivation {
+    /// The steps. One that is needed several times appears once.
+    pub steps: Vec<Step>,
+}
+
+/// One ground instance of a clause.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Step {
+    /// The clause.
+    pub clause: ClauseId,
+    /// A constant for each of its variables.
+    pub values: Vec<Term>,
+    /// For each atom of its body, the position of the step that derives it.
+    pub premises: Vec<usize>,
+}

@@ -1,0 +1,83 @@
+//! Sorts and datatype declarations.
+
+use std::sync::Arc;
+
+use index_vec::IndexVec;
+use serde::{Deserialize, Serialize};
+
+use crate::Name;
+
+index_vec::define_index_type! {
+    /// A [`Datatype`].
+    pub struct DatatypeId = u32;
+}
+
+/// The sort of a first-order term.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Sort {
+    /// Booleans.
+    Bool,
+    /// Unbounded integers.
+    Int,
+    /// Real numbers.
+    Real,
+    /// Bit-vectors of this width.
+    BitVec(u32),
+    /// Total maps from an index sort to an element sort.
+    Array(Arc<(Sort, Sort)>),
+    /// An algebraic datatype.
+    Data(DatatypeId),
+}
+
+impl Sort {
+    /// The sort of maps from `index` to `element`.
+    pub fn array(index: Sort, element: Sort) -> Self {
+        Self::Array(Arc::new((index, element)))
+    }
+}
+
+/// The datatypes of one problem. Any of them may refer to any other.
+pub type Datatypes = IndexVec<DatatypeId, Datatype>;
+
+/// An algebraic datatype without parameters. It has at least one finite value.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Datatype {
+    /// Its name.
+    pub name: Name,
+    /// Its constructors.
+    pub constructors: Vec<Constructor>,
+}
+
+/// A constructor of a [`Datatype`].
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Constructor {
+    /// Its name.
+    pub name: Name,
+    /// Its selectors.
+    pub fields: Vec<Binder>,
+}
+
+/// Names a constructor.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct ConstructorId {
+    /// Its datatype.
+    pub datatype: DatatypeId,
+    /// Its position in [`Datatype::constructors`].
+    pub index: u32,
+}
+
+impl ConstructorId {
+    /// The constructor's declaration.
+    pub fn lookup(self, datatypes: &Datatypes) -> &Constructor {
+        &datatypes[self.datatype].constructors[self.index as usize]
+    }
+}
+
+/// The name and sort of a variable, a parameter or a field.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Binder {
+    /// A name to print, which need not be unique.
+    pub name: Name,
+    /// Its sort.
+    pub sort: Sort,
+}

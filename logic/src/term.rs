@@ -1,0 +1,279 @@
+//! First-order terms, and the traversals over them.
+
+use std::hash::{BuildHasher, Hash, Hasher};
+use std::sync::Arc;
+
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
+use serde::{Deserialize, Serialize};
+
+use crate::{ConstructorId, Int, Name, Sort};
+
+index_vec::define_index_type! {
+    /// A function that a [`Model`](crate::Model) defines.
+    pub struct FunctionId = u32;
+}
+
+/// A variable. What its number refers to depends on what holds the term.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Var {
+    /// Its number.
+    pub id: u32,
+    /// Its sort.
+    pub sort: Sort,
+}
+
+/// Variables in order of first occurrence.
+pub type VarSet = IndexSet<Var, FxBuildHasher>;
+
+/// An immutable, well-sorted term that is cheap to clone, hash and compare.
+///
+/// Traversals treat it as a tree, so whoever substitutes a large term in several places names it
+/// with a variable instead; [`Term::size`] tells when.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Term(Arc<Node>);
+
+#[derive(Serialize, Deserialize)]
+struct Node {
+    kind: Kind,
+    sort: Sort,
+    hash: u64,
+    size: u32,
+    fresh_id: u32,
+}
+
+/// The top of a [`Term`].
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Kind {
+    /// `true` or `false`.
+    Bool(bool),
+    /// An integer.
+    Int(Int),
+    /// A variable.
+    Var(Var),
+    /// An operator and its operands.
+    App(Op, Vec<Term>),
+    /// A quantified formula. Models may contain these; clauses do not.
+    Quantified(Quantifier, Vec<Var>, Term),
+}
+
+/// A quantifier.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Quantifier {
+    /// For all.
+    Forall,
+    /// There is.
+    Exists,
+}
+
+/// An operator, with its SMT-LIB meaning.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Op {
+    /// Negation.
+    Not,
+    /// Conjunction of two or more.
+    And,
+    /// Disjunction of two or more.
+    Or,
+    /// If, then, else.
+    Ite,
+    /// Equality of two terms of any sort.
+    Eq,
+    /// `<=` on integers, the only order that is kept.
+    Le,
+    /// The sum of two or more integers.
+    Add,
+    /// The product of two integers; a constant factor comes first.
+    Mul,
+    /// Euclidean division, unspecified for a divisor of zero.
+    Div,
+    /// The Euclidean remainder, unspecified for a divisor of zero.
+    Mod,
+    /// Reads an array.
+    Select,
+    /// Updates an array.
+    Store,
+    /// The array that holds its operand everywhere.
+    ConstArray,
+    /// Applies a constructor.
+    Construct(ConstructorId),
+    /// Tests for a constructor.
+    Is(ConstructorId),
+    /// Selects a field, unspecified on other constructors.
+    Field(ConstructorId, u32),
+    /// Calls a function of the model.
+    Call(FunctionId),
+    /// An operator or literal of the reals or bit-vectors, which only Z3 interprets: its SMT-LIB
+    /// spelling, such as `bvadd`, `(_ extract 7 0)` or `0.5`.
+    Theory(Name),
+}
+
+impl Term {
+    /// The term exactly as given; the other constructors simplify.
+    pub fn new(kind: Kind, sort: Sort) -> Self {
+        let (size, fresh_id) = match &kind {
+            Kind::Bool(_) | Kind::Int(_) => (1, 0),
+            Kind::Var(var) => (1, var.id + 1),
+            Kind::App(_, operands) => operands.iter().fold((1u32, 0), |(size, fresh), operand| {
+                (size.saturating_add(operand.size()), operand.fresh_id().max(fresh))
+            }),
+            Kind::Quantified(_, bound, body) => (
+                body.size().saturating_add(1),
+                bound.iter().map(|var| var.id + 1).fold(body.fresh_id(), u32::max),
+            ),
+        };
+        let hash = FxBuildHasher.hash_one(&kind);
+        Self(Arc::new(Node { kind, sort, hash, size, fresh_id }))
+    }
+
+    /// The top of the term.
+    pub fn kind(&self) -> &Kind {
+        &self.0.kind
+    }
+
+    /// Its sort.
+    pub fn sort(&self) -> &Sort {
+        &self.0.sort
+    }
+
+    /// The number of its nodes, as a tree.
+    pub fn size(&self) -> u32 {
+        self.0.size
+    }
+
+    /// A number above that of every variable in it, free or bound; 0 if it has none.
+    pub fn fresh_id(&self) -> u32 {
+        self.0.fresh_id
+    }
+
+    /// The Boolean constant that it is.
+    pub fn as_bool(&self) -> Option<bool> {
+        match self.kind() {
+            Kind::Bool(value) => Some(*value),
+            _ => None,
+        }
+    }
+
+    /// The integer constant that it is.
+    pub fn as_int(&self) -> Option<&Int> {
+        match self.kind() {
+            Kind::Int(value) => Some(value),
+            _ => None,
+        }
+    }
+
+    /// The variable that it is.
+    pub fn as_var(&self) -> Option<&Var> {
+        match self.kind() {
+            Kind::Var(var) => Some(var),
+            _ => None,
+        }
+    }
+
+    /// Its operator and operands.
+    pub fn as_app(&self) -> Option<(&Op, &[Term])> {
+        match self.kind() {
+            Kind::App(op, operands) => Some((op, operands)),
+            _ => None,
+        }
+    }
+
+    /// The formulas whose conjunction it is.
+    pub fn conjuncts(&self) -> &[Term] {
+        match self.kind() {
+            Kind::Bool(true) => &[],
+            Kind::App(Op::And, operands) => operands,
+            _ => std::slice::from_ref(self),
+        }
+    }
+
+    /// Adds its free variables to `found`.
+    pub fn collect_vars(&self, found: &mut VarSet) {
+        match self.kind() {
+            _ if self.fresh_id() == 0 => {}
+            Kind::Bool(_) | Kind::Int(_) => {}
+            Kind::Var(var) => {
+                found.insert(var.clone());
+            }
+            Kind::App(_, operands) => operands.iter().for_each(|o| o.collect_vars(found)),
+            Kind::Quantified(_, bound, body) => {
+                found.extend(body.vars().into_iter().filter(|var| !bound.contains(var)));
+            }
+        }
+    }
+
+    /// Its free variables.
+    pub fn vars(&self) -> VarSet {
+        let mut found = VarSet::default();
+        self.collect_vars(&mut found);
+        found
+    }
+
+    /// Replaces free variables all at once, without capture, and simplifies what changed.
+    pub fn substitute(&self, replacement: &dyn Fn(&Var) -> Option<Term>) -> Term {
+        match self.kind() {
+            _ if self.fresh_id() == 0 => self.clone(),
+            Kind::Bool(_) | Kind::Int(_) => self.clone(),
+            Kind::Var(var) => replacement(var).unwrap_or_else(|| self.clone()),
+            Kind::App(..) => self.map_operands(|operand| operand.substitute(replacement)),
+            Kind::Quantified(quantifier, bound, body) => {
+                let incoming = self.vars().into_iter().filter_map(|var| replacement(&var));
+                let first = incoming.map(|term| term.fresh_id()).fold(self.fresh_id(), u32::max);
+                let renamed: Vec<_> =
+                    bound.iter().zip(first..).map(|(var, id)| Var { id, ..var.clone() }).collect();
+                let body = body.substitute(&|var| match bound.iter().position(|b| b == var) {
+                    Some(position) => Some(renamed[position].clone().into()),
+                    None => replacement(var),
+                });
+                Term::quantified(*quantifier, renamed, body)
+            }
+        }
+    }
+
+    /// Replaces variable number `i` by `arguments[i]`.
+    pub fn instantiate(&self, arguments: &[Term]) -> Term {
+        self.substitute(&|var| arguments.get(var.id as usize).cloned())
+    }
+
+    /// Rebuilds an application from changed operands. Other terms are returned as they are.
+    pub fn map_operands(&self, change: impl FnMut(&Term) -> Term) -> Term {
+        let Kind::App(op, operands) = self.kind() else { return self.clone() };
+        let changed: Vec<_> = operands.iter().map(change).collect();
+        if changed == *operands {
+            self.clone()
+        } else {
+            Term::app(op.clone(), changed, self.sort().clone())
+        }
+    }
+}
+
+impl PartialEq for Term {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+            || self.0.hash == other.0.hash
+                && self.kind() == other.kind()
+                && self.sort() == other.sort()
+    }
+}
+
+impl Eq for Term {}
+
+impl Hash for Term {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u64(self.0.hash);
+    }
+}
+
+impl std::fmt::Debug for Term {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self.kind() {
+            Kind::Bool(value) => write!(f, "{value}"),
+            Kind::Int(value) => write!(f, "{value}"),
+            Kind::Var(var) => write!(f, "v{}", var.id),
+            Kind::App(op, operands) => write!(f, "{op:?}{operands:?}"),
+            Kind::Quantified(quantifier, bound, body) => {
+                write!(f, "{quantifier:?}{bound:?}. {body:?}")
+            }
+        }
+    }
+}

@@ -1,0 +1,1 @@
+//! Checks the evidence behind every verdict.
