@@ -3,6 +3,7 @@
 mod build;
 mod clause;
 mod evidence;
+pub mod hochc;
 mod sort;
 mod source;
 mod term;
