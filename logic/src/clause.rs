@@ -91,6 +91,16 @@ impl Head {
 }
 
 impl Clause {
+    /// The atoms of its body, then that of its head.
+    pub fn atoms(&self) -> impl Iterator<Item = &Atom> {
+        self.body.iter().chain(self.head.atom())
+    }
+
+    /// The arguments of its atoms, then its constraint.
+    pub fn terms(&self) -> impl Iterator<Item = &Term> {
+        self.atoms().flat_map(|atom| &atom.arguments).chain([&self.constraint])
+    }
+
     /// Quantifies over the variables that occur, numbering them from zero.
     ///
     /// Also returns those variables as they were given, in their new order.

@@ -4,15 +4,20 @@ mod build;
 mod clause;
 mod evidence;
 pub mod hochc;
+mod linear;
+pub mod smtlib;
 mod sort;
 mod source;
 mod term;
+mod value;
 
 pub use clause::*;
 pub use evidence::*;
+pub use linear::*;
 pub use sort::*;
 pub use source::*;
 pub use term::*;
+pub use value::*;
 
 /// An integer of any size.
 pub type Int = dashu_int::IBig;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use index_vec::IndexVec;
 use serde::{Deserialize, Serialize};
 
-use crate::Name;
+use crate::{Name, Term};
 
 index_vec::define_index_type! {
     /// A [`Datatype`].
@@ -67,6 +67,18 @@ pub struct ConstructorId {
 }
 
 impl ConstructorId {
+    /// The constructors of `datatype`.
+    pub fn all(datatype: DatatypeId, datatypes: &Datatypes) -> impl Iterator<Item = Self> + use<> {
+        (0..datatypes[datatype].constructors.len() as u32)
+            .map(move |index| Self { datatype, index })
+    }
+
+    /// The selectors of this constructor, applied to `value`.
+    pub fn fields_of(self, value: &Term, datatypes: &Datatypes) -> Vec<Term> {
+        let fields = self.lookup(datatypes).fields.iter().zip(0..);
+        fields.map(|(field, index)| value.field(self, index, field.sort.clone())).collect()
+    }
+
     /// The constructor's declaration.
     pub fn lookup(self, datatypes: &Datatypes) -> &Constructor {
         &datatypes[self.datatype].constructors[self.index as usize]
@@ -80,4 +92,16 @@ pub struct Binder {
     pub name: Name,
     /// Its sort.
     pub sort: Sort,
+}
+
+impl Binder {
+    /// A binder.
+    pub fn new(name: impl Into<Name>, sort: Sort) -> Self {
+        Self { name: name.into(), sort }
+    }
+
+    /// One variable for each of `binders`, numbered from `first`.
+    pub fn vars(binders: &[Binder], first: u32) -> Vec<Term> {
+        binders.iter().zip(first..).map(|(binder, id)| Term::var(id, binder.sort.clone())).collect()
+    }
 }

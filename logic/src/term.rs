@@ -1,5 +1,6 @@
 //! First-order terms, and the traversals over them.
 
+use std::cmp::Ordering;
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::Arc;
 
@@ -43,7 +44,7 @@ struct Node {
 }
 
 /// The top of a [`Term`].
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Kind {
     /// `true` or `false`.
     Bool(bool),
@@ -58,7 +59,7 @@ pub enum Kind {
 }
 
 /// A quantifier.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Quantifier {
     /// For all.
     Forall,
@@ -67,7 +68,7 @@ pub enum Quantifier {
 }
 
 /// An operator, with its SMT-LIB meaning.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Op {
     /// Negation.
     Not,
@@ -187,6 +188,44 @@ impl Term {
         }
     }
 
+    /// The formulas whose disjunction it is.
+    pub fn disjuncts(&self) -> &[Term] {
+        match self.kind() {
+            Kind::Bool(false) => &[],
+            Kind::App(Op::Or, operands) => operands,
+            _ => std::slice::from_ref(self),
+        }
+    }
+
+    /// Whether `test` holds of the term or of a term inside it.
+    pub fn any(&self, test: &mut impl FnMut(&Term) -> bool) -> bool {
+        test(self)
+            || match self.kind() {
+                Kind::App(_, operands) => operands.iter().any(|operand| operand.any(test)),
+                Kind::Quantified(_, _, body) => body.any(test),
+                _ => false,
+            }
+    }
+
+    /// Calls `action` on the term and on every term inside it, outermost first.
+    pub fn visit(&self, action: &mut impl FnMut(&Term)) {
+        self.any(&mut |term| {
+            action(term);
+            false
+        });
+    }
+
+    /// Whether `var` is one of its free variables.
+    pub fn mentions(&self, var: &Var) -> bool {
+        var.id < self.fresh_id()
+            && match self.kind() {
+                Kind::Bool(_) | Kind::Int(_) => false,
+                Kind::Var(other) => other == var,
+                Kind::App(_, operands) => operands.iter().any(|operand| operand.mentions(var)),
+                Kind::Quantified(_, bound, body) => !bound.contains(var) && body.mentions(var),
+            }
+    }
+
     /// Adds its free variables to `found`.
     pub fn collect_vars(&self, found: &mut VarSet) {
         match self.kind() {
@@ -257,6 +296,22 @@ impl PartialEq for Term {
 }
 
 impl Eq for Term {}
+
+/// A structural order: constants, then variables by number, then applications.
+impl Ord for Term {
+    fn cmp(&self, other: &Self) -> Ordering {
+        if Arc::ptr_eq(&self.0, &other.0) {
+            return Ordering::Equal;
+        }
+        self.kind().cmp(other.kind()).then_with(|| self.sort().cmp(other.sort()))
+    }
+}
+
+impl PartialOrd for Term {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
 
 impl Hash for Term {
     fn hash<H: Hasher>(&self, state: &mut H) {

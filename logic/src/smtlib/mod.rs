@@ -1,0 +1,16 @@
+//! SMT-LIB text: scripts of Horn clauses in, and clauses and evidence out.
+
+mod clausify;
+mod datatypes;
+mod elaborate;
+mod names;
+mod operators;
+mod print;
+mod script;
+pub mod sexp;
+mod write;
+
+pub use script::{Command, Problem, Sense, read};
+pub use write::{write_certificate, write_derivation, write_model, write_system, write_term};
+
+type Result<T> = std::result::Result<T, crate::Diagnostic>;
