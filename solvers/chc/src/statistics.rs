@@ -1,0 +1,46 @@
+//! Where the time went.
+
+use std::fmt;
+use std::time::{Duration, Instant};
+
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
+/// An account of one call to [`solve`](crate::solve).
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Statistics {
+    /// The part of the engine that found the answer, if there is one.
+    pub answered_by: Option<String>,
+    /// The parts that ran, in order.
+    pub phases: Vec<Phase>,
+}
+
+/// One run of one part of the engine.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Phase {
+    /// The part.
+    pub name: String,
+    /// How long it took.
+    pub time: Duration,
+}
+
+impl Statistics {
+    pub(crate) fn timed<T>(&mut self, name: &str, work: impl FnOnce() -> T) -> T {
+        let start = Instant::now();
+        let result = work();
+        self.phases.push(Phase { name: name.into(), time: start.elapsed() });
+        result
+    }
+}
+
+impl fmt::Display for Statistics {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(part) = &self.answered_by {
+            write!(f, "answered by {part}; ")?;
+        }
+        let phases = self.phases.iter().format_with(", ", |phase, f| {
+            f(&format_args!("{} {:.1} ms", phase.name, phase.time.as_secs_f64() * 1e3))
+        });
+        write!(f, "{phases}")
+    }
+}
