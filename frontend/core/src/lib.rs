@@ -4,6 +4,7 @@
 //! is left is a small call-by-value language with let-polymorphism, stored flat in a [`Program`].
 
 mod expr;
+pub mod interpret;
 mod program;
 mod types;
 

@@ -1,1 +1,5 @@
 //! Searches for failing runs.
+
+mod reproducer;
+
+pub use reproducer::reproducer;

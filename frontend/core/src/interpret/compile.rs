@@ -1,0 +1,463 @@
+//! From expressions to instructions.
+
+use index_vec::IndexVec;
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
+
+use super::code::{Code, Constructors, Function, FunctionId, Instruction, Location};
+use super::domain::Source;
+use super::value::{Block, Data};
+use crate::{
+    Arm, Binding, Blame, Chooser, ExprId, ExprKind, Literal, Pattern, Primitive, Program, Type,
+    VarId,
+};
+
+impl<'p> Code<'p> {
+    /// Compiles `program`, in time linear in its size.
+    pub fn new(program: &'p Program) -> Self {
+        let code = Code {
+            program,
+            instructions: Vec::new(),
+            functions: IndexVec::from_vec(vec![Function::default()]),
+            top_level: FunctionId::new(0),
+            entries: Vec::new(),
+            globals: 0,
+            text: Vec::new(),
+            sites: Vec::new(),
+            choosers: Vec::new(),
+            constructors: Constructors::new(&program.types),
+        };
+        let homes = IndexVec::from_vec(vec![None; program.variables.len()]);
+        let mut compiler = Compiler { program, code, homes, body: Body::default() };
+        program.top_level.iter().for_each(|binding| compiler.global(binding));
+        compiler.emit(Instruction::Constant(Data::UNIT));
+        compiler.emit(Instruction::Return);
+        let body = std::mem::take(&mut compiler.body);
+        compiler.finish(compiler.code.top_level, 0, body);
+        for entry in &program.entries {
+            let function = compiler.declare(None);
+            let inputs: Vec<_> = entry.inputs.iter().map(|input| input.var).collect();
+            compiler.function(function, &inputs, entry.body, false);
+            compiler.code.entries.push(function);
+        }
+        compiler.code
+    }
+}
+
+/// Where a variable was bound.
+#[derive(Clone, Copy)]
+enum Home {
+    /// In a function that is nested in `level` others.
+    Slot {
+        level: u32,
+        slot: u32,
+    },
+    Global(u32),
+    /// As a top-level function, which captures nothing and so is a constant.
+    Function(FunctionId),
+}
+
+/// The function that is being compiled.
+#[derive(Default)]
+struct Body {
+    level: u32,
+    instructions: Vec<Instruction>,
+    captures: IndexSet<VarId, FxBuildHasher>,
+    slots_in_use: u32,
+    slots: u32,
+}
+
+/// A jump whose target is still to come.
+#[must_use]
+struct Jump(usize);
+
+struct Compiler<'p> {
+    program: &'p Program,
+    code: Code<'p>,
+    homes: IndexVec<VarId, Option<Home>>,
+    body: Body,
+}
+
+impl<'p> Compiler<'p> {
+    fn emit(&mut self, instruction: Instruction) {
+        self.body.instructions.push(instruction);
+    }
+
+    fn jump(&mut self, instruction: Instruction) -> Jump {
+        self.emit(instruction);
+        Jump(self.body.instructions.len() - 1)
+    }
+
+    fn land(&mut self, jumps: impl IntoIterator<Item = Jump>) {
+        for Jump(from) in jumps {
+            let skipped = (self.body.instructions.len() - from - 1) as u32;
+            match &mut self.body.instructions[from] {
+                Instruction::Jump(distance)
+                | Instruction::JumpUnless(distance)
+                | Instruction::JumpUnlessIs(_, distance)
+                | Instruction::PushHandler(distance) => *distance = skipped,
+                _ => unreachable!("only jumps have targets"),
+            }
+        }
+    }
+
+    fn new_slot(&mut self) -> u32 {
+        self.body.slots_in_use += 1;
+        self.body.slots = self.body.slots.max(self.body.slots_in_use);
+        self.body.slots_in_use - 1
+    }
+
+    fn bind(&mut self, var: VarId) -> u32 {
+        let slot = self.new_slot();
+        self.homes[var] = Some(Home::Slot { level: self.body.level, slot });
+        slot
+    }
+
+    fn store_in_new_slot(&mut self) -> u32 {
+        let slot = self.new_slot();
+        self.emit(Instruction::SetLocal(slot));
+        slot
+    }
+
+    fn locate(&mut self, var: VarId) -> Location {
+        match self.homes[var] {
+            Some(Home::Slot { level, slot }) if level == self.body.level => Location::Local(slot),
+            _ => Location::Captured(self.body.captures.insert_full(var).0 as u32),
+        }
+    }
+
+    fn load(&mut self, var: VarId) -> Instruction {
+        match self.homes[var].expect("the program is closed") {
+            Home::Function(id) => Instruction::Constant(Data::Closure(id, Block::EMPTY)),
+            Home::Global(index) => Instruction::Global(index),
+            Home::Slot { .. } => match self.locate(var) {
+                Location::Local(slot) => Instruction::Local(slot),
+                Location::Captured(index) => Instruction::Captured(index),
+            },
+        }
+    }
+
+    fn declare(&mut self, name: Option<VarId>) -> FunctionId {
+        self.code.functions.push(Function { name, ..Function::default() })
+    }
+
+    fn define(&mut self, id: FunctionId, expr: ExprId) {
+        let ExprKind::Function(parameters, body) = &self.program[expr].kind else {
+            unreachable!("only functions are defined recursively");
+        };
+        self.function(id, parameters, *body, true);
+    }
+
+    /// An entry makes no `tail` calls, since its frame is the outermost.
+    fn function(&mut self, id: FunctionId, parameters: &[VarId], body: ExprId, tail: bool) {
+        let inner = Body { level: self.body.level + 1, ..Body::default() };
+        let outer = std::mem::replace(&mut self.body, inner);
+        for &parameter in parameters.iter().rev() {
+            self.bind(parameter);
+        }
+        self.expr(body, tail);
+        self.body.instructions.extend((!tail).then_some(Instruction::Return));
+        let inner = std::mem::replace(&mut self.body, outer);
+        self.finish(id, parameters.len() as u32, inner);
+    }
+
+    fn finish(&mut self, id: FunctionId, arity: u32, body: Body) {
+        let captures = body.captures.iter().map(|&var| self.locate(var)).collect();
+        let start = self.code.instructions.len() as u32;
+        let name = self.code.functions[id].name;
+        self.code.functions[id] = Function { start, arity, slots: body.slots, captures, name };
+        self.code.instructions.extend(body.instructions);
+    }
+
+    /// The functions that `binding` defines, or else its value.
+    fn functions_of(&self, binding: &Binding) -> Result<Vec<(VarId, ExprId)>, (VarId, ExprId)> {
+        match *binding {
+            Binding::Recursive(ref functions) => Ok(functions.clone()),
+            Binding::Value(var, expr) => match self.program[expr].kind {
+                ExprKind::Function(..) => Ok(vec![(var, expr)]),
+                _ => Err((var, expr)),
+            },
+        }
+    }
+
+    fn global(&mut self, binding: &Binding) {
+        match self.functions_of(binding) {
+            Ok(functions) => {
+                let first = self.code.functions.next_idx();
+                for &(var, _) in &functions {
+                    self.homes[var] = Some(Home::Function(self.declare(Some(var))));
+                }
+                for (offset, &(_, expr)) in functions.iter().enumerate() {
+                    self.define(first + offset, expr);
+                }
+            }
+            Err((var, expr)) => {
+                self.expr(expr, false);
+                self.emit(Instruction::SetGlobal(self.code.globals));
+                self.homes[var] = Some(Home::Global(self.code.globals));
+                self.code.globals += 1;
+            }
+        }
+    }
+
+    fn local(&mut self, binding: &Binding) {
+        match self.functions_of(binding) {
+            Ok(functions) => {
+                let slots: Vec<_> = functions.iter().map(|&(var, _)| self.bind(var)).collect();
+                for (&(var, expr), &slot) in functions.iter().zip(&slots) {
+                    self.closure(Some(var), expr, slot);
+                }
+                slots.into_iter().for_each(|slot| self.emit(Instruction::Capture(slot)));
+            }
+            Err((var, expr)) => {
+                self.expr(expr, false);
+                let slot = self.bind(var);
+                self.emit(Instruction::SetLocal(slot));
+            }
+        }
+    }
+
+    fn closure(&mut self, name: Option<VarId>, expr: ExprId, slot: u32) {
+        let id = self.declare(name);
+        self.define(id, expr);
+        self.emit(Instruction::Closure(id));
+        self.emit(Instruction::SetLocal(slot));
+    }
+
+    fn operands(&mut self, operands: &[ExprId]) -> u32 {
+        operands.iter().rev().for_each(|&operand| self.expr(operand, false));
+        operands.len() as u32
+    }
+
+    /// Leaves the value on the stack or, in tail position, returns it.
+    fn expr(&mut self, id: ExprId, tail: bool) {
+        let slots_in_use = self.body.slots_in_use;
+        match &self.program[id].kind {
+            ExprKind::Apply(function, arguments) => {
+                let arguments = self.operands(arguments);
+                self.expr(*function, false);
+                self.emit(Instruction::Call { arguments, tail, at: id });
+            }
+            ExprKind::Let(bindings, body) => {
+                bindings.iter().for_each(|binding| self.local(binding));
+                self.expr(*body, tail);
+            }
+            ExprKind::If(condition, yes, no) => {
+                self.expr(*condition, false);
+                let otherwise = self.jump(Instruction::JumpUnless(0));
+                let done = self.branch(*yes, tail);
+                self.land([otherwise]);
+                self.expr(*no, tail);
+                self.land(done);
+            }
+            ExprKind::Match(scrutinee, arms) => {
+                self.expr(*scrutinee, false);
+                let slot = self.store_in_new_slot();
+                let done = self.arms(slot, arms, tail);
+                self.emit(Instruction::Unreachable);
+                self.land(done);
+            }
+            ExprKind::Try(body, arms) => self.handle(*body, arms, tail),
+            _ => {
+                let last = self.straight(id);
+                self.emit(last);
+                self.body.instructions.extend(tail.then_some(Instruction::Return));
+            }
+        }
+        self.body.slots_in_use = slots_in_use;
+    }
+
+    /// Emits an expression that has no tail position, up to its last instruction.
+    fn straight(&mut self, id: ExprId) -> Instruction {
+        let expr = &self.program[id];
+        let is_char = self.program.types[expr.ty] == Type::Char;
+        match &expr.kind {
+            ExprKind::Literal(Literal::Int(code)) if is_char => {
+                Instruction::Constant(Data::Char(*code as u8))
+            }
+            ExprKind::Literal(literal) => self.constant(literal),
+            ExprKind::Var(var) => self.load(*var),
+            ExprKind::Function(..) => {
+                let slot = self.new_slot();
+                self.closure(None, id, slot);
+                self.emit(Instruction::Capture(slot));
+                Instruction::Local(slot)
+            }
+            ExprKind::Primitive(primitive, operands) => {
+                self.operands(operands);
+                match primitive {
+                    Primitive::Identity => Instruction::Convert { to_char: is_char },
+                    _ => Instruction::Primitive(*primitive),
+                }
+            }
+            ExprKind::Tuple(parts) if parts.is_empty() => Instruction::Constant(Data::UNIT),
+            ExprKind::Tuple(parts) => Instruction::Tuple(self.operands(parts)),
+            ExprKind::Array(elements) => Instruction::Array(self.operands(elements)),
+            ExprKind::Construct(constructor, fields) => {
+                let tag = self.code.constructors.tag(*constructor);
+                Instruction::Construct(tag, self.operands(fields))
+            }
+            ExprKind::GetField(block, _, field) => {
+                self.expr(*block, false);
+                Instruction::GetField(*field as u32)
+            }
+            ExprKind::SetField { block, field, value, .. } => {
+                self.operands(&[*block, *value]);
+                Instruction::SetField(*field as u32)
+            }
+            ExprKind::Raise(exception, blame) => {
+                let site = self.site(blame);
+                self.expr(*exception, false);
+                Instruction::Raise(site)
+            }
+            ExprKind::Violate(blame) => Instruction::Violate(self.site(blame)),
+            ExprKind::Discard => Instruction::Discard,
+            ExprKind::Choose(chooser) => self.choose(chooser, id),
+            ExprKind::Apply(..)
+            | ExprKind::Let(..)
+            | ExprKind::If(..)
+            | ExprKind::Match(..)
+            | ExprKind::Try(..) => unreachable!("these have tail positions"),
+        }
+    }
+
+    fn choose(&mut self, chooser: &Chooser, at: ExprId) -> Instruction {
+        self.code.choosers.push(Source::Chooser(chooser.clone()));
+        Instruction::Choose { chooser: self.code.choosers.len() as u32 - 1, bounded: false, at }
+    }
+
+    fn constant(&mut self, literal: &Literal) -> Instruction {
+        Instruction::Constant(match literal {
+            Literal::Int(value) => Data::Int(*value),
+            Literal::Bool(value) => Data::Bool(*value),
+            Literal::Float(value) => Data::Float(*value),
+            Literal::String(bytes) => {
+                let start = self.code.text.len() as u32;
+                self.code.text.extend_from_slice(bytes);
+                Data::String(Block { start, len: bytes.len() as u32 })
+            }
+        })
+    }
+
+    /// Registers a place that fails, and pushes its details.
+    fn site(&mut self, blame: &'p Blame) -> u32 {
+        for &(_, var) in &blame.details {
+            let load = self.load(var);
+            self.emit(load);
+        }
+        self.code.sites.push(blame);
+        self.code.sites.len() as u32 - 1
+    }
+
+    /// One of several alternatives, with the jump past the others.
+    fn branch(&mut self, expr: ExprId, tail: bool) -> Option<Jump> {
+        self.expr(expr, tail);
+        (!tail).then(|| self.jump(Instruction::Jump(0)))
+    }
+
+    fn handle(&mut self, body: ExprId, arms: &'p [Arm], tail: bool) {
+        let handler = self.jump(Instruction::PushHandler(0));
+        self.expr(body, false);
+        self.emit(Instruction::PopHandler);
+        let returned = self.jump(Instruction::Jump(0));
+        self.land([handler]);
+        let exception = self.store_in_new_slot();
+        let raised = self.store_in_new_slot();
+        let handled = self.arms(exception, arms, tail);
+        self.emit(Instruction::Local(raised));
+        self.emit(Instruction::Local(exception));
+        self.emit(Instruction::Reraise);
+        self.land(handled.into_iter().chain([returned]));
+        self.body.instructions.extend(tail.then_some(Instruction::Return));
+    }
+
+    /// Falls through if no arm matches, and returns the jumps from those that do.
+    fn arms(&mut self, slot: u32, arms: &'p [Arm], tail: bool) -> Vec<Jump> {
+        let slots_in_use = self.body.slots_in_use;
+        let mut done = Vec::new();
+        for arm in arms {
+            let mut mismatches = Vec::new();
+            self.test(slot, &arm.pattern, &mut mismatches);
+            if let Some(guard) = arm.guard {
+                self.expr(guard, false);
+                mismatches.push(self.jump(Instruction::JumpUnless(0)));
+            }
+            done.extend(self.branch(arm.body, tail));
+            self.land(mismatches);
+            self.body.slots_in_use = slots_in_use;
+        }
+        done
+    }
+
+    /// Matches the value in `slot`.
+    fn test(&mut self, slot: u32, pattern: &Pattern, mismatches: &mut Vec<Jump>) {
+        let value = [Instruction::Local(slot)];
+        let int = |value: usize| Instruction::Constant(Data::Int(value as i64));
+        match pattern {
+            Pattern::Any => {}
+            Pattern::Bind(..) => {
+                self.emit(Instruction::Local(slot));
+                self.test_operand(pattern, mismatches);
+            }
+            Pattern::Literal(literal) => {
+                let constant = self.constant(literal);
+                mismatches.push(self.require(&value, Primitive::Equal, constant));
+            }
+            Pattern::Range(low, high) => {
+                mismatches.push(self.require(&value, Primitive::GreaterEqual, int((*low).into())));
+                mismatches.push(self.require(&value, Primitive::LessEqual, int((*high).into())));
+            }
+            Pattern::Tuple(parts) => self.test_parts(slot, parts, mismatches),
+            Pattern::Construct(constructor, parts) => {
+                if self.program.types.datatypes[constructor.data].constructors.len() > 1 {
+                    let tag = self.code.constructors.tag(*constructor);
+                    self.emit(Instruction::Local(slot));
+                    mismatches.push(self.jump(Instruction::JumpUnlessIs(tag, 0)));
+                }
+                self.test_parts(slot, parts, mismatches);
+            }
+            Pattern::Array(parts) => {
+                let length = [value[0], Instruction::Primitive(Primitive::ArrayLength)];
+                mismatches.push(self.require(&length, Primitive::Equal, int(parts.len())));
+                self.test_parts(slot, parts, mismatches);
+            }
+            Pattern::Or(first, second) => {
+                let mut try_second = Vec::new();
+                self.test(slot, first, &mut try_second);
+                let matched = self.jump(Instruction::Jump(0));
+                self.land(try_second);
+                self.test(slot, second, mismatches);
+                self.land([matched]);
+            }
+        }
+    }
+
+    fn require(&mut self, left: &[Instruction], relation: Primitive, right: Instruction) -> Jump {
+        self.emit(right);
+        self.body.instructions.extend_from_slice(left);
+        self.emit(Instruction::Primitive(relation));
+        self.jump(Instruction::JumpUnless(0))
+    }
+
+    fn test_parts(&mut self, slot: u32, parts: &[Pattern], mismatches: &mut Vec<Jump>) {
+        for (index, part) in (0..).zip(parts).filter(|(_, part)| !matches!(part, Pattern::Any)) {
+            self.emit(Instruction::Local(slot));
+            self.emit(Instruction::GetField(index));
+            self.test_operand(part, mismatches);
+        }
+    }
+
+    /// Matches the value on top of the stack.
+    fn test_operand(&mut self, pattern: &Pattern, mismatches: &mut Vec<Jump>) {
+        let (slot, rest) = match pattern {
+            // The second side of an or-pattern finds its variables bound by the first.
+            Pattern::Bind(var, rest) => match self.homes[*var] {
+                Some(Home::Slot { slot, .. }) => (slot, &**rest),
+                _ => (self.bind(*var), &**rest),
+            },
+            _ => (self.new_slot(), pattern),
+        };
+        self.emit(Instruction::SetLocal(slot));
+        self.test(slot, rest, mismatches);
+    }
+}

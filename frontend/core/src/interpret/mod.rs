@@ -1,0 +1,24 @@
+//! The interpreter, which says what a program means.
+//!
+//! A program is compiled to [`Code`] once and run on a [`Machine`] any number of times. All that
+//! a run does not determine itself (arguments, `read_int ()`, the results of function arguments)
+//! is built from the integers with which a [`Domain`] answers [`Question`]s. So a list of
+//! integers describes a run, and no list describes an ill-typed one.
+
+mod code;
+mod compare;
+mod compile;
+mod domain;
+mod failure;
+mod input;
+mod machine;
+mod primitive;
+mod print;
+mod trace;
+mod value;
+
+pub use code::Code;
+pub use domain::{Concrete, Domain, Expected, Operand, Question, Source};
+pub use failure::{Call, Choice, Ending, Failure, Invocation, Witness, explain, run};
+pub use machine::{Limits, Machine, Outcome, Stop, Undetermined};
+pub use print::Notation;

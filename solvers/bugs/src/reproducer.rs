@@ -1,0 +1,137 @@
+//! Writes a failing run as an OCaml script.
+
+use std::ops::Range;
+use std::path::Path;
+
+use hornpipe_core::interpret::{Code, Failure, Notation, Source, Witness, explain};
+use hornpipe_core::{Chooser, ExprKind, Program};
+use itertools::Itertools;
+
+const HEADER: &str = "(* A failing run, found by hornpipe. Run this file with `ocaml`. *)\n";
+
+const CONTRACT_NOTE: &str = "\
+(* This run breaks a contract. To OCaml a contract is a comment, so this file makes the calls that
+   break it but need not fail. `hornpipe run` checks contracts. *)\n";
+
+const BIG_INTEGER_NOTE: &str = "\
+(* This run needs integers beyond 63 bits, so it does not fail in the same way under OCaml.
+   `hornpipe verify --int63` looks for one that does. *)\n";
+
+/// The choices come from queues, by shadowing the functions that make them.
+const PRELUDE: &str = r#"[@@@warning "-a"]
+module Replay__ = struct
+  let () = Gc.set { (Gc.get ()) with stack_limit = 1 lsl 27 }
+  let choices : Obj.t Queue.t = Queue.create ()
+  let results : Obj.t Queue.t = Queue.create ()
+  let take queue = if Queue.is_empty queue then exit 0 else Obj.obj (Queue.pop queue)
+  let choose () = take choices
+  let any_function () = Obj.magic (fun _ -> take results)
+  let choice value = Queue.add (Obj.repr value) choices
+  let result value = Queue.add (Obj.repr value) results
+end
+module Stdlib = struct
+  include Stdlib
+  let read_int () : int = Replay__.choose ()
+  module Random = struct
+    include Random
+    let bool () : bool = Replay__.choose ()
+    let int n : int =
+      if n < 0 || n = 0 && Queue.is_empty Replay__.choices then int n else Replay__.choose ()
+  end
+end
+let read_int = Stdlib.read_int
+module Random = Stdlib.Random
+"#;
+
+/// An OCaml script that fails as `witness` does, at the same file and line.
+///
+/// `sources` are the name and contents of each file that `program` was compiled from, the main
+/// one last. Returns `None` if the witness does not fail.
+pub fn reproducer(
+    program: &Program,
+    witness: &Witness,
+    sources: &[(&str, &[u8])],
+) -> Option<Vec<u8>> {
+    let notation = Notation::Source("(Replay__.any_function ())");
+    let failure = explain(&Code::new(program), witness, notation).ok()?;
+    let mut script = Vec::from(opening(&failure));
+    for (file, &(name, text)) in (0..).zip(sources) {
+        let is_module = file + 1 < sources.len() as u32;
+        if is_module {
+            script.extend(format!("module {} = struct\n", module_name(name)).bytes());
+        }
+        script.extend(format!(";;\n# 1 \"{}\"\n", name.replace(['"', '\n', '\r'], "_")).bytes());
+        script.extend(without_preamble(&with_replayed_externals(program, file, text)));
+        script.extend(if is_module { "\nend\n" } else { "\n;;\n" }.bytes());
+    }
+    script.extend(closing(&failure).bytes());
+    Some(script)
+}
+
+fn opening(failure: &Failure) -> String {
+    let mut text = String::from(HEADER);
+    text.extend(failure.exception.is_none().then_some(CONTRACT_NOTE));
+    text.extend(failure.needs_big_integers.then_some(BIG_INTEGER_NOTE));
+    text.push_str(PRELUDE);
+    for choice in &failure.choices {
+        if matches!(&choice.source, Source::Chooser(chooser) if *chooser != Chooser::Contract) {
+            text += &format!("let () = Replay__.choice ({})\n", choice.value);
+        }
+    }
+    text
+}
+
+/// What can only be written once the program's types are in scope.
+fn closing(failure: &Failure) -> String {
+    let Some(call) = &failure.entry else { return String::new() };
+    let shared = failure.shared.iter().map(|(name, value)| format!("  let {name} = {value} in\n"));
+    let results = failure.choices.iter().filter(|choice| choice.source == Source::Function);
+    let results = results.map(|choice| format!("  Replay__.result ({});\n", choice.value));
+    format!("# 1 \"(the failing call)\"\nlet _ =\n{}  {call}\n", shared.chain(results).format(""))
+}
+
+fn module_name(path: &str) -> String {
+    let mut name = Path::new(path).file_stem().unwrap_or_default().to_string_lossy().into_owned();
+    name.get_mut(..1).into_iter().for_each(str::make_ascii_uppercase);
+    name
+}
+
+/// Drops a byte-order mark and a `#!` line, which cannot stand in the middle of a file.
+fn without_preamble(text: &[u8]) -> &[u8] {
+    let text = text.strip_prefix(b"\xef\xbb\xbf").unwrap_or(text);
+    let line_end = text.iter().position(|&byte| byte == b'\n').unwrap_or(text.len());
+    if text.starts_with(b"#!") { &text[line_end..] } else { text }
+}
+
+/// Turns each `external f : t = "name"` that makes a choice into a `let` on the same lines.
+fn with_replayed_externals(program: &Program, file: u32, text: &[u8]) -> Vec<u8> {
+    let mut text = text.to_vec();
+    for (declaration, arity) in externals(program, file).into_iter().rev() {
+        let Some(rest) = text.get(declaration.clone()).and_then(|d| d.strip_prefix(b"external"))
+        else {
+            continue;
+        };
+        let quote = rest.iter().position(|&byte| byte == b'"').unwrap_or(rest.len());
+        let (typed_name, primitive) = rest.split_at(quote);
+        let function = format!("fun {}-> Replay__.choose ()", "_ ".repeat(arity));
+        let line_ends = primitive.iter().copied().filter(|&byte| byte == b'\n').collect_vec();
+        let definition = [b"let", typed_name, function.as_bytes(), &line_ends].concat();
+        text.splice(declaration, definition);
+    }
+    text
+}
+
+/// The place and the number of parameters of each `external` that makes a choice, in order.
+fn externals(program: &Program, file: u32) -> Vec<(Range<usize>, usize)> {
+    let found = program.exprs.iter().filter_map(|expr| {
+        let ExprKind::Function(parameters, body) = &expr.kind else { return None };
+        let is_external = matches!(program[*body].kind, ExprKind::Choose(Chooser::External(_)));
+        let span = program[*body].span;
+        (is_external && span.file == file).then_some((span.start, span.end, parameters.len()))
+    });
+    found
+        .sorted()
+        .dedup()
+        .map(|(start, end, arity)| (start as usize..end as usize, arity))
+        .collect()
+}
