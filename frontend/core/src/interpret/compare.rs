@@ -35,7 +35,7 @@ impl<D: Domain> Machine<'_, D> {
     pub(super) fn holds(&mut self, condition: Value<D::Symbol>) -> bool {
         let holds = matches!(condition.data, Data::Bool(true));
         if let Some(symbol) = condition.symbol {
-            self.domain.branch(symbol, holds);
+            self.domain.decide(symbol, holds.into(), self.site());
         }
         holds
     }

@@ -28,11 +28,9 @@ pub trait Domain {
         None
     }
 
-    /// Notes that the rest of the run relies on the truth value of `condition`.
-    fn branch(&mut self, _condition: Self::Symbol, _holds: bool) {}
-
-    /// Notes that the rest of the run relies on the exact value of `symbol`.
-    fn pin(&mut self, _symbol: Self::Symbol, _value: i64) {}
+    /// Notes that the rest of the run relies on `symbol` having this value, as a condition, an
+    /// index or a length. `site` numbers the instruction that looks at it.
+    fn decide(&mut self, _symbol: Self::Symbol, _value: i64, _site: u32) {}
 }
 
 /// An integer and its symbol. Booleans are 0 and 1.

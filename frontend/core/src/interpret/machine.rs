@@ -179,6 +179,10 @@ impl<'c, D: Domain> Machine<'c, D> {
         self.callers.len()
     }
 
+    pub(super) fn site(&self) -> u32 {
+        self.frame.next
+    }
+
     pub(super) fn next_instruction(&self) -> Instruction {
         self.code.instructions[self.frame.next as usize]
     }

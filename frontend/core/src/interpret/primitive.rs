@@ -75,7 +75,7 @@ impl<D: Domain> Machine<'_, D> {
     pub(super) fn pinned(&mut self, value: Value<D::Symbol>) -> Result<i64, Stop> {
         let scalar = value.data.scalar().ok_or(ILL_FORMED)?;
         if let Some(symbol) = value.symbol {
-            self.domain.pin(symbol, scalar);
+            self.domain.decide(symbol, scalar, self.site());
         }
         Ok(scalar)
     }
