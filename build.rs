@@ -1,0 +1,9 @@
+//! Lets the binary and the tests find Z3's shared library, wherever they are run from.
+
+fn main() {
+    println!("cargo::rerun-if-changed=build.rs");
+    // Absent when Z3 is linked statically.
+    if let Ok(folder) = std::env::var("DEP_HORNPIPE_Z3_LIB_DIR") {
+        println!("cargo::rustc-link-arg=-Wl,-rpath,{folder}");
+    }
+}

@@ -1,0 +1,98 @@
+//! Time, memory and stack for the work that is done in this process.
+
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread::Builder;
+use std::time::{Duration, Instant};
+
+use hornpipe_logic::Cause;
+
+/// How often the use of memory is looked at.
+pub(crate) const MEMORY_POLL: Duration = Duration::from_millis(10);
+
+/// Only the pages that are touched count as memory in use.
+const STACK_BYTES: usize = 1 << 30;
+
+/// A thread whose stack has room for recursion over any input that is accepted.
+pub fn roomy_thread() -> Builder {
+    Builder::new().stack_size(STACK_BYTES)
+}
+
+/// Whether this process has more than `bytes` resident.
+///
+/// A limit on address space would count the stacks, which are large and mostly untouched.
+pub(crate) fn uses_more_than(bytes: u64) -> bool {
+    memory_stats::memory_stats().is_some_and(|used| used.physical_mem as u64 > bytes)
+}
+
+/// What may be spent on one input.
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    /// When the answer is due.
+    pub deadline: Instant,
+    /// The most bytes that any one process may keep resident.
+    pub memory: u64,
+}
+
+impl Limits {
+    /// The time until the deadline.
+    pub fn remaining(&self) -> Duration {
+        self.deadline.saturating_duration_since(Instant::now())
+    }
+
+    /// The same limits with `extra` more time, for putting an answer into words.
+    pub fn extended(self, extra: Duration) -> Self {
+        Self { deadline: self.deadline.max(Instant::now()) + extra, ..self }
+    }
+
+    /// Does `work` on a thread of its own, and stops waiting for it when a limit is reached.
+    ///
+    /// A thread cannot be ended, so work that may never finish belongs on the queue instead.
+    pub fn run<T: Send + 'static>(
+        &self,
+        work: impl FnOnce() -> T + Send + 'static,
+    ) -> Result<T, Cause> {
+        let (sender, receiver) = mpsc::channel();
+        roomy_thread().spawn(move || sender.send(work()).ok()).map_err(|_| Cause::OutOfMemory)?;
+        loop {
+            match receiver.recv_timeout(self.remaining().min(MEMORY_POLL)) {
+                Ok(result) => return Ok(result),
+                Err(RecvTimeoutError::Disconnected) => {
+                    return Err(Cause::Crashed("a thread panicked".into()));
+                }
+                Err(_) if self.remaining().is_zero() => return Err(Cause::Timeout),
+                Err(_) if uses_more_than(self.memory) => return Err(Cause::OutOfMemory),
+                Err(_) => {}
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn limits(time: Duration, memory: u64) -> Limits {
+        Limits { deadline: Instant::now() + time, memory }
+    }
+
+    /// Runs work that lasts until the caller has stopped waiting.
+    fn run_endless(limits: Limits) -> Result<bool, Cause> {
+        let (_held, gate) = mpsc::channel::<()>();
+        limits.run(move || gate.recv().is_ok())
+    }
+
+    const HOUR: Duration = Duration::from_secs(3600);
+
+    #[test]
+    fn work_is_abandoned_at_either_limit() {
+        assert_eq!(limits(HOUR, u64::MAX).run(|| 7), Ok(7));
+        assert_eq!(run_endless(limits(Duration::ZERO, u64::MAX)), Err(Cause::Timeout));
+        assert_eq!(run_endless(limits(HOUR, 1)), Err(Cause::OutOfMemory));
+    }
+
+    #[test]
+    fn a_panic_is_contained() {
+        let result: Result<(), _> = limits(HOUR, u64::MAX).run(|| panic!("on purpose"));
+        assert!(matches!(result, Err(Cause::Crashed(_))));
+    }
+}

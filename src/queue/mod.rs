@@ -1,0 +1,167 @@
+//! The one queue through which every engine is reached.
+//!
+//! An [`Agenda`] decides what to try next; the [`Queue`] runs its obligations in worker processes,
+//! and owns the slots, deadlines, cancellation and the reuse of equal goals.
+
+mod goal;
+mod process;
+mod race;
+mod serve;
+mod wire;
+
+use std::collections::BTreeMap;
+use std::io;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, mpsc};
+use std::time::Duration;
+
+use rustc_hash::FxHashMap;
+
+pub(crate) use self::goal::horn_outcome;
+pub use self::goal::{Answer, Goal, Reply};
+pub use self::process::WORKER_ARGUMENT;
+use self::process::Worker;
+pub use self::race::Attempt;
+pub use self::serve::{exit_now, serve};
+use crate::limits::roomy_thread;
+
+/// The most bytes of goals whose answers are remembered.
+const REMEMBERED_BYTES: usize = 16 << 20;
+
+/// A goal, with why it arose and how long it may take.
+#[derive(Debug)]
+pub struct Obligation<Purpose> {
+    /// What is asked.
+    pub goal: Goal,
+    /// Handed back with the reply.
+    pub purpose: Purpose,
+    /// The time after which its slot is wanted for something else.
+    pub slice: Duration,
+}
+
+/// The search for the answer to one input.
+pub trait Agenda {
+    /// What an obligation is for.
+    type Purpose;
+
+    /// The obligation for a free slot. The search is over when there is none and none is running.
+    fn next(&mut self) -> Option<Obligation<Self::Purpose>>;
+
+    /// Takes the reply to an obligation.
+    fn record(&mut self, purpose: Self::Purpose, reply: Reply);
+
+    /// Whether a running obligation still matters. If not it is cancelled, and gets no reply.
+    fn wants(&self, purpose: &Self::Purpose) -> bool;
+}
+
+/// Worker processes, and the slots that they run in.
+#[derive(Debug)]
+pub struct Queue {
+    program: PathBuf,
+    jobs: usize,
+    /// The number of inputs among which the slots are divided.
+    sharers: AtomicUsize,
+    idle: Mutex<Vec<Worker>>,
+    remembered: Arc<Mutex<Remembered>>,
+}
+
+/// Final answers, by the encoding of their goals.
+#[derive(Debug, Default)]
+struct Remembered {
+    answers: FxHashMap<Vec<u8>, Answer>,
+    bytes: usize,
+}
+
+impl Remembered {
+    fn insert(&mut self, goal: Vec<u8>, answer: Answer) {
+        if self.bytes > REMEMBERED_BYTES {
+            *self = Self::default();
+        }
+        self.bytes += goal.len();
+        self.answers.insert(goal, answer);
+    }
+}
+
+impl Queue {
+    /// A queue with `jobs` slots, whose workers are made by starting `program`. That is either the
+    /// `hornpipe` binary of this version, or any program that calls [`serve`].
+    pub fn new(program: PathBuf, jobs: usize) -> Self {
+        Self {
+            program,
+            jobs: jobs.max(1),
+            sharers: AtomicUsize::new(0),
+            idle: Mutex::default(),
+            remembered: Arc::default(),
+        }
+    }
+
+    /// Like [`Queue::new`], with a first worker that is forked from this process. It has no library
+    /// to load, and makes its Z3 context while the caller reads the input.
+    ///
+    /// # Safety
+    /// The process must have one thread, and no other queue.
+    pub unsafe fn with_forked_worker(program: PathBuf, jobs: usize) -> io::Result<Self> {
+        // SAFETY: passed on to the caller.
+        let worker = unsafe { Worker::fork() }?;
+        Ok(Self { idle: Mutex::new(vec![worker]), ..Self::new(program, jobs) })
+    }
+
+    /// Does `work` on as many inputs at once as there are slots, and passes the results to `take`
+    /// in the order of the inputs. The slots are divided among the inputs in progress.
+    ///
+    /// An error from `take` is returned once the inputs in progress are finished.
+    pub fn each<Input: Sync, Output: Send>(
+        &self,
+        inputs: &[Input],
+        work: impl Fn(&Input) -> Output + Sync,
+        mut take: impl FnMut(Output) -> io::Result<()>,
+    ) -> io::Result<()> {
+        let started = AtomicUsize::new(0);
+        let work_through = |results: mpsc::Sender<_>| {
+            self.sharers.fetch_add(1, Ordering::Relaxed);
+            loop {
+                let position = started.fetch_add(1, Ordering::Relaxed);
+                let Some(input) = inputs.get(position) else { break };
+                if results.send((position, work(input))).is_err() {
+                    break;
+                }
+            }
+            self.sharers.fetch_sub(1, Ordering::Relaxed);
+        };
+        std::thread::scope(|scope| {
+            let (sender, results) = mpsc::channel();
+            for sender in std::iter::repeat_n(sender, self.jobs.min(inputs.len())) {
+                roomy_thread().spawn_scoped(scope, || work_through(sender))?;
+            }
+            let mut early = BTreeMap::new();
+            let mut due = 0;
+            for (position, output) in results {
+                early.insert(position, output);
+                while let Some(output) = early.remove(&due) {
+                    take(output)?;
+                    due += 1;
+                }
+            }
+            Ok(())
+        })
+    }
+
+    /// The number of slots that one input may use now.
+    pub fn share(&self) -> usize {
+        (self.jobs / self.sharers.load(Ordering::Relaxed).max(1)).max(1)
+    }
+
+    fn hire(&self) -> io::Result<Worker> {
+        while let Some(mut worker) = locked(&self.idle).pop() {
+            if worker.is_alive() {
+                return Ok(worker);
+            }
+        }
+        Worker::spawn(&self.program)
+    }
+}
+
+fn locked<T>(mutex: &Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().expect("nothing panics while it holds one of the queue's locks")
+}

@@ -1,0 +1,106 @@
+//! The queue's side of a worker process.
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::os::fd::{AsRawFd, OwnedFd};
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::ExitStatusExt;
+use std::path::Path;
+use std::process::{Command, ExitStatus, Stdio};
+
+use hornpipe_logic::Cause;
+
+use super::wire::{self, Budget};
+use super::{Reply, serve};
+
+/// The argument that asks a program to be a worker. It carries the version, as the protocol is
+/// not stable between versions.
+pub const WORKER_ARGUMENT: &str = concat!("--worker-", env!("CARGO_PKG_VERSION"));
+
+/// A worker process, which is ended when this is dropped.
+#[derive(Debug)]
+pub(super) struct Worker {
+    /// `None` once the process has been waited for, after which its number may be another's.
+    pid: Option<libc::pid_t>,
+    socket: UnixStream,
+}
+
+impl Worker {
+    pub(super) fn spawn(program: &Path) -> io::Result<Self> {
+        let (socket, theirs) = UnixStream::pair()?;
+        let child = Command::new(program)
+            .arg(WORKER_ARGUMENT)
+            .stdin(OwnedFd::from(theirs))
+            .stdout(Stdio::null())
+            .spawn()?;
+        Ok(Self { pid: Some(child.id() as libc::pid_t), socket })
+    }
+
+    /// Makes a worker from a copy of this process.
+    ///
+    /// # Safety
+    /// The process must have one thread, and no other worker.
+    pub(super) unsafe fn fork() -> io::Result<Self> {
+        let (socket, theirs) = UnixStream::pair()?;
+        let null = File::options().write(true).open("/dev/null")?;
+        // SAFETY: with one thread, the child inherits no lock that is held.
+        match unsafe { libc::fork() } {
+            -1 => Err(io::Error::last_os_error()),
+            0 => {
+                drop(socket);
+                // SAFETY: both sources are open, and nothing borrows the standard streams.
+                unsafe {
+                    libc::dup2(theirs.as_raw_fd(), libc::STDIN_FILENO);
+                    libc::dup2(null.as_raw_fd(), libc::STDOUT_FILENO);
+                }
+                serve()
+            }
+            pid => Ok(Self { pid: Some(pid), socket }),
+        }
+    }
+
+    /// A second handle on the socket. Shutting it down ends the worker and interrupts [`Self::ask`].
+    pub(super) fn line(&self) -> io::Result<UnixStream> {
+        self.socket.try_clone()
+    }
+
+    /// Sends an encoded goal and waits for the answer. An error means that the worker is gone.
+    pub(super) fn ask(&mut self, budget: Budget, goal: &[u8]) -> Reply {
+        wire::send(&self.socket, &budget)
+            .and_then(|()| self.socket.write_all(goal))
+            .and_then(|()| wire::receive(&self.socket))
+            .map_err(|error| match self.end() {
+                Some(status) if status.code() == Some(wire::OUT_OF_MEMORY) => Cause::OutOfMemory,
+                Some(status) => Cause::Crashed(status.to_string()),
+                None => Cause::Crashed(error.to_string()),
+            })
+    }
+
+    /// Whether the process is still there to be asked.
+    pub(super) fn is_alive(&mut self) -> bool {
+        self.wait(libc::WNOHANG);
+        self.pid.is_some()
+    }
+
+    fn end(&mut self) -> Option<ExitStatus> {
+        // SAFETY: the number is that of a child which has not been waited for.
+        unsafe { libc::kill(self.pid?, libc::SIGKILL) };
+        self.wait(0)
+    }
+
+    fn wait(&mut self, flags: libc::c_int) -> Option<ExitStatus> {
+        let mut status = 0;
+        // SAFETY: the pointer is to a live integer.
+        let waited = unsafe { libc::waitpid(self.pid?, &raw mut status, flags) };
+        if waited != 0 {
+            self.pid = None;
+        }
+        (waited > 0).then(|| ExitStatus::from_raw(status))
+    }
+}
+
+impl Drop for Worker {
+    fn drop(&mut self) {
+        self.end();
+    }
+}

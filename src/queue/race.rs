@@ -1,0 +1,203 @@
+//! Runs the obligations of one agenda side by side.
+
+use std::io;
+use std::net::Shutdown;
+use std::os::unix::net::UnixStream;
+use std::sync::{Arc, Mutex, mpsc};
+use std::time::{Duration, Instant};
+
+use hornpipe_logic::Cause;
+
+use super::process::Worker;
+use super::wire::{self, Budget};
+use super::{Agenda, Goal, Obligation, Queue, Remembered, Reply, locked};
+use crate::limits::{Limits, roomy_thread};
+
+/// How long the first slot runs alone. Most inputs are answered by then, and a second worker
+/// would only slow the first.
+const HEAD_START: Duration = Duration::from_millis(15);
+
+/// How long a worker may overrun its slice before it is ended.
+const GRACE: Duration = Duration::from_millis(100);
+
+/// How often to look for slots that other inputs have given up.
+const SLOT_POLL: Duration = Duration::from_millis(25);
+
+/// What became of one obligation.
+#[derive(Clone, Debug)]
+pub struct Attempt {
+    /// What was asked.
+    pub goal: String,
+    /// What came of it.
+    pub result: String,
+    /// When it was started.
+    pub started: Instant,
+    /// How long it held its slot.
+    pub time: Duration,
+}
+
+/// An obligation in a slot.
+struct Running<Purpose> {
+    purpose: Purpose,
+    /// Its position in [`Race::attempts`].
+    number: usize,
+    due: Instant,
+    line: UnixStream,
+}
+
+/// What the thread that waits on a worker sends back.
+struct Finished {
+    number: usize,
+    reply: Reply,
+    worker: Worker,
+}
+
+struct Race<'a, A: Agenda> {
+    queue: &'a Queue,
+    agenda: &'a mut A,
+    limits: Limits,
+    running: Vec<Running<A::Purpose>>,
+    attempts: Vec<Attempt>,
+    sender: mpsc::Sender<Finished>,
+}
+
+impl Queue {
+    /// Works on `agenda` until it has nothing more to ask or the deadline comes, and says where
+    /// the time went.
+    pub fn run(&self, agenda: &mut impl Agenda, limits: Limits) -> Vec<Attempt> {
+        let (sender, finished) = mpsc::channel();
+        let mut race =
+            Race { queue: self, agenda, limits, running: vec![], attempts: vec![], sender };
+        let all_slots_open = Instant::now() + HEAD_START;
+        loop {
+            let head_start = all_slots_open.checked_duration_since(Instant::now());
+            race.fill(if head_start.is_some() { 1 } else { self.share() });
+            let Some(due) = race.running.iter().map(|running| running.due).min() else { break };
+            let wait = due.saturating_duration_since(Instant::now());
+            if let Ok(finished) = finished.recv_timeout(wait.min(head_start.unwrap_or(SLOT_POLL))) {
+                race.finish(finished);
+            }
+            race.end_overdue();
+            race.cancel_unwanted();
+        }
+        race.attempts
+    }
+
+    /// Answers one goal.
+    pub fn ask(&self, goal: Goal, limits: Limits) -> Reply {
+        let mut single = Single { goal: Some(goal), reply: Err(Cause::Timeout) };
+        self.run(&mut single, limits);
+        single.reply
+    }
+}
+
+impl<A: Agenda> Race<'_, A> {
+    fn fill(&mut self, slots: usize) {
+        while self.running.len() < slots && !self.limits.remaining().is_zero() {
+            let Some(Obligation { goal, purpose, slice }) = self.agenda.next() else { return };
+            let (number, started) = (self.attempts.len(), Instant::now());
+            let attempt =
+                Attempt { goal: goal.to_string(), result: String::new(), started, time: slice };
+            self.attempts.push(attempt);
+            let time = slice.min(self.limits.remaining());
+            let due = self.limits.deadline.min(started + time + GRACE);
+            match self.dispatch(number, goal, Budget { time, memory: self.limits.memory }) {
+                Ok(line) => self.running.push(Running { purpose, number, due, line }),
+                Err(error) => {
+                    let why = format!("cannot start {}: {error}", self.queue.program.display());
+                    self.deliver(number, purpose, Err(Cause::Crashed(why)));
+                }
+            }
+        }
+    }
+
+    /// Encoding and waiting happen on another thread, so that nothing here can miss a deadline.
+    fn dispatch(&self, number: usize, goal: Goal, budget: Budget) -> io::Result<UnixStream> {
+        let mut worker = self.queue.hire()?;
+        let line = worker.line()?;
+        let (sender, remembered) = (self.sender.clone(), Arc::clone(&self.queue.remembered));
+        roomy_thread().spawn(move || {
+            let reply = recall_or_ask(&remembered, &mut worker, &goal, budget);
+            sender.send(Finished { number, reply, worker }).ok();
+        })?;
+        Ok(line)
+    }
+
+    fn finish(&mut self, Finished { number, reply, worker }: Finished) {
+        // An obligation that is no longer running has had its worker's socket shut down.
+        if let Some(slot) = self.running.iter().position(|running| running.number == number) {
+            locked(&self.queue.idle).push(worker);
+            let purpose = self.running.remove(slot).purpose;
+            self.deliver(number, purpose, reply);
+        }
+    }
+
+    fn end_overdue(&mut self) {
+        let now = Instant::now();
+        for overdue in self.running.extract_if(.., |r| r.due <= now).collect::<Vec<_>>() {
+            overdue.line.shutdown(Shutdown::Both).ok();
+            self.deliver(overdue.number, overdue.purpose, Err(Cause::Timeout));
+        }
+    }
+
+    fn cancel_unwanted(&mut self) {
+        for unwanted in self.running.extract_if(.., |r| !self.agenda.wants(&r.purpose)) {
+            unwanted.line.shutdown(Shutdown::Both).ok();
+            self.attempts[unwanted.number].close("cancelled".into());
+        }
+    }
+
+    fn deliver(&mut self, number: usize, purpose: A::Purpose, reply: Reply) {
+        self.attempts[number].close(match &reply {
+            Ok(answer) => answer.to_string(),
+            Err(cause) => cause.to_string(),
+        });
+        self.agenda.record(purpose, reply);
+    }
+}
+
+impl Attempt {
+    fn close(&mut self, result: String) {
+        self.result = result;
+        self.time = self.started.elapsed();
+    }
+}
+
+fn recall_or_ask(
+    remembered: &Mutex<Remembered>,
+    worker: &mut Worker,
+    goal: &Goal,
+    budget: Budget,
+) -> Reply {
+    let encoded = wire::encode(goal);
+    if let Some(answer) = locked(remembered).answers.get(&encoded) {
+        return Ok(answer.clone());
+    }
+    let answer = worker.ask(budget, &encoded)?;
+    if answer.is_final() {
+        locked(remembered).insert(encoded, answer.clone());
+    }
+    Ok(answer)
+}
+
+/// The agenda of one goal.
+struct Single {
+    goal: Option<Goal>,
+    reply: Reply,
+}
+
+impl Agenda for Single {
+    type Purpose = ();
+
+    fn next(&mut self) -> Option<Obligation<()>> {
+        self.goal.take().map(|goal| Obligation { goal, purpose: (), slice: Duration::MAX })
+    }
+
+    fn record(&mut self, (): (), reply: Reply) {
+        self.reply = reply;
+    }
+
+    fn wants(&self, (): &()) -> bool {
+        true
+    }
+}

@@ -1,0 +1,68 @@
+//! The worker's side of the protocol.
+
+use std::io;
+use std::os::fd::{AsFd, AsRawFd};
+use std::os::unix::net::UnixStream;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Instant;
+
+use super::Goal;
+use super::wire::{self, Budget};
+use crate::limits::{MEMORY_POLL, roomy_thread, uses_more_than};
+
+const PANICKED: i32 = 101;
+
+/// Answers the goals that arrive on standard input, which is a socket, until it is closed.
+///
+/// A program that is named as a [`Queue`](super::Queue)'s worker calls this when its first
+/// argument is [`WORKER_ARGUMENT`](super::WORKER_ARGUMENT).
+pub fn serve() -> ! {
+    let report = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        report(panic);
+        exit_now(PANICKED);
+    }));
+    let socket = io::stdin().as_fd().try_clone_to_owned().expect("standard input is open");
+    let socket = UnixStream::from(socket);
+    let memory = AtomicU64::new(u64::MAX);
+    std::thread::scope(|scope| {
+        let answering = roomy_thread().spawn_scoped(scope, || {
+            hornpipe_smt::warm_up();
+            while answer_one(&socket, &memory).is_ok() {}
+            exit_now(0)
+        });
+        if answering.is_err() {
+            exit_now(wire::OUT_OF_MEMORY);
+        }
+        watch(&socket, &memory)
+    })
+}
+
+fn answer_one(socket: &UnixStream, memory: &AtomicU64) -> io::Result<()> {
+    let budget: Budget = wire::receive(socket)?;
+    memory.store(budget.memory, Ordering::Relaxed);
+    let deadline = Instant::now() + budget.time;
+    let goal: Goal = wire::receive(socket)?;
+    wire::send(socket, &goal.answer(deadline))
+}
+
+/// Ends the process, whatever its engine is doing, when the queue hangs up or memory runs out.
+/// The socket also closes when the parent dies, so no signal has to reach a worker.
+fn watch(socket: &UnixStream, memory: &AtomicU64) -> ! {
+    let mut hang_up = libc::pollfd { fd: socket.as_raw_fd(), events: libc::POLLHUP, revents: 0 };
+    loop {
+        // SAFETY: the pointer is to one live `pollfd`.
+        if unsafe { libc::poll(&raw mut hang_up, 1, MEMORY_POLL.as_millis() as i32) } > 0 {
+            exit_now(0);
+        }
+        if uses_more_than(memory.load(Ordering::Relaxed)) {
+            exit_now(wire::OUT_OF_MEMORY);
+        }
+    }
+}
+
+/// Ends the process without running destructors, which other threads might be racing with.
+pub fn exit_now(status: i32) -> ! {
+    // SAFETY: `_exit` may be called at any time.
+    unsafe { libc::_exit(status) }
+}
