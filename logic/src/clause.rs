@@ -101,6 +101,24 @@ impl Clause {
         self.atoms().flat_map(|atom| &atom.arguments).chain([&self.constraint])
     }
 
+    /// The same variables, with every term changed.
+    pub fn map(&self, mut change: impl FnMut(&Term) -> Term) -> Clause {
+        Clause {
+            variables: self.variables.clone(),
+            body: self.body.iter().map(|atom| atom.map(&mut change)).collect(),
+            constraint: change(&self.constraint),
+            head: self.head.map(change),
+        }
+    }
+
+    /// A copy whose variables are appended to `variables`, and numbered by their place there.
+    /// The copy has no list of its own.
+    pub fn append_to(&self, variables: &mut Vec<Binder>) -> Clause {
+        let renamed = Binder::vars(&self.variables, variables.len() as u32);
+        variables.extend_from_slice(&self.variables);
+        Clause { variables: Vec::new(), ..self.map(|term| term.instantiate(&renamed)) }
+    }
+
     /// Quantifies over the variables that occur, numbering them from zero.
     ///
     /// Also returns those variables as they were given, in their new order.

@@ -46,6 +46,18 @@ pub struct Model {
     pub functions: IndexVec<FunctionId, Function>,
     /// A formula for each predicate, in which variable number `i` is its parameter `i`.
     pub formulas: IndexVec<PredicateId, Term>,
+    /// What holds of several facts at once. Where there is any, the formulas alone may be too weak
+    /// for the clauses, and together they describe the least model.
+    pub joint: Vec<Joint>,
+}
+
+/// A formula that holds of any two derivable facts of two predicates.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Joint {
+    /// The predicates, which may be the same.
+    pub predicates: [PredicateId; 2],
+    /// Its variables are the parameters of the first, then those of the second.
+    pub formula: Term,
 }
 
 /// A function that a [`Model`] defines.
@@ -57,8 +69,11 @@ pub struct Function {
     pub parameters: Vec<Binder>,
     /// The sort of its result.
     pub result: Sort,
-    /// Its definition.
+    /// Its definition, which may recurse on the fields of its first parameter.
     pub body: Term,
+    /// A formula over its parameters, such as `length l >= 0`, that follows by induction on the
+    /// first and that the clauses may need; `true` if there is none.
+    pub property: Term,
 }
 
 /// A ground derivation of `false`. Steps use only earlier steps, and the last applies a query.

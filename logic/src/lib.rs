@@ -2,6 +2,7 @@
 
 mod build;
 mod clause;
+mod conditions;
 mod evidence;
 pub mod hochc;
 mod linear;
@@ -12,6 +13,7 @@ mod term;
 mod value;
 
 pub use clause::*;
+pub use conditions::*;
 pub use evidence::*;
 pub use linear::*;
 pub use sort::*;

@@ -4,9 +4,10 @@ use itertools::Itertools;
 
 use super::names::{Declared, Symbols};
 use super::print::Printer;
+use crate::conditions::groups;
 use crate::{
     Atom, Binder, CheckId, Clause, ConstructorId, DatatypeId, Datatypes, Derivation, Head, Model,
-    Op, Predicate, Sort, System, Term, VarSet,
+    Predicate, Sort, Subject, System, Term, VarSet,
 };
 
 /// The system in the strict format of CHC-COMP.
@@ -27,9 +28,23 @@ pub fn write_system(system: &System) -> String {
 }
 
 /// The model as the answer to `get-model`, under the names that the system has.
+///
+/// SMT-LIB has no form for joint facts, so they are comments.
 pub fn write_model(system: &System, model: &Model) -> String {
     let symbols = Symbols::new(system, &model.functions.raw, Declared::InScript);
-    format!("(\n{})\n", definitions(system, model, &symbols, "  "))
+    let mut text = format!("(\n{}", definitions(system, model, &symbols, "  "));
+    for joint in &model.joint {
+        let parameters = joint.parameters(system);
+        let mut printer = Printer::new(&symbols, &parameters);
+        let mut first = Binder::vars(&parameters, 0);
+        let second = first.split_off(system.predicates[joint.predicates[0]].parameters.len());
+        let atoms = joint.predicates.into_iter().zip([first, second]);
+        let facts = atoms
+            .map(|(predicate, arguments)| printer.atom(&Atom { predicate, arguments }))
+            .join(" and ");
+        text += &format!("  ; If {facts} are derivable, then {}\n", printer.term(&joint.formula));
+    }
+    text + ")\n"
 }
 
 /// The derivation, with a line for each step: the fact, the clause that gives it (counted from 1),
@@ -63,19 +78,41 @@ pub fn write_certificate(system: &System, model: &Model) -> String {
     text += "(set-option :incremental true)\n(set-logic ALL)\n";
     text += &declare_datatypes(&system.datatypes, &symbols);
     text += &definitions(system, model, &symbols, "");
-    for clause in &system.clauses {
-        let mut printer = Printer::new(&symbols, &clause.variables);
+    let mut stated = 0;
+    for condition in model.conditions(system) {
+        for function in &model.functions.raw[stated..condition.proved_properties] {
+            if function.property.as_bool() != Some(true) {
+                text += "; By structural induction, from the cases above.\n";
+                text += &format!(
+                    "(assert {})\n",
+                    closure(&symbols, &function.parameters, &function.property)
+                );
+            }
+        }
+        stated = condition.proved_properties;
+        text += &match condition.subject {
+            Subject::Property(_) => "; A case of a function's property.\n".into(),
+            Subject::Joint(_) => "; A case of an induction over pairs of derivations.\n".into(),
+            Subject::Clause(id) => format!("; Clause {}.\n", id.index() + 1),
+        };
+        let mut printer = Printer::new(&symbols, &condition.clause.variables);
         text += "(push 1)\n";
-        printer
-            .binders
-            .iter()
-            .for_each(|binder| text += &format!("(declare-const {}\n", &binder[1..]));
-        text += &format!(
-            "(assert (not {}))\n(check-sat)\n(pop 1)\n",
-            implication(clause, &mut printer)
+        text.extend(
+            printer.binders.iter().map(|binder| format!("(declare-const {}\n", &binder[1..])),
         );
+        let claim = implication(&condition.clause, &mut printer);
+        text += &format!("(assert (not {claim}))\n(check-sat)\n(pop 1)\n");
     }
     text
+}
+
+/// The formula, for all values of its variables.
+fn closure(symbols: &Symbols, variables: &[Binder], formula: &Term) -> String {
+    let mut printer = Printer::new(symbols, variables);
+    match (printer.term(formula), printer.binders.join(" ")) {
+        (formula, binders) if binders.is_empty() => formula,
+        (formula, binders) => format!("(forall ({binders}) {formula})"),
+    }
 }
 
 /// A term over the datatypes of `system`, in which variable number `i` is `variables[i]`.
@@ -94,19 +131,6 @@ fn implication(clause: &Clause, printer: &mut Printer) -> String {
         [only] => format!("(=> {only} {head})"),
         all => format!("(=> (and {})\n      {head})", all.join(" ")),
     }
-}
-
-/// Splits `0..reach.len()` into the shortest runs such that no `reach[i]` lies in a later run.
-fn groups(reach: impl Iterator<Item = usize>) -> Vec<std::ops::Range<usize>> {
-    let (mut groups, mut start, mut furthest) = (Vec::new(), 0, 0);
-    for (index, reach) in reach.enumerate() {
-        furthest = furthest.max(reach);
-        if furthest <= index {
-            groups.push(start..index + 1);
-            start = index + 1;
-        }
-    }
-    groups
 }
 
 fn declare_datatypes(datatypes: &Datatypes, symbols: &Symbols) -> String {
@@ -142,17 +166,8 @@ fn definitions(system: &System, model: &Model, symbols: &Symbols, indent: &str) 
         let head = format!("{name} ({}) {}", printer.binders.join(" "), symbols.sort(body.sort()));
         (head, printer.term(body))
     };
-    let last_callee = |body: &Term| {
-        let mut last = 0;
-        body.visit(&mut |term| {
-            if let Some((Op::Call(callee), _)) = term.as_app() {
-                last = last.max(callee.index());
-            }
-        });
-        last
-    };
     let mut text = String::new();
-    for group in groups(model.functions.iter().map(|function| last_callee(&function.body))) {
+    for group in model.groups() {
         let (heads, bodies): (Vec<_>, Vec<_>) = group
             .map(|id| (&symbols.functions[id], &model.functions[id]))
             .map(|(name, function)| definition(name, &function.parameters, &function.body))

@@ -173,7 +173,7 @@ impl<'a> Problem<'a> {
                 formulas[predicate] = self.definition(predicate, &atom, &formula)?;
             }
         }
-        Ok(Model { functions: IndexVec::new(), formulas })
+        Ok(Model { formulas, ..Model::default() })
     }
 
     fn definition(&self, predicate: PredicateId, atom: &Dynamic, body: &Dynamic) -> Result<Term> {

@@ -99,6 +99,7 @@ fn functions_are_defined_or_opaque() {
     let length = |list| Term::app(Op::Call(FunctionId::new(0)), vec![list], Sort::Int);
     let rest = length(list.field(CONS, 1, Sort::Data(LIST))).plus(&Term::int(1));
     let functions = index_vec![Function {
+        property: true.into(),
         name: "length".into(),
         parameters: vec![binder(Sort::Data(LIST))],
         result: Sort::Int,
