@@ -1,1 +1,3 @@
 //! Transformations of Horn clauses, with no solver.
+
+pub mod higher;

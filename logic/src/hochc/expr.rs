@@ -101,6 +101,12 @@ impl Expr {
         }
     }
 
+    /// Whether the two are the same symbol, or copies of one expression.
+    pub fn is_identical(&self, other: &Expr) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+            || self.as_symbol().is_some_and(|symbol| other.as_symbol() == Some(symbol))
+    }
+
     /// The truth value that it has whatever its symbols mean, where that is plain to see.
     pub fn as_bool(&self) -> Option<bool> {
         match self.kind() {

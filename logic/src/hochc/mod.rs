@@ -9,6 +9,7 @@ mod clausal;
 mod expr;
 mod print;
 mod sorting;
+mod typing;
 
 use std::sync::Arc;
 
@@ -20,6 +21,7 @@ pub use clausal::DefiniteClause;
 pub use expr::{Expr, ExprKind};
 pub use print::Form;
 pub use sorting::SortError;
+pub use typing::{Polarity, Slot, Template, Typing};
 
 use crate::{Datatypes, Name, Sort, Term};
 
@@ -75,7 +77,8 @@ pub struct Problem {
     pub datatypes: Datatypes,
     /// Every variable and relation.
     pub symbols: IndexVec<Symbol, Declaration>,
-    /// The relations, each with a term of its sort in which only relations are free.
+    /// The relations, each with a lambda over all its parameters in which only relations are
+    /// free. No binder lies inside another binder of the same symbol.
     pub relations: IndexMap<Symbol, Expr, FxBuildHasher>,
     /// A formula that describes the bad state.
     pub goal: Expr,

@@ -33,6 +33,7 @@ impl Problem {
         }
         for (relation, definition) in &self.relations {
             self.expect(definition, &self.symbols[*relation].sort)?;
+            self.expect(definition.unfold().1, &HigherSort::relation([]))?;
         }
         self.expect(&self.goal, &HigherSort::relation([]))
     }

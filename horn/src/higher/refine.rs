@@ -1,0 +1,395 @@
+//! Type checking against templates, which leaves first-order clauses as its side conditions.
+//!
+//! The walk is a partial evaluator: a relation stays a closure, and is unfolded where it is
+//! applied, until it is given a template. From then on, only its type is known.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use hornpipe_logic::hochc::{
+    Expr, ExprKind, HigherSort, Polarity, Problem, Slot, Symbol, Template, Typing,
+};
+use hornpipe_logic::{Atom, Binder, CheckId, Head, Name, Term, VarSet};
+use rustc_hash::FxHashMap;
+
+use super::analysis::{Analysis, Component};
+use super::clauses::{Clauses, Context};
+use super::value::{Env, Typed, Value};
+use super::{Policy, Refinement};
+
+/// The label of queries that come from the goal itself and not from a check.
+const GOAL: CheckId = CheckId::from_raw_unchecked(0);
+/// Up to these weights, a closure that is used in several places is copied to each. Copying a
+/// function makes it polyvariant, while copying a continuation only splits paths.
+const FUNCTION_COPY_LIMIT: u32 = 400;
+const CONTINUATION_COPY_LIMIT: u32 = 10;
+/// Up to this size, a term is copied to each of its uses.
+const TERM_COPY_LIMIT: u32 = 16;
+/// A formula that can hold in more ways than this is named by a predicate.
+const CASE_LIMIT: usize = 6;
+
+pub(super) struct Refiner<'a> {
+    problem: &'a Problem,
+    policy: Policy,
+    analysis: Analysis,
+    clauses: Clauses,
+    typings: Vec<Typing>,
+    /// The types that serve all uses of a relation.
+    general: FxHashMap<Symbol, Value>,
+    /// Definitions that are still to be checked against their types.
+    pending: VecDeque<(Value, Value)>,
+    /// Steps left until copying stops, since the weights only estimate its cost.
+    fuel: usize,
+}
+
+impl<'a> Refiner<'a> {
+    pub(super) fn new(problem: &'a Problem, policy: Policy) -> Self {
+        Self {
+            problem,
+            policy,
+            analysis: Analysis::new(problem),
+            clauses: Clauses::new(problem.datatypes.clone()),
+            typings: Vec::new(),
+            general: FxHashMap::default(),
+            pending: VecDeque::new(),
+            fuel: if policy == Policy::Modular { 0 } else { 10_000 + 3 * problem.size() },
+        }
+    }
+
+    pub(super) fn run(mut self) -> Refinement {
+        for case in self.cases(&self.problem.goal, &Env::default(), vec![], Context::default()) {
+            self.clauses.require(&case, Head::False(GOAL));
+        }
+        while let Some((definition, ty)) = self.pending.pop_front() {
+            let Value::Typed(ty) = ty else { unreachable!("only types are queued") };
+            self.check(&definition, &ty, Context::default());
+        }
+        let polarity = self.analysis.polarity;
+        Refinement { system: self.clauses.system, typings: self.typings, polarity }
+    }
+
+    /// Extensions of `context` that cover every way in which `expr arguments` can hold.
+    fn cases(
+        &mut self,
+        expr: &Expr,
+        env: &Env,
+        arguments: Vec<Value>,
+        mut context: Context,
+    ) -> Vec<Context> {
+        self.fuel = self.fuel.saturating_sub(1);
+        match expr.kind() {
+            ExprKind::Individual(_) => unreachable!("the problem is well-sorted"),
+            ExprKind::Constraint(constraint) => {
+                let constraint = env.term(constraint);
+                match constraint.as_bool() {
+                    Some(false) => return vec![],
+                    Some(true) => {}
+                    None => context.assume(constraint),
+                }
+                vec![context]
+            }
+            ExprKind::Fail(check) => {
+                self.clauses.require(&context, Head::False(*check));
+                vec![]
+            }
+            ExprKind::Symbol(symbol) => match env.get(*symbol) {
+                Some(value) => self.apply(value, arguments, context),
+                None => self.call(*symbol, arguments, context),
+            },
+            ExprKind::Apply(head, given) => {
+                let all = given.iter().map(|given| env.value(given)).chain(arguments).collect();
+                self.cases(head, env, all, context)
+            }
+            ExprKind::Lambda(parameters, body) => {
+                let mut env = env.clone();
+                for (parameter, argument) in parameters.iter().zip(arguments) {
+                    env.insert(*parameter, self.share(*parameter, argument, &mut context));
+                }
+                let context = self.shorten(context, body, &env);
+                self.cases(body, &env, vec![], context)
+            }
+            ExprKind::Exists(bound, body) => {
+                let mut env = env.clone();
+                for symbol in bound {
+                    let declared = &self.problem.symbols[*symbol];
+                    let witness = match &declared.sort {
+                        HigherSort::First(sort) => Value::Individual(
+                            self.clauses.variable(declared.name.clone(), sort.clone()),
+                        ),
+                        HigherSort::Relation(_) => Value::Top,
+                    };
+                    env.insert(*symbol, witness);
+                }
+                self.cases(body, &env, vec![], context)
+            }
+            ExprKind::And(parts) => parts.iter().fold(vec![context], |cases, part| {
+                cases.into_iter().flat_map(|case| self.cases(part, env, vec![], case)).collect()
+            }),
+            ExprKind::Or(parts) => {
+                let context = self.shorten(context, expr, env);
+                self.disjunction(parts, env, &context)
+            }
+        }
+    }
+
+    fn disjunction(&mut self, parts: &[Expr], env: &Env, context: &Context) -> Vec<Context> {
+        let first_local = self.clauses.variable_count();
+        let cases: Vec<_> =
+            parts.iter().flat_map(|part| self.cases(part, env, vec![], context.clone())).collect();
+        if cases.len() <= CASE_LIMIT {
+            return cases;
+        }
+        let mut outer = VarSet::default();
+        cases.iter().for_each(|case| case.collect_vars(&mut outer));
+        outer.retain(|var| var.id < first_local);
+        vec![self.clauses.join(&cases, outer)]
+    }
+
+    /// Names a long context. That needs all that follows it to be in `rest`, which is so when no
+    /// relations are conjoined.
+    fn shorten(&mut self, context: Context, rest: &Expr, env: &Env) -> Context {
+        if self.analysis.polarity == Polarity::Success || !context.is_long() {
+            return context;
+        }
+        let mut live = VarSet::default();
+        env.value(rest).collect_vars(&mut live);
+        self.clauses.join(&[context], live)
+    }
+
+    fn apply(&mut self, relation: &Value, arguments: Vec<Value>, context: Context) -> Vec<Context> {
+        match relation {
+            Value::Individual(_) => unreachable!("the problem is well-sorted"),
+            Value::Closure(closure) => self.cases(&closure.expr, &closure.env, arguments, context),
+            Value::Typed(typed) => self.apply_typed(typed, &arguments, context),
+            Value::Top => vec![context],
+        }
+    }
+
+    fn apply_typed(&mut self, ty: &Typed, arguments: &[Value], context: Context) -> Vec<Context> {
+        let mut scope = ty.scope.clone();
+        for (slot, argument) in ty.template.slots.iter().zip(arguments) {
+            if let (Slot::Individual, Value::Individual(term)) = (slot, argument) {
+                scope.push(term.clone());
+            }
+        }
+        let atom = Atom { predicate: ty.template.predicate, arguments: scope.clone() };
+        let cases = match self.analysis.polarity {
+            Polarity::Success => vec![context.clone().with(atom)],
+            Polarity::Failure => {
+                self.clauses.require(&context, Head::Atom(atom));
+                vec![]
+            }
+        };
+        for (slot, argument) in ty.template.slots.iter().zip(arguments) {
+            if let Slot::Relation(template) = slot {
+                let expected = Typed { template: template.clone(), scope: scope.clone() };
+                self.check(argument, &expected, context.clone());
+            }
+        }
+        cases
+    }
+
+    /// Requires that `relation` has the type `ty` wherever `context` holds.
+    fn check(&mut self, relation: &Value, ty: &Typed, context: Context) {
+        let written = match relation {
+            Value::Typed(actual)
+                if actual.template.predicate == ty.template.predicate
+                    && actual.scope == ty.scope =>
+            {
+                return;
+            }
+            Value::Closure(closure) => closure.expr.unfold().0,
+            _ => &[],
+        };
+        let predicate = ty.template.predicate;
+        let mut scope = ty.scope.clone();
+        let mut individuals = FxHashMap::default();
+        for (position, slot) in ty.template.slots.iter().enumerate() {
+            if let Slot::Individual = slot {
+                let declared = &self.clauses.system.predicates[predicate].parameters[scope.len()];
+                let name = written.get(position).map(|symbol| &self.problem.symbols[*symbol].name);
+                let (name, sort) = (name.unwrap_or(&declared.name).clone(), declared.sort.clone());
+                let variable = self.clauses.variable(name, sort);
+                individuals.insert(position, variable.clone());
+                scope.push(variable);
+            }
+        }
+        let slots = ty.template.slots.iter().enumerate();
+        let arguments = slots.filter_map(|(position, slot)| match slot {
+            Slot::Individual => individuals.remove(&position).map(Value::Individual),
+            Slot::Relation(template) => Some(Value::typed(template.clone(), scope.clone())),
+            Slot::Fixed(_) => None,
+        });
+        let arguments = arguments.collect();
+        let atom = Atom { predicate, arguments: scope };
+        let (context, head) = match self.analysis.polarity {
+            Polarity::Success => (context, Head::Atom(atom)),
+            Polarity::Failure => (context.with(atom), Head::False(GOAL)),
+        };
+        for case in self.apply(relation, arguments, context) {
+            self.clauses.require(&case, head.clone());
+        }
+    }
+
+    /// What `name` stands for when it is given `value`: that value, or a name for it if it is
+    /// too large to copy to each use.
+    fn share(&mut self, name: Symbol, value: Value, context: &mut Context) -> Value {
+        let declared = &self.problem.symbols[name];
+        match &value {
+            Value::Individual(term) if term.size() > TERM_COPY_LIMIT => {
+                let variable = self.clauses.variable(declared.name.clone(), term.sort().clone());
+                context.assume(variable.equals(term));
+                Value::Individual(variable)
+            }
+            Value::Closure(_) if self.analysis.mentions[name] > 1 => {
+                let takes_relations = declared.sort.parameters().iter().any(|p| p.is_relation());
+                let only_splits_paths = declared.is_continuation && !takes_relations;
+                let limit = if only_splits_paths || self.fuel == 0 {
+                    CONTINUATION_COPY_LIMIT
+                } else {
+                    FUNCTION_COPY_LIMIT
+                };
+                if value.weight(&self.analysis) <= limit {
+                    return value;
+                }
+                let mut ghosts = VarSet::default();
+                value.collect_vars(&mut ghosts);
+                let parameters = anonymous(declared.sort.parameters());
+                let ty = self.quantified_type(&declared.name, &ghosts, parameters);
+                self.pending.push_back((value, ty.clone()));
+                ty
+            }
+            _ => value,
+        }
+    }
+
+    /// Applies a relation of the problem from outside its component.
+    fn call(&mut self, relation: Symbol, given: Vec<Value>, mut context: Context) -> Vec<Context> {
+        let component = self.analysis.components[&relation].clone();
+        let ty = if component.weight.is_none() || self.fuel == 0 {
+            if !self.general.contains_key(&relation) {
+                let types = self.give_types(&component, &VarSet::default(), Env::default());
+                self.general.extend(types);
+            }
+            self.general[&relation].clone()
+        } else if component.is_recursive {
+            self.specialise(&component, relation, &given, &mut context)
+        } else {
+            return self.cases(&self.problem.relations[&relation], &Env::default(), given, context);
+        };
+        self.apply(&ty, given, context)
+    }
+
+    /// Gives `component` types for this one call of `entry`, and returns that of `entry`.
+    fn specialise(
+        &mut self,
+        component: &Component,
+        entry: Symbol,
+        arguments: &[Value],
+        context: &mut Context,
+    ) -> Value {
+        let problem = self.problem;
+        let unchanging = component.unchanging(problem, entry);
+        let parameters = |member: &Symbol| problem.relations[member].unfold().0;
+        let mut fixed = Env::default();
+        let mut ghosts = VarSet::default();
+        for parameter in component.members.iter().flat_map(parameters) {
+            let is_summarised =
+                self.policy == Policy::Summarised && problem.symbols[*parameter].is_continuation;
+            if let Some(position) = unchanging.get(parameter).filter(|_| !is_summarised) {
+                let value = self.share(*parameter, arguments[*position].clone(), context);
+                value.collect_vars(&mut ghosts);
+                fixed.insert(*parameter, value);
+            }
+        }
+        for (parameter, argument) in parameters(&entry).iter().zip(arguments) {
+            let declared = &problem.symbols[*parameter];
+            if declared.sort.is_relation() && !declared.is_continuation {
+                argument.collect_vars(&mut ghosts);
+            }
+        }
+        self.give_types(component, &ghosts, fixed)[&entry].clone()
+    }
+
+    /// Makes a template for each member, specialised to the parameters that `env` binds.
+    fn give_types(
+        &mut self,
+        component: &Component,
+        ghosts: &VarSet,
+        mut env: Env,
+    ) -> FxHashMap<Symbol, Value> {
+        let problem = self.problem;
+        let mut types = FxHashMap::default();
+        for &relation in &component.members {
+            let parameters = problem.relations[&relation].unfold().0.iter().map(|symbol| {
+                let declared = &problem.symbols[*symbol];
+                match env.get(*symbol) {
+                    Some(Value::Individual(term)) => Parameter::Fixed(Some(over(ghosts, term))),
+                    Some(_) => Parameter::Fixed(None),
+                    None => Parameter::Open(declared.name.clone(), &declared.sort),
+                }
+            });
+            let name = &problem.symbols[relation].name;
+            let ty = self.quantified_type(name, ghosts, parameters.collect());
+            if let Value::Typed(typed) = &ty {
+                let template = typed.template.clone();
+                self.typings.push(Typing { relation, ghosts: ghosts.len(), template });
+            }
+            env.insert(relation, ty.clone());
+            types.insert(relation, ty);
+        }
+        for relation in &component.members {
+            let (parameters, body) = problem.relations[relation].unfold();
+            let open = parameters.iter().copied().filter(|p| env.get(*p).is_none()).collect();
+            let definition = Value::closure(Expr::lambda(open, body.clone()), env.clone());
+            self.pending.push_back((definition, types[relation].clone()));
+        }
+        types
+    }
+
+    fn quantified_type(&mut self, name: &str, ghosts: &VarSet, own: Vec<Parameter>) -> Value {
+        let scope = ghosts.iter().map(|ghost| self.clauses.binder(ghost)).collect();
+        let template = self.template(name, scope, own);
+        Value::typed(template, ghosts.iter().cloned().map(Term::from).collect())
+    }
+
+    /// Refinements may depend on every individual parameter, wherever it stands.
+    fn template(
+        &mut self,
+        name: &str,
+        mut scope: Vec<Binder>,
+        parameters: Vec<Parameter>,
+    ) -> Arc<Template> {
+        for parameter in &parameters {
+            if let Parameter::Open(name, HigherSort::First(sort)) = parameter {
+                scope.push(Binder { name: name.clone(), sort: sort.clone() });
+            }
+        }
+        let predicate = self.clauses.predicate(name, scope.clone());
+        let slots = parameters.into_iter().map(|parameter| match parameter {
+            Parameter::Fixed(term) => Slot::Fixed(term),
+            Parameter::Open(_, HigherSort::First(_)) => Slot::Individual,
+            Parameter::Open(own, HigherSort::Relation(sorts)) => {
+                let name = format!("{name}_{own}");
+                Slot::Relation(self.template(&name, scope.clone(), anonymous(sorts)))
+            }
+        });
+        Arc::new(Template { predicate, slots: slots.collect() })
+    }
+}
+
+/// A parameter for which a template is to have a slot.
+enum Parameter<'a> {
+    Open(Name, &'a HigherSort),
+    Fixed(Option<Term>),
+}
+
+fn anonymous(sorts: &[HigherSort]) -> Vec<Parameter<'_>> {
+    let name = |sort: &HigherSort| if sort.is_relation() { "k" } else { "v" };
+    sorts.iter().map(|sort| Parameter::Open(name(sort).into(), sort)).collect()
+}
+
+/// `term` with each ghost numbered by its position.
+fn over(ghosts: &VarSet, term: &Term) -> Term {
+    term.substitute(&|var| Some(Term::var(ghosts.get_index_of(var)? as u32, var.sort.clone())))
+}
