@@ -96,6 +96,12 @@ impl Clause {
         self.body.iter().chain(self.head.atom())
     }
 
+    /// Its [`atoms`](Self::atoms), to be changed.
+    pub fn atoms_mut(&mut self) -> impl Iterator<Item = &mut Atom> {
+        let head = if let Head::Atom(atom) = &mut self.head { Some(atom) } else { None };
+        self.body.iter_mut().chain(head)
+    }
+
     /// The arguments of its atoms, then its constraint.
     pub fn terms(&self) -> impl Iterator<Item = &Term> {
         self.atoms().flat_map(|atom| &atom.arguments).chain([&self.constraint])

@@ -2,6 +2,7 @@
 //!
 //! [`schedule`] says which strategies to try and for how long, and [`solve`] runs one of them.
 
+mod oracle;
 mod statistics;
 mod strategy;
 mod tidy;
@@ -11,6 +12,7 @@ use std::time::Instant;
 use hornpipe_logic::{HornOutcome, System};
 use hornpipe_smt::SpacerSettings;
 
+pub use oracle::SmtOracle;
 pub use statistics::{Phase, Statistics};
 pub use strategy::{Slice, Strategy, schedule};
 pub use tidy::tidy;
