@@ -13,16 +13,29 @@ use serde::{Deserialize, Serialize};
 pub enum Strategy {
     /// Spacer.
     Spacer,
+    /// .
+    Auto,
+    /// .
+    Guess,
+    /// .
+    Unroll,
+    /// .
+    Sample,
 }
 
 impl Strategy {
     /// Every strategy.
-    pub const ALL: &[Strategy] = &[Strategy::Spacer];
+    pub const ALL: &[Strategy] =
+        &[Strategy::Auto, Strategy::Spacer, Strategy::Guess, Strategy::Unroll, Strategy::Sample];
 
     /// Its name on the command line.
     pub fn name(self) -> &'static str {
         match self {
             Strategy::Spacer => "spacer",
+            Strategy::Auto => "auto",
+            Strategy::Guess => "guess",
+            Strategy::Unroll => "unroll",
+            Strategy::Sample => "sample",
         }
     }
 }
@@ -53,5 +66,7 @@ pub struct Slice {
 
 /// What to try within `time` on `jobs` cores. Each slice starts, in order, when a core is free.
 pub fn schedule(_system: &System, _jobs: usize, time: Duration) -> Vec<Slice> {
-    vec![Slice { strategy: Strategy::Spacer, time }]
+    [(Strategy::Auto, 1), (Strategy::Guess, 2), (Strategy::Unroll, 1)]
+        .map(|(strategy, share)| Slice { strategy, time: time / share })
+        .into()
 }

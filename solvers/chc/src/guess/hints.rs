@@ -1,0 +1,164 @@
+//! Collects the atoms of the clauses, restated over the parameters of each predicate.
+
+use std::collections::BTreeSet;
+
+use hornpipe_logic::{
+    Atom, Clause, Comparison, Int, Kind, Linear, Op, PredicateId, Relation, Sort, System, Term,
+};
+use index_vec::{IndexVec, index_vec};
+use indexmap::IndexMap;
+use itertools::Itertools;
+use rustc_hash::FxBuildHasher;
+
+use crate::view::View;
+
+/// A predicate takes no more hints from others once it has this many.
+const MAX_HINTS: usize = 80;
+const MAX_ATOM_SIZE: u32 = 40;
+
+/// Where an atom comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Source {
+    /// A rule tests it.
+    Guard,
+    /// A query tests it.
+    Query,
+    /// It describes arguments that a clause passes.
+    Argument,
+}
+
+/// How far an atom has travelled, and from where.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Origin {
+    /// The number of clauses that it was carried through.
+    pub(super) distance: u8,
+    pub(super) source: Source,
+}
+
+/// What the clauses suggest about one predicate.
+#[derive(Clone, Default)]
+pub(super) struct Hints {
+    /// Each stands for its negation too. The nearest come first.
+    pub(super) atoms: IndexMap<Term, Origin, FxBuildHasher>,
+    /// For each parameter that recursion changes by constants: those.
+    pub(super) strides: IndexMap<Term, BTreeSet<Int>, FxBuildHasher>,
+}
+
+/// The hints for every predicate, carried forwards and backwards through up to `reach` clauses.
+pub(super) fn collect(system: &System, reach: u8) -> IndexVec<PredicateId, Hints> {
+    let mut hints = index_vec![Hints::default(); system.predicates.len()];
+    let views = |clause| Clause::atoms(clause).map(|atom| View::new(clause, atom)).collect_vec();
+    let views = system.clauses.iter().map(views).collect_vec();
+    for (clause, views) in system.clauses.iter().zip(&views) {
+        let source = if clause.head.atom().is_some() { Source::Guard } else { Source::Query };
+        let mut tests = Vec::new();
+        clause.terms().for_each(|term| collect_atoms(term, &mut tests));
+        for view in views {
+            let hints = &mut hints[view.atom.predicate];
+            tests.iter().for_each(|test| hints.add(view, test, Origin { distance: 0, source }));
+            for shape in &view.shapes {
+                hints.add(view, shape, Origin { distance: 0, source: Source::Argument });
+            }
+            if let Some(head) = clause.head.atom().filter(|h| h.predicate == view.atom.predicate) {
+                hints.add_strides(view, head);
+            }
+        }
+    }
+    for distance in 1..=reach {
+        for views in &views {
+            for (from, to) in views.iter().tuple_combinations().flat_map(|(a, b)| [(a, b), (b, a)])
+            {
+                carry(&mut hints, from, to, distance);
+            }
+        }
+    }
+    hints.iter_mut().for_each(|hints| hints.atoms.sort_by(|_, a, _, b| a.cmp(b)));
+    hints
+}
+
+fn carry(hints: &mut IndexVec<PredicateId, Hints>, from: &View, to: &View, distance: u8) {
+    let (giver, taker) = (from.atom.predicate, to.atom.predicate);
+    // Going round a loop again and again only shifts constants.
+    if hints[taker].atoms.len() >= MAX_HINTS || giver == taker && distance > 1 {
+        return;
+    }
+    let fresh = hints[giver].atoms.iter().filter(|(_, origin)| origin.distance + 1 == distance);
+    let fresh = fresh.map(|(atom, origin)| (atom.instantiate(&from.atom.arguments), origin.source));
+    for (atom, source) in fresh.collect_vec() {
+        hints[taker].add(to, &atom, Origin { distance, source });
+    }
+}
+
+impl Hints {
+    fn add(&mut self, view: &View, atom: &Term, origin: Origin) {
+        if atom.size() > MAX_ATOM_SIZE {
+            return;
+        }
+        for variant in branches(&view.resolve(atom)) {
+            let normal = Comparison::of(&variant).map_or(variant, |c| canonical(c).to_term());
+            let mut atoms = Vec::new();
+            collect_atoms(&normal, &mut atoms);
+            atoms.retain(|atom| atom.size() <= MAX_ATOM_SIZE);
+            for atom in atoms.iter().filter_map(|atom| view.over_parameters(atom)) {
+                let atom = Comparison::of(&atom).map_or(atom, |c| canonical(c).to_term());
+                let known = self.atoms.entry(atom).or_insert(origin);
+                *known = origin.min(*known);
+            }
+        }
+    }
+
+    fn add_strides(&mut self, view: &View, head: &Atom) {
+        for (argument, id) in head.arguments.iter().zip(0..).filter(|a| *a.0.sort() == Sort::Int) {
+            let before = Term::var(view.first_parameter + id, Sort::Int);
+            for after in branches(&view.resolve(argument)) {
+                let change = Linear::of(&after.minus(&before));
+                if change.parts().is_empty() && !change.constant.is_zero() {
+                    let strides = self.strides.entry(Term::var(id, Sort::Int)).or_default();
+                    strides.insert(change.constant);
+                }
+            }
+        }
+    }
+}
+
+/// Of a comparison and its negation, always the same one.
+fn canonical(comparison: Comparison) -> Comparison {
+    let downwards = comparison.form().parts().first().is_some_and(|(_, c)| *c < Int::ZERO);
+    if comparison.relation() == Relation::Ne || downwards {
+        comparison.negated()
+    } else {
+        comparison
+    }
+}
+
+/// The formulas in `term` that are not made of others by connectives.
+fn collect_atoms(term: &Term, atoms: &mut Vec<Term>) {
+    term.visit(&mut |part| {
+        let is_atom = match part.kind() {
+            Kind::App(Op::Eq, sides) => *sides[0].sort() != Sort::Bool,
+            Kind::App(op, _) => !matches!(op, Op::Not | Op::And | Op::Or | Op::Ite),
+            _ => false,
+        };
+        if is_atom && *part.sort() == Sort::Bool {
+            atoms.push(part.clone());
+        }
+    });
+}
+
+/// A few of the terms that `term` becomes as its conditionals go one way or the other.
+fn branches(term: &Term) -> Vec<Term> {
+    const LIMIT: usize = 6;
+    match term.as_app() {
+        _ if !term.any(&mut |part| matches!(part.as_app(), Some((Op::Ite, _)))) => {
+            vec![term.clone()]
+        }
+        Some((Op::Ite, [_, yes, no])) => {
+            branches(yes).into_iter().chain(branches(no)).take(LIMIT).collect()
+        }
+        Some((op, operands)) => {
+            let choices = operands.iter().map(branches).multi_cartesian_product().take(LIMIT);
+            choices.map(|operands| Term::app(op.clone(), operands, term.sort().clone())).collect()
+        }
+        None => vec![term.clone()],
+    }
+}

@@ -1,0 +1,133 @@
+//! Affine hulls of integer points, as in Karr's analysis.
+
+use dashu_int::ops::{Gcd, UnsignedAbs};
+use hornpipe_logic::{Int, Linear, Term};
+
+/// `coefficients . x + constant`
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct Row {
+    pub(super) coefficients: Vec<Int>,
+    pub(super) constant: Int,
+}
+
+pub(super) fn gcd(a: &Int, b: &Int) -> Int {
+    if a.is_zero() { b.unsigned_abs() } else { a.unsigned_abs().gcd(b.unsigned_abs()) }.into()
+}
+
+impl Row {
+    fn at(&self, point: &[Int]) -> Int {
+        let used = self.coefficients.iter().zip(point).filter(|(c, _)| !c.is_zero());
+        used.fold(self.constant.clone(), |sum, (c, x)| sum + c * x)
+    }
+
+    fn entries(&mut self) -> impl Iterator<Item = &mut Int> {
+        self.coefficients.iter_mut().chain([&mut self.constant])
+    }
+
+    /// `self = scale * self - factor * other`
+    fn subtract(&mut self, scale: &Int, factor: &Int, other: &Row) {
+        let others = other.coefficients.iter().chain([&other.constant]);
+        for (mine, theirs) in self.entries().zip(others) {
+            if !scale.is_one() && !mine.is_zero() {
+                *mine *= scale;
+            }
+            if !theirs.is_zero() {
+                *mine -= factor * theirs;
+            }
+        }
+    }
+
+    /// The greatest common divisor of the coefficients.
+    pub(super) fn content(&self) -> Int {
+        let mut content = Int::ZERO;
+        for coefficient in self.coefficients.iter().filter(|c| !c.is_zero()) {
+            content = gcd(&content, coefficient);
+            if content.is_one() {
+                break;
+            }
+        }
+        content
+    }
+
+    /// The row as a form over the terms that its coordinates stand for.
+    pub(super) fn over(&self, coordinates: &[Term]) -> Linear {
+        let parts = coordinates.iter().zip(&self.coefficients).filter(|(_, c)| !c.is_zero());
+        Linear::combine(parts.map(|(term, c)| (term, c.clone())), self.constant.clone())
+    }
+}
+
+/// The smallest affine space that contains some points.
+///
+/// Each equation is solved for one coordinate, which has a positive coefficient there and occurs
+/// in no other, in terms of earlier coordinates.
+#[derive(Clone, Debug)]
+pub(super) struct Hull {
+    equations: Vec<(usize, Row)>,
+}
+
+impl Hull {
+    pub(super) fn of(point: &[Int]) -> Hull {
+        let equation = |(solved, value): (usize, &Int)| {
+            let mut coefficients = vec![Int::ZERO; point.len()];
+            coefficients[solved] = Int::ONE;
+            (solved, Row { coefficients, constant: -value })
+        };
+        Hull { equations: point.iter().enumerate().map(equation).collect() }
+    }
+
+    /// Grows to contain `point`, and says whether it had to.
+    pub(super) fn add(&mut self, point: &[Int]) -> bool {
+        let mut errors = self.equations.iter().map(|(_, row)| row.at(point)).enumerate();
+        let Some((broken, scale)) = errors.find(|(_, error)| !error.is_zero()) else {
+            return false;
+        };
+        let (_, pivot) = self.equations.remove(broken);
+        for (solved, row) in &mut self.equations[broken..] {
+            let error = row.at(point);
+            if !error.is_zero() {
+                row.subtract(&scale, &error, &pivot);
+                let divisor = row.content() * row.coefficients[*solved].signum();
+                row.entries().for_each(|entry| *entry /= &divisor);
+            }
+        }
+        true
+    }
+
+    /// Rows that are zero exactly on the hull.
+    pub(super) fn equations(&self) -> impl Iterator<Item = &Row> {
+        self.equations.iter().map(|(_, row)| row)
+    }
+
+    /// Whether the earlier coordinates determine this one.
+    pub(super) fn determines(&self, coordinate: usize) -> bool {
+        self.equations.iter().any(|(solved, _)| *solved == coordinate)
+    }
+
+    /// A row without determined coordinates that has the sign of `row` all over the hull.
+    pub(super) fn reduce(&self, mut row: Row) -> Row {
+        for (solved, equation) in &self.equations {
+            if !row.coefficients[*solved].is_zero() {
+                let factor = row.coefficients[*solved].clone();
+                row.subtract(&equation.coefficients[*solved], &factor, equation);
+            }
+        }
+        row
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_hull_of_points_on_a_plane_is_that_plane() {
+        let point = |x: i32, y: i32| [x, y, 3 * x - 2 * y + 7].map(Int::from);
+        let mut hull = Hull::of(&point(0, 0));
+        assert!(hull.add(&point(2, 2)));
+        assert!(!hull.add(&point(-5, -5)));
+        assert!(hull.add(&point(1, 4)));
+        assert!(!hull.add(&point(9, -3)));
+        let plane = Row { coefficients: [-3, 2, 1].map(Int::from).into(), constant: Int::from(-7) };
+        assert_eq!(hull.equations().collect::<Vec<_>>(), [&plane]);
+    }
+}

@@ -1,0 +1,94 @@
+//! The one solver of a search, on a budget.
+
+use std::time::Instant;
+
+use hornpipe_logic::{Cause, System, Term};
+use hornpipe_smt::{Answer, Solver};
+
+use crate::sample::Point;
+
+/// A check that takes more steps is given up, along with the lemmas that it was about.
+const EFFORT: u32 = 2_000_000;
+/// What a check costs beyond its formulas, in nodes of formula.
+const CHECK_COST: u32 = 40;
+
+pub(super) enum Verdict {
+    Holds,
+    /// The values of the terms that were asked for, where the goal is false.
+    Fails(Point),
+    Undecided,
+}
+
+/// Proves goals from one set of premises at a time.
+///
+/// Its work is measured by the size of the formulas, so that a budget ends alike on every run.
+pub(super) struct Prover {
+    solver: Solver,
+    /// Premises that the solver has yet to be given.
+    premises: Option<Term>,
+    in_scope: bool,
+    work: u64,
+    budget: u64,
+    deadline: Instant,
+}
+
+impl Prover {
+    pub(super) fn new(system: &System) -> Prover {
+        let mut solver = Solver::new(&system.datatypes);
+        solver.set_effort(EFFORT);
+        let deadline = Instant::now();
+        Prover { solver, premises: None, in_scope: false, work: 0, budget: 0, deadline }
+    }
+
+    /// Allows work until the total reaches `budget`, or the time `deadline`.
+    pub(super) fn limit(&mut self, budget: u64, deadline: Instant) {
+        (self.budget, self.deadline) = (budget, deadline);
+        self.solver.set_deadline(deadline);
+    }
+
+    pub(super) fn work(&self) -> u64 {
+        self.work
+    }
+
+    pub(super) fn checks(&self) -> u64 {
+        self.solver.checks()
+    }
+
+    pub(super) fn spend(&mut self, work: u32) -> Result<(), Cause> {
+        self.work += u64::from(work);
+        let within = self.work <= self.budget && Instant::now() < self.deadline;
+        if within { Ok(()) } else { Err(Cause::Timeout) }
+    }
+
+    /// Replaces the premises.
+    pub(super) fn assume(&mut self, premises: &Term) {
+        self.premises = Some(premises.clone());
+    }
+
+    /// Whether `goal` follows. It must be no stronger than earlier goals under the same premises,
+    /// whose negations stay asserted.
+    pub(super) fn prove(&mut self, goal: &Term, terms: &[Term]) -> Result<Verdict, Cause> {
+        if goal.as_bool() == Some(true) || self.premises == Some(false.into()) {
+            return Ok(Verdict::Holds);
+        }
+        self.spend(self.premises.as_ref().map_or(0, Term::size))?;
+        self.spend(goal.size().saturating_add(CHECK_COST))?;
+        if let Some(premises) = self.premises.take() {
+            if std::mem::replace(&mut self.in_scope, true) {
+                self.solver.pop();
+            }
+            self.solver.push();
+            self.solver.assert(&premises);
+        }
+        self.solver.assert(&goal.not());
+        Ok(match self.solver.check() {
+            Answer::Unsat => Verdict::Holds,
+            Answer::Unknown(Cause::GaveUp(_)) => Verdict::Undecided,
+            Answer::Unknown(cause) => return Err(cause),
+            Answer::Sat => {
+                let values = terms.iter().map(|term| self.solver.value(term)?.evaluate(&[]));
+                values.collect::<Option<_>>().map_or(Verdict::Undecided, Verdict::Fails)
+            }
+        })
+    }
+}

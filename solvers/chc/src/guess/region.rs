@@ -1,0 +1,221 @@
+//! The strongest conjunction that a template can say of some points.
+
+use dashu_int::ops::{DivEuclid, RemEuclid};
+use hornpipe_logic::{Comparison, Int, Relation, Term, Value};
+use indexmap::IndexMap;
+use itertools::Itertools;
+use rustc_hash::FxBuildHasher;
+
+use super::hull::{Hull, Row, gcd};
+use super::template::{Direction, Template};
+
+/// A point, as a [`Template`] sees it.
+pub(super) struct Reading {
+    features: Vec<Int>,
+    directions: Vec<Int>,
+    flags: Vec<bool>,
+}
+
+impl Reading {
+    pub(super) fn new(template: &Template, point: &[Value]) -> Option<Reading> {
+        let features = template.features.iter().map(|f| f.evaluate(point)?.as_int().cloned());
+        let features: Vec<_> = features.collect::<Option<_>>()?;
+        let holds = |flag: &Term| flag.evaluate(point) == Some(Value::Bool(true));
+        Some(Reading {
+            directions: template.directions.iter().map(|d| d.at(&features)).collect(),
+            flags: template.flags.iter().map(holds).collect(),
+            features,
+        })
+    }
+}
+
+/// A set of points that can grow only finitely often.
+#[derive(Clone)]
+pub(super) struct Region {
+    hull: Hull,
+    ranges: Vec<Range>,
+    /// Whether each flag holds throughout.
+    flags: Vec<bool>,
+}
+
+/// The values that one direction takes.
+#[derive(Clone)]
+struct Range {
+    /// Upper bounds on the value, and on its negation.
+    bounds: [Bound; 2],
+    /// All values are congruent to `first`.
+    modulus: Int,
+    first: Int,
+    /// Values of interest that were not seen.
+    holes: Vec<Int>,
+}
+
+#[derive(Clone)]
+struct Bound {
+    limit: Option<Int>,
+    /// How many more times it may move just as far as needed, before it jumps by thresholds.
+    patience: u8,
+}
+
+impl Bound {
+    fn admit(&mut self, value: &Int, thresholds: &[Int]) -> bool {
+        if self.limit.as_ref().is_none_or(|limit| value <= limit) {
+            return false;
+        }
+        self.limit = match self.patience.checked_sub(1) {
+            Some(less) => {
+                self.patience = less;
+                Some(value.clone())
+            }
+            None => thresholds.get(thresholds.partition_point(|t| t < value)).cloned(),
+        };
+        true
+    }
+}
+
+impl Range {
+    fn new(direction: &Direction, value: &Int, patience: u8) -> Range {
+        Range {
+            bounds: [value.clone(), -value].map(|limit| Bound { limit: Some(limit), patience }),
+            modulus: direction.modulus.clone(),
+            first: value.clone(),
+            holes: direction.holes.iter().filter(|hole| *hole != value).cloned().collect(),
+        }
+    }
+
+    fn add(&mut self, direction: &Direction, value: &Int) -> bool {
+        let mut grew = self.bounds[0].admit(value, &direction.thresholds[0]);
+        grew |= self.bounds[1].admit(&-value, &direction.thresholds[1]);
+        if !self.modulus.is_one() {
+            let modulus = gcd(&self.modulus, &(value - &self.first));
+            grew |= std::mem::replace(&mut self.modulus, modulus) != self.modulus;
+        }
+        let holes = self.holes.len();
+        self.holes.retain(|hole| hole != value);
+        grew || self.holes.len() < holes
+    }
+
+    fn spans(&self, value: &Int) -> bool {
+        let [above, below] = self.bounds.each_ref().map(|bound| bound.limit.as_ref());
+        above.is_none_or(|limit| value <= limit) && below.is_none_or(|limit| -value <= *limit)
+    }
+
+    /// The least and the greatest value, if there are both.
+    fn ends(&self) -> Option<(Int, Int)> {
+        Some((-self.bounds[1].limit.clone()?, self.bounds[0].limit.clone()?))
+    }
+
+    /// The hull says all there is to say of a constant.
+    fn is_constant(&self) -> bool {
+        self.ends().is_some_and(|(low, high)| low == high)
+    }
+}
+
+impl Region {
+    pub(super) fn new(template: &Template, reading: &Reading) -> Region {
+        let values = template.directions.iter().zip(&reading.directions);
+        Region {
+            hull: Hull::of(&reading.features),
+            ranges: values.map(|(d, value)| Range::new(d, value, template.patience)).collect(),
+            flags: reading.flags.clone(),
+        }
+    }
+
+    /// Grows to contain a point, and says whether it had to.
+    pub(super) fn add(&mut self, template: &Template, reading: &Reading) -> bool {
+        let mut grew = self.hull.add(&reading.features);
+        let values = template.directions.iter().zip(&reading.directions);
+        for (range, (direction, value)) in self.ranges.iter_mut().zip(values) {
+            grew |= range.add(direction, value);
+        }
+        for (flag, holds) in self.flags.iter_mut().zip(&reading.flags) {
+            grew |= *flag && !holds;
+            *flag &= holds;
+        }
+        grew
+    }
+
+    /// Gives up the flags for which `unwanted` holds, and says whether there were any.
+    pub(super) fn drop_flags(&mut self, template: &Template, unwanted: fn(&Term) -> bool) -> bool {
+        let flags = self.flags.iter_mut().zip(&template.flags);
+        flags.filter(|(held, flag)| **held && unwanted(flag)).map(|(held, _)| *held = false).count()
+            > 0
+    }
+
+    /// The features that lie between two bounds, with those.
+    pub(super) fn intervals(&self, template: &Template) -> Vec<(Term, Int, Int)> {
+        let ranges = template.features.iter().zip(&self.ranges);
+        ranges.filter_map(|(f, range)| range.ends().map(|(lo, hi)| (f.clone(), lo, hi))).collect()
+    }
+
+    /// Formulas whose conjunction it is.
+    pub(super) fn lemmas(&self, template: &Template) -> Vec<Term> {
+        let compare = |row: &Row, how| Comparison::new(row.over(&template.features), how).to_term();
+        let flags = template.flags.iter().zip(&self.flags).filter(|(_, holds)| **holds);
+        let mut lemmas = flags.map(|(flag, _)| flag.clone()).collect_vec();
+        lemmas.extend(self.hull.equations().map(|row| compare(row, Relation::Eq)));
+        let ranges = template.directions.iter().zip(&self.ranges).filter(|(_, r)| !r.is_constant());
+        let mut bounds = Vec::new();
+        for (direction, range) in ranges {
+            let row = |sign, limit: &Int| direction.row(template.features.len(), sign, -limit);
+            for (bound, sign) in range.bounds.iter().zip([1, -1]) {
+                bounds.extend(bound.limit.as_ref().map(|limit| row(sign, limit)));
+            }
+            let holes = range.holes.iter().filter(|hole| range.spans(hole));
+            lemmas.extend(holes.map(|hole| compare(&row(1, hole), Relation::Ne)));
+            if !range.modulus.is_one() && !self.implies_congruence(direction, range) {
+                let value = row(1, &Int::ZERO).over(&template.features).to_term();
+                let residue = Term::int((&range.first).rem_euclid(&range.modulus));
+                lemmas.push(value.modulo(&Term::int(range.modulus.clone())).equals(&residue));
+            }
+        }
+        lemmas.extend(self.essential(bounds).iter().map(|row| compare(row, Relation::Le)));
+        lemmas
+    }
+
+    /// Whether the congruence of a sum follows from those of its parts.
+    fn implies_congruence(&self, direction: &Direction, range: &Range) -> bool {
+        direction.parts.len() > 1
+            && direction.parts.iter().all(|(feature, coefficient)| {
+                let part = &self.ranges[*feature];
+                part.is_constant() || (&part.modulus * coefficient % &range.modulus).is_zero()
+            })
+    }
+
+    /// Drops the inequalities `row <= 0` that follow from the hull and one or two others. Most
+    /// do, and the solver's time goes with the size of the formula.
+    fn essential(&self, rows: Vec<Row>) -> Vec<Row> {
+        let mut tightest = IndexMap::<u64, (Int, Row), FxBuildHasher>::default();
+        for row in rows {
+            let reduced = self.hull.reduce(row.clone());
+            let content = reduced.content();
+            if content.is_zero() {
+                continue;
+            }
+            let limit = (-&reduced.constant).div_euclid(&content);
+            let key = fingerprint(reduced.coefficients.iter().map(|c| c / &content));
+            if tightest.get(&key).is_none_or(|(known, _)| limit < *known) {
+                tightest.insert(key, (limit, row));
+            }
+        }
+        for position in (0..tightest.len()).rev() {
+            let Some((&key, (limit, _))) = tightest.get_index(position) else { continue };
+            let is_sum = tightest.iter().any(|(&first, (a, _))| {
+                tightest.get(&key.wrapping_sub(first)).is_some_and(|(b, _)| a + b <= *limit)
+            });
+            if is_sum {
+                tightest.swap_remove_index(position);
+            }
+        }
+        tightest.into_values().map(|(_, row)| row).collect()
+    }
+}
+
+/// A hash of a vector under which sums stay sums. A collision would only lose a lemma.
+fn fingerprint(vector: impl Iterator<Item = Int>) -> u64 {
+    let mut weights = fastrand::Rng::with_seed(1);
+    vector.fold(0, |sum: u64, entry| {
+        let entry = i64::try_from(&entry).unwrap_or_else(|_| entry % i64::MAX);
+        sum.wrapping_add(weights.u64(..).wrapping_mul(entry as u64))
+    })
+}
