@@ -2,11 +2,17 @@
 //!
 //! Engines run in worker processes, behind one [`queue::Queue`].
 
+pub mod ladder;
 mod limits;
+mod pending;
+mod prove;
 pub mod queue;
 pub mod report;
 mod solve;
 pub mod source;
+mod verify;
 
 pub use limits::{Limits, roomy_thread};
+pub use prove::{Conclusion, prove};
 pub use solve::solve;
+pub use verify::{Basis, Decision, Tactics, Verified, compile, verify};

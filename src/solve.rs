@@ -51,7 +51,7 @@ impl Agenda for Portfolio<'_> {
     fn next(&mut self) -> Option<Obligation<()>> {
         let Slice { strategy, time } = self.slices.next().filter(|_| self.answer.is_none())?;
         let goal = Goal::Horn(Arc::clone(self.system), strategy);
-        Some(Obligation { goal, purpose: (), slice: time })
+        Some(Obligation { goal, purpose: (), slice: time, title: strategy.to_string() })
     }
 
     fn record(&mut self, (): (), reply: Reply) {

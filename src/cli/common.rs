@@ -1,20 +1,25 @@
 //! The options that all commands share.
 
+use std::io;
 use std::num::NonZeroUsize;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::Context;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
-use hornpipe::queue::Queue;
-use hornpipe::report::{Halt, Report};
+use hornpipe::queue::{Attempt, Queue};
+use hornpipe::report::{Findings, Halt, Report, Results, Status};
+use hornpipe::source::Sources;
 use hornpipe::{Limits, source};
 use hornpipe_chc::Strategy;
 use hornpipe_syntax::Source;
+use itertools::Itertools;
 use serde::Serialize;
 
-use super::output;
+use super::output::{self, wants_colour};
 
 /// A longer time limit is as good as none, and could overflow the clock.
 const FOREVER: Duration = Duration::from_secs(365 * 24 * 3600);
@@ -65,21 +70,76 @@ impl Common {
     pub(super) fn limits(&self, started: Instant) -> Limits {
         Limits { deadline: started + self.timeout, memory: u64::from(self.memory) << 20 }
     }
+
+    /// Prints a report, and gives its status. As text, one without results goes to standard error.
+    pub(super) fn show(&self, report: &Report<impl Results + Serialize>) -> io::Result<Status> {
+        if self.format == Format::Json {
+            print_json(report)?;
+        } else {
+            output::remark(&report.timeline());
+            match report.result {
+                Findings::Found(_) => output::print(report.text(wants_colour(io::stdout())))?,
+                Findings::Halted(_) => output::remark(&report.text(wants_colour(io::stderr()))),
+            }
+        }
+        Ok(report.status())
+    }
 }
 
 /// The options of commands that use the Horn engine.
 #[derive(Args)]
 pub(super) struct Engine {
     /// Use one strategy of the Horn engine alone
-    #[arg(long = "engine", value_name = "NAME", value_parser = strategy())]
+    #[arg(long = "engine", value_name = "NAME", value_parser = one_of::<Strategy>(Strategy::ALL.iter().map(|s| s.name())))]
     pub(super) strategy: Option<Strategy>,
     /// Say what was tried, what answered, and where the time went
     #[arg(long)]
     pub(super) stats: bool,
 }
 
-fn strategy() -> impl TypedValueParser<Value = Strategy> {
-    let names = Strategy::ALL.iter().map(|strategy| strategy.name());
+impl Engine {
+    /// The report on `file`, with the attempts if they were asked for.
+    pub(super) fn report<T>(
+        &self,
+        file: &Path,
+        started: Instant,
+        result: Result<T, Halt>,
+        attempts: Vec<Attempt>,
+    ) -> Report<T> {
+        Report::new(file, started, result, if self.stats { attempts } else { Vec::new() })
+    }
+}
+
+/// The options that say what a program means.
+#[derive(Args)]
+pub(super) struct Meaning {
+    /// Call this function in place of the usual entries
+    #[arg(long, value_name = "NAME")]
+    entry: Option<String>,
+    /// Let integers wrap at 63 bits, as OCaml's do
+    #[arg(long)]
+    int63: bool,
+    /// A module that the program uses; repeat in the order of linking
+    #[arg(long, value_name = "FILE")]
+    pub(super) with: Vec<PathBuf>,
+}
+
+impl Meaning {
+    pub(super) fn options(&self) -> hornpipe_syntax::Options {
+        hornpipe_syntax::Options { entry: self.entry.clone(), int63: self.int63 }
+    }
+
+    /// The modules, then `file`.
+    pub(super) fn read(&self, file: &Path, limits: Limits) -> Result<Arc<Sources>, Halt> {
+        let paths = self.with.iter().map(PathBuf::as_path).chain([file]);
+        Ok(Arc::new(Sources::new(paths.map(|path| read(path, limits)).try_collect()?)))
+    }
+}
+
+/// A parser that lists `names` in the help and in its complaints.
+pub(super) fn one_of<T: FromStr<Err = String> + Clone + Send + Sync + 'static>(
+    names: impl IntoIterator<Item = &'static str>,
+) -> impl TypedValueParser<Value = T> {
     PossibleValuesParser::new(names).try_map(|name| name.parse())
 }
 
@@ -90,6 +150,6 @@ pub(super) fn read(path: &Path, limits: Limits) -> Result<Source, Halt> {
     source.map_err(|error| Halt::rejected(format!("cannot read {}: {error}", path.display())))
 }
 
-pub(super) fn print_json(report: &Report<impl Serialize>) -> std::io::Result<()> {
+pub(super) fn print_json(report: &Report<impl Serialize>) -> io::Result<()> {
     output::print(serde_json::to_string(report)? + "\n")
 }

@@ -1,8 +1,12 @@
 //! The command line.
 
 mod common;
+mod export;
 pub(crate) mod output;
+mod prove;
+mod run;
 mod solve;
+mod verify;
 
 use clap::{Parser, Subcommand};
 use hornpipe::queue::Queue;
@@ -23,20 +27,36 @@ const EXIT_STATUSES: &str =
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
+    /// Prove that OCaml programs cannot fail, or show inputs on which they do
+    Verify(verify::Verify),
+    /// Write the Horn clauses of a program
+    Export(export::Export),
     /// Answer an SMT-LIB script of Horn clauses, as a solver does
     Solve(solve::Solve),
+    /// Decide higher-order Horn problems
+    Prove(prove::Prove),
+    /// Interpret a program, checking its contracts as it goes
+    Run(run::Run),
 }
 
 impl Command {
     pub(crate) fn common(&self) -> &Common {
         match self {
+            Self::Verify(command) => &command.common,
+            Self::Export(command) => &command.common,
             Self::Solve(command) => &command.common,
+            Self::Prove(command) => &command.common,
+            Self::Run(command) => &command.common,
         }
     }
 
     pub(crate) fn execute(&self, queue: &Queue) -> anyhow::Result<Status> {
         match self {
+            Self::Verify(command) => command.execute(queue),
+            Self::Export(command) => command.execute(queue),
             Self::Solve(command) => command.execute(queue),
+            Self::Prove(command) => command.execute(queue),
+            Self::Run(command) => command.execute(),
         }
     }
 }

@@ -61,6 +61,12 @@ impl OutputFile {
     }
 }
 
+impl std::fmt::Display for OutputFile {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.0.display().fmt(f)
+    }
+}
+
 fn replace(path: &Path, contents: &[u8]) -> io::Result<()> {
     // A device, a pipe or a link to one is written through, not replaced.
     if path.exists() && !path.is_file() {

@@ -8,7 +8,7 @@ use std::time::Instant;
 use clap::Args;
 use hornpipe::Limits;
 use hornpipe::queue::{Attempt, Queue};
-use hornpipe::report::{Findings, Halt, Report, Status};
+use hornpipe::report::{Findings, Halt, Status};
 use hornpipe::source::{STANDARD_INPUT, Sources, printable};
 use hornpipe_logic::smtlib::{self, Command, Problem};
 use hornpipe_logic::{Diagnostic, HornOutcome, Outcome, Span, System};
@@ -65,8 +65,7 @@ impl Solve {
             }
             Err(halt) => Err(halt),
         };
-        let attempts = if self.engine.stats { session.attempts } else { Vec::new() };
-        let report = Report::new(self.file.display().to_string(), started, result, attempts);
+        let report = self.engine.report(&self.file, started, result, session.attempts);
         match self.common.format {
             Format::Json => common::print_json(&report)?,
             Format::Text => output::remark(&report.timeline()),

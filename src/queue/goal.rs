@@ -1,45 +1,114 @@
-//! What a worker can be asked, and how it answers. A new engine adds a case to each.
+//! What a worker can be asked, and how it answers. A new engine adds its cases here.
 
 use std::fmt;
 use std::sync::Arc;
 use std::time::Instant;
 
 use hornpipe_chc::{Statistics, Strategy};
-use hornpipe_logic::{Cause, HornOutcome, Outcome, System};
+use hornpipe_core::Program;
+use hornpipe_core::interpret::Witness;
+use hornpipe_logic::hochc::Form;
+use hornpipe_logic::{Cause, CheckId, Diagnostic, HornOutcome, Name, Outcome, System, smtlib};
 use serde::{Deserialize, Serialize};
+
+use crate::ladder::{Clauses, Proof, Rung, Subject};
+use crate::verify;
 
 /// A question for an engine.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Goal {
     /// Do these clauses have a model?
     Horn(Arc<System>, Strategy),
+    /// What are the clauses of this rung? They can be far larger than their subject.
+    Clauses(Subject, Rung),
+    /// What are they as text?
+    Export(Subject, Rung, Syntax),
+    /// Which refinement types does this proof give?
+    Types(Arc<Program>, Proof),
+    /// Which of these checks can fail? Each failing run is a [`Finding`].
+    Failures(Arc<Program>, Vec<CheckId>),
 }
 
-/// What an engine found.
+/// A way to write clauses.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Syntax {
+    /// First-order clauses, in CHC-COMP's fragment of SMT-LIB.
+    SmtLib,
+    /// Higher-order clauses, in Horus's syntax.
+    Horus,
+}
+
+/// What an engine comes to.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Answer {
     /// To [`Goal::Horn`]. Its evidence has been checked.
     Horn(HornOutcome, Statistics),
+    /// To [`Goal::Clauses`].
+    Clauses(Result<Clauses, Diagnostic>),
+    /// To [`Goal::Export`].
+    Text(Result<String, Diagnostic>),
+    /// To [`Goal::Types`]: functions and their types.
+    Types(Vec<(Name, String)>),
+    /// To [`Goal::Failures`].
+    Searched(Searched),
+}
+
+/// How a search for failing runs ends.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Searched {
+    /// The program has no inputs, and it runs to its end.
+    OnlyRunsReturn,
+    /// More time would find nothing more. This is no proof.
+    Finished,
+    /// More time might.
+    Unfinished,
+}
+
+/// What an engine reports while it goes on.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Finding {
+    /// A run that is claimed to fail.
+    Failure(Witness),
 }
 
 /// An answer, or why the worker gave none.
 pub type Reply = Result<Answer, Cause>;
 
 impl Goal {
-    pub(super) fn answer(&self, deadline: Instant) -> Answer {
+    pub(super) fn answer(&self, deadline: Instant, report: impl Fn(Finding)) -> Answer {
         match self {
             Self::Horn(system, strategy) => {
                 let (outcome, statistics) = hornpipe_chc::solve(system, *strategy, deadline);
                 Answer::Horn(outcome, statistics)
+            }
+            Self::Clauses(subject, rung) => Answer::Clauses(rung.clauses(subject)),
+            Self::Export(subject, rung, Syntax::SmtLib) => {
+                Answer::Text(rung.clauses(subject).map(|made| smtlib::write_system(&made.system)))
+            }
+            Self::Export(subject, rung, Syntax::Horus) => {
+                Answer::Text(rung.problem(subject).map(|(problem, _)| problem.print(Form::Clauses)))
+            }
+            Self::Types(program, proof) => {
+                let halfway = deadline - deadline.saturating_duration_since(Instant::now()) / 2;
+                Answer::Types(proof.types(program, halfway))
+            }
+            Self::Failures(program, checks) => {
+                let found = |witness| report(Finding::Failure(witness));
+                Answer::Searched(verify::search_runs(program, checks, deadline, found))
             }
         }
     }
 }
 
 impl Answer {
-    /// Whether more time would not change it, so that it also serves for an equal goal.
-    pub(super) fn is_final(&self) -> bool {
-        !matches!(self, Self::Horn(Outcome::Unknown(_), _))
+    /// Whether it is worth keeping, and serves as it is for an equal goal.
+    pub(super) fn is_reusable(&self) -> bool {
+        matches!(self, Self::Horn(Outcome::Proved(_) | Outcome::Refuted(_), _))
+    }
+
+    /// What to make of an answer to some other kind of goal than was asked.
+    pub fn out_of_place(&self) -> Cause {
+        Cause::Crashed(format!("its answer, `{self}`, does not fit the goal"))
     }
 }
 
@@ -47,17 +116,8 @@ impl Answer {
 pub(crate) fn horn_outcome(reply: Reply) -> HornOutcome {
     match reply {
         Ok(Answer::Horn(outcome, _)) => outcome,
+        Ok(other) => Outcome::Unknown(other.out_of_place()),
         Err(cause) => Outcome::Unknown(cause),
-    }
-}
-
-impl fmt::Display for Goal {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Horn(system, strategy) => {
-                write!(f, "{strategy} on {} clauses", system.clauses.len())
-            }
-        }
     }
 }
 
@@ -67,6 +127,20 @@ impl fmt::Display for Answer {
             Self::Horn(Outcome::Proved(_), statistics) => write!(f, "sat ({statistics})"),
             Self::Horn(Outcome::Refuted(_), statistics) => write!(f, "unsat ({statistics})"),
             Self::Horn(Outcome::Unknown(cause), statistics) => write!(f, "{cause} ({statistics})"),
+            Self::Clauses(Ok(Clauses { system, .. })) => {
+                write!(
+                    f,
+                    "{} clauses, {} predicates",
+                    system.clauses.len(),
+                    system.predicates.len()
+                )
+            }
+            Self::Text(Ok(text)) => write!(f, "{} bytes", text.len()),
+            Self::Clauses(Err(diagnostic)) | Self::Text(Err(diagnostic)) => diagnostic.fmt(f),
+            Self::Types(types) => write!(f, "{} types", types.len()),
+            Self::Searched(Searched::OnlyRunsReturn) => f.write_str("the only run returns"),
+            Self::Searched(Searched::Finished) => f.write_str("finished"),
+            Self::Searched(Searched::Unfinished) => Cause::Timeout.fmt(f),
         }
     }
 }

@@ -3,6 +3,7 @@
 //! An [`Agenda`] decides what to try next; the [`Queue`] runs its obligations in worker processes,
 //! and owns the slots, deadlines, cancellation and the reuse of equal goals.
 
+mod account;
 mod goal;
 mod process;
 mod race;
@@ -14,12 +15,13 @@ use std::io;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, mpsc};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashMap;
 
+pub(crate) use self::account::{Account, Receipt};
 pub(crate) use self::goal::horn_outcome;
-pub use self::goal::{Answer, Goal, Reply};
+pub use self::goal::{Answer, Finding, Goal, Reply, Searched, Syntax};
 pub use self::process::WORKER_ARGUMENT;
 use self::process::Worker;
 pub use self::race::Attempt;
@@ -38,6 +40,16 @@ pub struct Obligation<Purpose> {
     pub purpose: Purpose,
     /// The time after which its slot is wanted for something else.
     pub slice: Duration,
+    /// What to call it in an [`Attempt`].
+    pub title: String,
+}
+
+impl<Purpose> Obligation<Purpose> {
+    /// The same obligation, for an agenda that contains the one that made it.
+    pub fn map<Outer>(self, wrap: impl FnOnce(Purpose) -> Outer) -> Obligation<Outer> {
+        let Self { goal, purpose, slice, title } = self;
+        Obligation { goal, purpose: wrap(purpose), slice, title }
+    }
 }
 
 /// The search for the answer to one input.
@@ -53,6 +65,14 @@ pub trait Agenda {
 
     /// Whether a running obligation still matters. If not it is cancelled, and gets no reply.
     fn wants(&self, purpose: &Self::Purpose) -> bool;
+
+    /// Takes a finding that an engine reports while it goes on.
+    fn notice(&mut self, _finding: Finding) {}
+
+    /// A time at which to stop before the input's own deadline.
+    fn cut_off(&self) -> Option<Instant> {
+        None
+    }
 }
 
 /// Worker processes, and the slots that they run in.
@@ -111,12 +131,12 @@ impl Queue {
     /// in the order of the inputs. The slots are divided among the inputs in progress.
     ///
     /// An error from `take` is returned once the inputs in progress are finished.
-    pub fn each<Input: Sync, Output: Send>(
+    pub fn each<Input: Sync, Output: Send, Error: From<io::Error>>(
         &self,
         inputs: &[Input],
         work: impl Fn(&Input) -> Output + Sync,
-        mut take: impl FnMut(Output) -> io::Result<()>,
-    ) -> io::Result<()> {
+        mut take: impl FnMut(Output) -> Result<(), Error>,
+    ) -> Result<(), Error> {
         let started = AtomicUsize::new(0);
         let work_through = |results: mpsc::Sender<_>| {
             self.sharers.fetch_add(1, Ordering::Relaxed);

@@ -10,8 +10,8 @@ use std::process::{Command, ExitStatus, Stdio};
 
 use hornpipe_logic::Cause;
 
-use super::wire::{self, Budget};
-use super::{Reply, serve};
+use super::wire::{self, Budget, Message};
+use super::{Answer, Finding, Reply, serve};
 
 /// The argument that asks a program to be a worker. It carries the version, as the protocol is
 /// not stable between versions.
@@ -65,15 +65,28 @@ impl Worker {
     }
 
     /// Sends an encoded goal and waits for the answer. An error means that the worker is gone.
-    pub(super) fn ask(&mut self, budget: Budget, goal: &[u8]) -> Reply {
-        wire::send(&self.socket, &budget)
-            .and_then(|()| self.socket.write_all(goal))
-            .and_then(|()| wire::receive(&self.socket))
-            .map_err(|error| match self.end() {
-                Some(status) if status.code() == Some(wire::OUT_OF_MEMORY) => Cause::OutOfMemory,
-                Some(status) => Cause::Crashed(status.to_string()),
-                None => Cause::Crashed(error.to_string()),
-            })
+    pub(super) fn ask(&mut self, budget: Budget, goal: &[u8], notice: impl Fn(Finding)) -> Reply {
+        self.converse(budget, goal, notice).map_err(|error| match self.end() {
+            Some(status) if status.code() == Some(wire::OUT_OF_MEMORY) => Cause::OutOfMemory,
+            Some(status) => Cause::Crashed(status.to_string()),
+            None => Cause::Crashed(error.to_string()),
+        })
+    }
+
+    fn converse(
+        &self,
+        budget: Budget,
+        goal: &[u8],
+        notice: impl Fn(Finding),
+    ) -> io::Result<Answer> {
+        wire::send(&self.socket, &budget)?;
+        (&self.socket).write_all(goal)?;
+        loop {
+            match wire::receive(&self.socket)? {
+                Message::Finding(finding) => notice(finding),
+                Message::Answer(answer) => return Ok(answer),
+            }
+        }
     }
 
     /// Whether the process is still there to be asked.

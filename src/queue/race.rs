@@ -10,7 +10,7 @@ use hornpipe_logic::Cause;
 
 use super::process::Worker;
 use super::wire::{self, Budget};
-use super::{Agenda, Goal, Obligation, Queue, Remembered, Reply, locked};
+use super::{Agenda, Finding, Goal, Obligation, Queue, Remembered, Reply, locked};
 use crate::limits::{Limits, roomy_thread};
 
 /// How long the first slot runs alone. Most inputs are answered by then, and a second worker
@@ -27,7 +27,7 @@ const SLOT_POLL: Duration = Duration::from_millis(25);
 #[derive(Clone, Debug)]
 pub struct Attempt {
     /// What was asked.
-    pub goal: String,
+    pub title: String,
     /// What came of it.
     pub result: String,
     /// When it was started.
@@ -46,10 +46,9 @@ struct Running<Purpose> {
 }
 
 /// What the thread that waits on a worker sends back.
-struct Finished {
-    number: usize,
-    reply: Reply,
-    worker: Worker,
+enum Event {
+    Found(Finding),
+    Finished { number: usize, reply: Reply, worker: Worker },
 }
 
 struct Race<'a, A: Agenda> {
@@ -58,24 +57,27 @@ struct Race<'a, A: Agenda> {
     limits: Limits,
     running: Vec<Running<A::Purpose>>,
     attempts: Vec<Attempt>,
-    sender: mpsc::Sender<Finished>,
+    sender: mpsc::Sender<Event>,
 }
 
 impl Queue {
     /// Works on `agenda` until it has nothing more to ask or the deadline comes, and says where
     /// the time went.
     pub fn run(&self, agenda: &mut impl Agenda, limits: Limits) -> Vec<Attempt> {
-        let (sender, finished) = mpsc::channel();
+        let (sender, events) = mpsc::channel();
         let mut race =
             Race { queue: self, agenda, limits, running: vec![], attempts: vec![], sender };
         let all_slots_open = Instant::now() + HEAD_START;
         loop {
+            race.heed_cut_off();
             let head_start = all_slots_open.checked_duration_since(Instant::now());
             race.fill(if head_start.is_some() { 1 } else { self.share() });
             let Some(due) = race.running.iter().map(|running| running.due).min() else { break };
             let wait = due.saturating_duration_since(Instant::now());
-            if let Ok(finished) = finished.recv_timeout(wait.min(head_start.unwrap_or(SLOT_POLL))) {
-                race.finish(finished);
+            match events.recv_timeout(wait.min(head_start.unwrap_or(SLOT_POLL))) {
+                Ok(Event::Found(finding)) => race.agenda.notice(finding),
+                Ok(Event::Finished { number, reply, worker }) => race.finish(number, reply, worker),
+                Err(_) => {}
             }
             race.end_overdue();
             race.cancel_unwanted();
@@ -92,12 +94,19 @@ impl Queue {
 }
 
 impl<A: Agenda> Race<'_, A> {
+    fn heed_cut_off(&mut self) {
+        let Some(cut_off) = self.agenda.cut_off() else { return };
+        self.limits.deadline = self.limits.deadline.min(cut_off);
+        self.running.iter_mut().for_each(|running| running.due = running.due.min(cut_off));
+    }
+
     fn fill(&mut self, slots: usize) {
         while self.running.len() < slots && !self.limits.remaining().is_zero() {
-            let Some(Obligation { goal, purpose, slice }) = self.agenda.next() else { return };
+            let Some(Obligation { goal, purpose, slice, title }) = self.agenda.next() else {
+                return;
+            };
             let (number, started) = (self.attempts.len(), Instant::now());
-            let attempt =
-                Attempt { goal: goal.to_string(), result: String::new(), started, time: slice };
+            let attempt = Attempt { title, result: String::new(), started, time: slice };
             self.attempts.push(attempt);
             let time = slice.min(self.limits.remaining());
             let due = self.limits.deadline.min(started + time + GRACE);
@@ -117,13 +126,14 @@ impl<A: Agenda> Race<'_, A> {
         let line = worker.line()?;
         let (sender, remembered) = (self.sender.clone(), Arc::clone(&self.queue.remembered));
         roomy_thread().spawn(move || {
-            let reply = recall_or_ask(&remembered, &mut worker, &goal, budget);
-            sender.send(Finished { number, reply, worker }).ok();
+            let notice = |finding| drop(sender.send(Event::Found(finding)));
+            let reply = recall_or_ask(&remembered, &goal, |goal| worker.ask(budget, goal, notice));
+            sender.send(Event::Finished { number, reply, worker }).ok();
         })?;
         Ok(line)
     }
 
-    fn finish(&mut self, Finished { number, reply, worker }: Finished) {
+    fn finish(&mut self, number: usize, reply: Reply, worker: Worker) {
         // An obligation that is no longer running has had its worker's socket shut down.
         if let Some(slot) = self.running.iter().position(|running| running.number == number) {
             locked(&self.queue.idle).push(worker);
@@ -165,16 +175,15 @@ impl Attempt {
 
 fn recall_or_ask(
     remembered: &Mutex<Remembered>,
-    worker: &mut Worker,
     goal: &Goal,
-    budget: Budget,
+    ask: impl FnOnce(&[u8]) -> Reply,
 ) -> Reply {
     let encoded = wire::encode(goal);
     if let Some(answer) = locked(remembered).answers.get(&encoded) {
         return Ok(answer.clone());
     }
-    let answer = worker.ask(budget, &encoded)?;
-    if answer.is_final() {
+    let answer = ask(&encoded)?;
+    if answer.is_reusable() {
         locked(remembered).insert(encoded, answer.clone());
     }
     Ok(answer)
@@ -190,7 +199,8 @@ impl Agenda for Single {
     type Purpose = ();
 
     fn next(&mut self) -> Option<Obligation<()>> {
-        self.goal.take().map(|goal| Obligation { goal, purpose: (), slice: Duration::MAX })
+        let goal = self.goal.take()?;
+        Some(Obligation { goal, purpose: (), slice: Duration::MAX, title: String::new() })
     }
 
     fn record(&mut self, (): (), reply: Reply) {

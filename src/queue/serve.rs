@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Instant;
 
 use super::Goal;
-use super::wire::{self, Budget};
+use super::wire::{self, Budget, Message};
 use crate::limits::{MEMORY_POLL, roomy_thread, uses_more_than};
 
 const PANICKED: i32 = 101;
@@ -43,7 +43,9 @@ fn answer_one(socket: &UnixStream, memory: &AtomicU64) -> io::Result<()> {
     memory.store(budget.memory, Ordering::Relaxed);
     let deadline = Instant::now() + budget.time;
     let goal: Goal = wire::receive(socket)?;
-    wire::send(socket, &goal.answer(deadline))
+    // If a finding cannot be sent, neither can the answer.
+    let report = |finding| drop(wire::send(socket, &Message::Finding(finding)));
+    wire::send(socket, &Message::Answer(goal.answer(deadline, report)))
 }
 
 /// Ends the process, whatever its engine is doing, when the queue hangs up or memory runs out.

@@ -1,13 +1,15 @@
 //! The worker protocol. Each message is a length followed by that many bytes of `postcard`.
 //!
-//! The queue sends a [`Budget`] and a [`Goal`](super::Goal); the worker replies with one
-//! [`Answer`](super::Answer) and waits for more. Closing the socket ends the worker at once.
+//! The queue sends a [`Budget`] and a [`Goal`](super::Goal); the worker sends any number of
+//! findings and one answer, and waits for more. Closing the socket ends the worker at once.
 
 use std::io::{self, Read, Write};
 use std::time::Duration;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+
+use super::{Answer, Finding};
 
 /// The exit status of a worker that went past its memory limit.
 pub(super) const OUT_OF_MEMORY: i32 = 75;
@@ -17,6 +19,13 @@ pub(super) const OUT_OF_MEMORY: i32 = 75;
 pub(super) struct Budget {
     pub(super) time: Duration,
     pub(super) memory: u64,
+}
+
+/// What a worker sends.
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) enum Message {
+    Finding(Finding),
+    Answer(Answer),
 }
 
 const HEADER: usize = size_of::<u64>();

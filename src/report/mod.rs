@@ -1,13 +1,18 @@
 //! What is said about an input, as data. It serialises to the JSON of `docs/cli.md`.
 
+mod checks;
+mod goal;
 mod text;
 
+use std::path::Path;
 use std::time::Instant;
 
 use hornpipe_logic::{Cause, Diagnostic};
 use serde::Serialize;
 
-pub use self::text::Painter;
+pub use self::checks::*;
+pub use self::goal::*;
+pub use self::text::{Page, Results};
 use crate::queue::Attempt;
 use crate::source::{Location, Sources};
 
@@ -71,21 +76,21 @@ pub enum Findings<T> {
 impl<T> Report<T> {
     /// The report on work that began at `started` and ends now.
     pub fn new(
-        file: String,
+        file: &Path,
         started: Instant,
         result: Result<T, Halt>,
         attempts: Vec<Attempt>,
     ) -> Self {
         let milliseconds = |time: std::time::Duration| time.as_micros() as f64 / 1e3;
         let timed = |attempt: Attempt| TimedAttempt {
-            goal: attempt.goal,
+            title: attempt.title,
             result: attempt.result,
             start: milliseconds(attempt.started - started),
             milliseconds: milliseconds(attempt.time),
         };
         Self {
             version: FORMAT_VERSION,
-            file,
+            file: file.display().to_string(),
             result: result.map_or_else(Findings::Halted, Findings::Found),
             milliseconds: milliseconds(started.elapsed()),
             attempts: attempts.into_iter().map(timed).collect(),
@@ -97,7 +102,7 @@ impl<T> Report<T> {
 #[derive(Clone, Debug, Serialize)]
 pub struct TimedAttempt {
     /// What was asked.
-    pub goal: String,
+    pub title: String,
     /// What came of it.
     pub result: String,
     /// When it began, in milliseconds.

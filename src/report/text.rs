@@ -1,20 +1,315 @@
 //! Reports as text for people, in the style of OCaml's own messages.
 
+use anstyle::{AnsiColor, Style};
 use itertools::Itertools;
 
-use super::Report;
+use super::{
+    CheckReport, CheckResult, Counterexample, Explanation, Findings, GoalReport, Halt, Named,
+    ProgramReport, Report, RunReport, Status, TimedAttempt, Typing, Verdict,
+};
+use crate::source::{Location, printable};
 
-/// Writes reports as text.
-#[derive(Clone, Copy, Debug)]
-pub struct Painter;
+const GOOD: Style = AnsiColor::Green.on_default().bold();
+const BAD: Style = AnsiColor::Red.on_default().bold();
+const DOUBTFUL: Style = AnsiColor::Yellow.on_default().bold();
+const STRONG: Style = Style::new().bold();
+
+/// The most choices that are shown. JSON has them all.
+const CHOICES_SHOWN: usize = 12;
+/// The width past which a list goes on in a new line.
+const WIDTH: usize = 100;
+const INDENT: &str = "       ";
+
+/// Text that is being put together.
+#[derive(Debug)]
+pub struct Page {
+    text: String,
+    colour: bool,
+}
+
+/// Results that can be shown.
+pub trait Results {
+    /// The status to end with.
+    fn status(&self) -> Status;
+
+    /// Writes the results for `file`, which took `time`.
+    fn show(&self, page: &mut Page, file: &str, time: &str);
+}
+
+impl<T: Results> Report<T> {
+    /// The status to end with.
+    pub fn status(&self) -> Status {
+        match &self.result {
+            Findings::Found(results) => results.status(),
+            Findings::Halted(halt) => halt.status(),
+        }
+    }
+
+    /// The report as text.
+    pub fn text(&self, colour: bool) -> String {
+        let mut page = Page { text: String::new(), colour };
+        let time = if self.milliseconds < 1000.0 {
+            format!("{:.0} ms", self.milliseconds)
+        } else {
+            format!("{:.1} s", self.milliseconds / 1000.0)
+        };
+        match &self.result {
+            Findings::Found(results) => results.show(&mut page, &self.file, &time),
+            Findings::Halted(halt) => page.halt(halt, &self.file, &time),
+        }
+        page.text
+    }
+}
 
 impl<T> Report<T> {
     /// A line for each attempt: when it began, how long it took, and what came of it.
     pub fn timeline(&self) -> String {
-        let lines = self.attempts.iter().format_with("", |attempt, line| {
-            let super::TimedAttempt { goal, result, start, milliseconds } = attempt;
-            line(&format_args!("{start:8.1} ms {milliseconds:+9.1} ms  {goal}: {result}\n"))
-        });
-        lines.to_string()
+        let line = |TimedAttempt { title, result, start, milliseconds }: &TimedAttempt| {
+            format!("{start:8.1} ms {milliseconds:+9.1} ms  {title}: {result}\n")
+        };
+        self.attempts.iter().map(line).collect()
     }
+}
+
+impl Page {
+    /// Adds text.
+    pub fn plain(&mut self, text: &str) -> &mut Self {
+        self.text += &printable(text);
+        self
+    }
+
+    fn styled(&mut self, style: Style, text: &str) -> &mut Self {
+        let style = if self.colour { style } else { Style::new() };
+        self.text += &format!("{style}{}{style:#}", printable(text));
+        self
+    }
+
+    /// A place, with its line of source.
+    fn place(&mut self, location: &Location, style: Style) -> &mut Self {
+        let margin = format!("{} | ", location.line);
+        self.styled(STRONG, &format!("{location}:"));
+        self.plain(&format!("\n{margin}{}\n", location.excerpt.text));
+        self.plain(&" ".repeat(margin.len())).styled(style, &location.excerpt.underline).plain("\n")
+    }
+
+    fn headline(&mut self, style: Style, word: &str, message: &str) -> &mut Self {
+        self.styled(style, word).plain(&format!(": {message}\n"))
+    }
+
+    /// A line of details under a headline, unless there are none.
+    fn details(&mut self, label: &str, items: impl IntoIterator<Item = String>) -> &mut Self {
+        let mut lines: Vec<String> = Vec::new();
+        for item in items {
+            match lines.last_mut() {
+                Some(line) if INDENT.len() + line.len() + item.len() + 3 <= WIDTH => {
+                    *line += &format!(", {item}");
+                }
+                _ => lines.push(item),
+            }
+        }
+        if lines.is_empty() {
+            return self;
+        }
+        self.plain(&format!("  {label:4} {}\n", lines.join(&format!(",\n{INDENT}"))))
+    }
+
+    fn summary(&mut self, file: &str, style: Style, verdict: &str, rest: &str) {
+        self.plain(&format!("{file}: ")).styled(style, verdict).plain(&format!(" {rest}\n"));
+    }
+
+    fn halt(&mut self, halt: &Halt, file: &str, time: &str) {
+        match halt {
+            Halt::Rejected { message, location: Some(location) } => {
+                self.place(location, BAD).headline(BAD, "Error", message);
+            }
+            Halt::Rejected { message, location: None } => {
+                self.styled(STRONG, &format!("File \"{file}\", line 1:")).plain("\n");
+                self.headline(BAD, "Error", message);
+            }
+            Halt::Unknown { message } => {
+                self.summary(file, DOUBTFUL, "unknown", &format!("({message}) in {time}"));
+            }
+            Halt::InternalError { message } => {
+                self.summary(
+                    file,
+                    BAD,
+                    "internal error",
+                    &format!("({message}); please report it"),
+                );
+            }
+        }
+    }
+
+    fn typing(&mut self, Typing { proves, types, missing }: &Typing, is_single: bool) {
+        if !is_single {
+            let places = proves.iter().map(|at| format!("{}:{}", at.line, at.column)).dedup();
+            self.plain(&format!(
+                "(* These types prove the checks at {}. *)\n",
+                places.format(", ")
+            ));
+        }
+        if let Some(reason) = missing {
+            self.plain(&format!("(* The types cannot be shown: {reason}. *)\n"));
+        }
+        for Named { name, value } in types {
+            self.plain("val ").styled(STRONG, name).plain(&format!(" : {value}\n"));
+        }
+    }
+
+    fn check(&mut self, check: &CheckReport) {
+        let CheckReport { claim, location, clause, result, .. } = check;
+        match result {
+            CheckResult::Proved { .. } => return,
+            CheckResult::Unused => {
+                self.styled(STRONG, &format!("{location}:")).plain("\n");
+                self.headline(
+                    STRONG,
+                    "Unused",
+                    "no entry calls the function that this check is in",
+                );
+                return;
+            }
+            CheckResult::Fails(run) => {
+                self.place(location, BAD).headline(BAD, "Error", &run.message);
+                self.counterexample(run, &location.file);
+            }
+            CheckResult::Unknown(explanation) => {
+                self.place(location, DOUBTFUL);
+                self.headline(DOUBTFUL, "Unknown", &format!("cannot tell whether {claim}"));
+                self.explanation(explanation);
+            }
+        }
+        if let Some(clause) = clause {
+            self.place(clause, STRONG).plain("  This is the precondition.\n");
+        }
+    }
+
+    fn counterexample(&mut self, run: &Counterexample, file: &str) {
+        let at = |place: &Location| {
+            let other =
+                if place.file == file { String::new() } else { format!("{}, ", place.file) };
+            format!("({other}line {})", place.line)
+        };
+        let choices = run.choices.iter().take(CHOICES_SHOWN);
+        let choices = choices.map(|c| format!("{} = {} {}", c.source, c.value, at(&c.location)));
+        let more = run.choices.len().checked_sub(CHOICES_SHOWN).filter(|count| *count > 0);
+        let calls = run.calls.iter().flat_map(|frame| {
+            let omitted = frame.omitted_before;
+            let gap = (omitted > 0).then(|| format!("... {}", count(omitted as usize, "call")));
+            gap.into_iter().chain([format!("{} {}", frame.call, at(&frame.location))])
+        });
+        let big = "this needs integers beyond 63 bits; --int63 gives OCaml's own";
+        self.details("let", run.shared.iter().map(equation))
+            .details("on", run.call.clone())
+            .details("with", choices.chain(more.map(|more| format!("and {more} more"))))
+            .details("via", calls)
+            .details("note", run.needs_big_integers.then(|| big.into()));
+    }
+
+    fn explanation(&mut self, Explanation { reason, help }: &Explanation) {
+        self.details("why", [reason.clone()]).details("help", [help.to_string()]);
+    }
+}
+
+impl Results for ProgramReport {
+    fn status(&self) -> Status {
+        match self.verdict {
+            Verdict::Safe => Status::Success,
+            Verdict::Unsafe => Status::Refuted,
+            Verdict::Unknown => Status::Unknown,
+        }
+    }
+
+    fn show(&self, page: &mut Page, file: &str, time: &str) {
+        let is_single = self.typings.len() == 1 && self.verdict == Verdict::Safe;
+        self.typings.iter().for_each(|typing| page.typing(typing, is_single));
+        self.checks.iter().for_each(|check| page.check(check));
+        let (style, verdict) = match self.verdict {
+            Verdict::Safe => (GOOD, "safe"),
+            Verdict::Unsafe => (BAD, "unsafe"),
+            Verdict::Unknown => (DOUBTFUL, "unknown"),
+        };
+        page.summary(file, style, verdict, &format!("({}) in {time}", self.tally()));
+    }
+}
+
+impl ProgramReport {
+    /// Such as `1 of 4 checks fails, 3 proved`.
+    fn tally(&self) -> String {
+        let (mut proved, mut failing, mut unused, mut unknown) = (0, 0, 0, 0);
+        for check in &self.checks {
+            *match check.result {
+                CheckResult::Proved { .. } => &mut proved,
+                CheckResult::Fails(_) => &mut failing,
+                CheckResult::Unused => &mut unused,
+                CheckResult::Unknown(_) => &mut unknown,
+            } += 1;
+        }
+        let all = count(self.checks.len(), "check");
+        let first = match self.verdict {
+            Verdict::Safe if self.checks.is_empty() => return "nothing in it can fail".into(),
+            Verdict::Safe => format!("{} proved", count(std::mem::take(&mut proved), "check")),
+            Verdict::Unsafe if failing == 1 => format!("1 of {all} fails"),
+            Verdict::Unsafe => format!("{failing} of {all} fail"),
+            Verdict::Unknown => format!("{} of {all} unknown", std::mem::take(&mut unknown)),
+        };
+        let rest = [(proved, "proved"), (unknown, "unknown"), (unused, "unused")];
+        let rest = rest.iter().filter(|(number, _)| *number > 0);
+        let rest = rest.map(|(number, word)| format!("{number} {word}"));
+        let tally = [first].into_iter().chain(rest).join(", ");
+        match self.verdict {
+            Verdict::Safe => format!("{tally}; integers are {}", self.integers),
+            Verdict::Unsafe | Verdict::Unknown => tally,
+        }
+    }
+}
+
+impl Results for GoalReport {
+    fn status(&self) -> Status {
+        match self {
+            Self::Proved { .. } => Status::Success,
+            Self::Refuted { .. } => Status::Refuted,
+            Self::Unknown(_) => Status::Unknown,
+        }
+    }
+
+    fn show(&self, page: &mut Page, file: &str, time: &str) {
+        match self {
+            Self::Proved { .. } => {
+                page.summary(file, GOOD, "proved", &format!("(the goal cannot hold) in {time}"));
+            }
+            Self::Refuted { witness } => {
+                page.summary(file, BAD, "refuted", &format!("(the goal holds) in {time}"));
+                page.details("with", witness.iter().map(equation));
+            }
+            Self::Unknown(explanation) => {
+                page.summary(file, DOUBTFUL, "unknown", &format!("in {time}"));
+                page.explanation(explanation);
+            }
+        }
+    }
+}
+
+impl Results for RunReport {
+    fn status(&self) -> Status {
+        match self {
+            Self::Returned { .. } => Status::Success,
+            Self::Failed { .. } => Status::Refuted,
+        }
+    }
+
+    fn show(&self, page: &mut Page, _: &str, _: &str) {
+        match self {
+            Self::Returned { value } => _ = page.plain(value).plain("\n"),
+            Self::Failed { check } => page.check(check),
+        }
+    }
+}
+
+fn equation(Named { name, value }: &Named) -> String {
+    format!("{name} = {value}")
+}
+
+fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }

@@ -1,0 +1,88 @@
+//! `hornpipe run`
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use clap::Args;
+use hornpipe::Limits;
+use hornpipe::report::{CheckReport, Halt, Report, RunReport, Status};
+use hornpipe::source::Sources;
+use hornpipe_core::Chooser;
+use hornpipe_core::interpret::{self, Ending, Expected, Question, Source as Asker, Stop};
+use hornpipe_logic::Int;
+use hornpipe_syntax::Source;
+
+use super::common::{Common, Meaning};
+
+/// Integers that nothing bounds are drawn from this far on either side of zero.
+const SPREAD: i64 = 100;
+
+#[derive(Args)]
+pub(crate) struct Run {
+    /// The program
+    file: PathBuf,
+    /// The entry's arguments, each an OCaml expression
+    #[arg(allow_negative_numbers = true, value_name = "ARGS")]
+    arguments: Vec<String>,
+    #[command(flatten)]
+    meaning: Meaning,
+    /// The seed for `Random` and for the results of externals
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    #[command(flatten)]
+    pub(super) common: Common,
+}
+
+impl Run {
+    pub(super) fn execute(&self) -> anyhow::Result<Status> {
+        let started = Instant::now();
+        let result = self.run(self.common.limits(started));
+        Ok(self.common.show(&Report::new(&self.file, started, result, Vec::new()))?)
+    }
+
+    fn run(&self, limits: Limits) -> Result<RunReport, Halt> {
+        let files = self.meaning.read(&self.file, limits)?.files().to_vec();
+        let (options, arguments, seed) =
+            (self.meaning.options(), self.arguments.clone(), self.seed);
+        limits.run(move || {
+            let program = hornpipe_syntax::compile_call(&files, &options, &arguments);
+            let arguments = arguments.into_iter().zip(1..).map(|(text, number)| Source {
+                name: format!("argument {number}"),
+                bytes: text.into(),
+            });
+            let sources = Sources::new(files.into_iter().chain(arguments).collect());
+            let program = program.map_err(|diagnostic| Halt::located(diagnostic, &sources))?;
+
+            let entry = (!program.entries.is_empty()).then_some(0);
+            let endless = interpret::Limits { steps: u64::MAX, ..Default::default() };
+            let mut random = fastrand::Rng::with_seed(seed);
+            match interpret::run(&program, entry, endless, |asked| answer(asked, &mut random)) {
+                Ending::Returned(value) => Ok(RunReport::Returned { value }),
+                Ending::Failed(failure, _) => {
+                    let check = Box::new(CheckReport::failed(&program, &failure, &sources));
+                    Ok(RunReport::Failed { check })
+                }
+                Ending::Stopped(Stop::Unanswered) => {
+                    Err(Halt::rejected("read_int finds no integer on standard input"))
+                }
+                Ending::Stopped(stop @ Stop::Discarded) => Err(Halt::rejected(stop.to_string())),
+                Ending::Stopped(stop) => Err(Halt::Unknown { message: stop.to_string() }),
+            }
+        })?
+    }
+}
+
+fn answer(question: &Question, random: &mut fastrand::Rng) -> Option<Int> {
+    if *question.source == Asker::Chooser(Chooser::ReadInt) {
+        return std::io::stdin().lines().next()?.ok()?.trim().parse().ok();
+    }
+    Some(Int::from(match question.expected {
+        Expected::Int => random.i64(-SPREAD..=SPREAD),
+        Expected::Below(bound) => random.i64(0..bound),
+        Expected::Bool => random.i64(0..=1),
+        Expected::Char => random.alphanumeric() as i64,
+        Expected::Float => random.f64().to_bits() as i64,
+        Expected::Length => random.i64(0..8),
+        Expected::Constructor(_) | Expected::Alias(_) => 0,
+    }))
+}

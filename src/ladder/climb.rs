@@ -1,0 +1,290 @@
+//! Climbs the ladder until every check is proved, on one rung or another.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+use std::time::Duration;
+
+use hornpipe_chc::Strategy;
+use hornpipe_logic::{Cause, CheckId, Derivation, Diagnostic, Head, Model, Outcome, System};
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde::{Deserialize, Serialize};
+
+use super::effort::{Effort, Offer, Situation};
+use super::rungs::{FIRST_TRANSLATION, GROWTH};
+use super::{Clauses, Rung, Subject};
+use crate::Limits;
+use crate::queue::{Account, Answer, Goal, Obligation, Receipt, Reply, horn_outcome};
+use crate::solve::graver;
+
+/// A checked model of a rung's rules and of the queries of some checks.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Proof {
+    /// Where the clauses come from.
+    pub rung: Rung,
+    /// The checks that it proves.
+    pub checks: Vec<CheckId>,
+    /// The clauses.
+    pub system: Arc<System>,
+    /// Their model.
+    pub model: Model,
+}
+
+/// What the ladder has established about a check.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Standing {
+    /// A [`Proof`] covers it, or the rung's clauses have no query for it.
+    Proved(Rung),
+    /// No entry can call the function that it is in.
+    Unused,
+}
+
+/// Why a check is not proved.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Doubt {
+    /// The engine has no answer.
+    Unsolved(Cause),
+    /// The program cannot be turned into clauses.
+    Untranslatable(Diagnostic),
+    /// Even the most precise clauses let it fail.
+    Derivable,
+    /// Another check failed, so little time was spent on this one.
+    CutShort,
+}
+
+/// How far a rung has come.
+#[derive(Debug)]
+enum Stage {
+    /// Its clauses are to be made within this time.
+    Waiting(Account, Duration),
+    Translating(Account, Duration),
+    Solving(Effort),
+    /// Its clauses are those of this rung.
+    Same(Rung),
+    Untranslatable(Diagnostic),
+    Failed(Cause),
+}
+
+/// What an obligation of a [`Climb`] is for.
+#[derive(Debug)]
+pub(crate) struct Step {
+    rung: Rung,
+    receipt: Receipt,
+    /// `None` for making the rung's clauses.
+    attempt: Option<(Offer, Arc<System>)>,
+}
+
+/// What a [`Climb`] would do with a slot.
+#[derive(Debug)]
+pub(crate) struct Bid {
+    pub(crate) amount: Duration,
+    rung: Rung,
+    offer: Option<Offer>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Climb {
+    subject: Subject,
+    engine: Option<Strategy>,
+    limits: Limits,
+    stages: Vec<Stage>,
+    /// Which rungs may be given time.
+    pub(crate) allowed: fn(Rung) -> bool,
+    pub(crate) open: BTreeSet<CheckId>,
+    pub(crate) standings: FxHashMap<CheckId, Standing>,
+    pub(crate) proofs: Vec<Proof>,
+    /// Checked derivations, with the rung and the clauses that they belong to.
+    refutations: Vec<(CheckId, Rung, Arc<System>, Derivation)>,
+    check_count: usize,
+}
+
+impl Climb {
+    pub(crate) fn new(
+        subject: Subject,
+        check_count: usize,
+        engine: Option<Strategy>,
+        limits: Limits,
+    ) -> Self {
+        let waiting = |rung: Rung| Stage::Waiting(rung.recipe().account, FIRST_TRANSLATION);
+        Self {
+            subject,
+            engine,
+            limits,
+            stages: Rung::all().map(waiting).collect(),
+            allowed: |_| true,
+            open: (0..check_count).map(CheckId::new).collect(),
+            standings: FxHashMap::default(),
+            proofs: Vec::new(),
+            refutations: Vec::new(),
+            check_count,
+        }
+    }
+
+    /// The cheapest thing that is left to try.
+    pub(crate) fn bid(&mut self) -> Option<Bid> {
+        let remaining = self.limits.remaining();
+        let situation = Situation { open: &self.open, engine: self.engine, remaining };
+        let rungs = Rung::all().zip(&mut self.stages).filter(|(rung, _)| (self.allowed)(*rung));
+        let bids = rungs.filter_map(|(rung, stage)| match stage {
+            Stage::Waiting(account, _) if !self.open.is_empty() => {
+                Some(Bid { amount: account.bid(Duration::ZERO), rung, offer: None })
+            }
+            Stage::Solving(effort) => {
+                let offer = effort.offer(situation)?;
+                Some(Bid { amount: offer.bid, rung, offer: Some(offer) })
+            }
+            _ => None,
+        });
+        bids.min_by_key(|bid| bid.amount)
+    }
+
+    /// Takes up the latest bid.
+    pub(crate) fn accept(&mut self, Bid { rung, offer, .. }: Bid) -> Obligation<Step> {
+        let stage = &mut self.stages[rung.index()];
+        match (&mut *stage, offer) {
+            (Stage::Solving(effort), Some(offer)) => {
+                let (system, receipt) = effort.accept(&offer);
+                let goal = Goal::Horn(Arc::clone(&system), offer.slice.strategy);
+                let slice = offer.slice.time;
+                let checks = format!("{} of {} checks", offer.group.len(), self.check_count);
+                let title = format!("{rung}, {checks}, {}", offer.slice.strategy);
+                let purpose = Step { rung, receipt, attempt: Some((offer, system)) };
+                Obligation { goal, purpose, slice, title }
+            }
+            (&mut Stage::Waiting(mut account, slice), None) => {
+                let purpose = Step { rung, receipt: account.charge(slice), attempt: None };
+                *stage = Stage::Translating(account, slice);
+                let goal = Goal::Clauses(self.subject.clone(), rung);
+                Obligation { goal, purpose, slice, title: rung.to_string() }
+            }
+            _ => unreachable!("nothing happens between a bid and its acceptance"),
+        }
+    }
+
+    fn record_translation(&mut self, rung: Rung, receipt: Receipt, reply: Reply) {
+        let Stage::Translating(mut account, slice) = self.stages[rung.index()] else { return };
+        account.refund(receipt);
+        self.stages[rung.index()] = match reply {
+            Ok(Answer::Clauses(Ok(clauses))) => self.adopt(rung, clauses, account),
+            Ok(Answer::Clauses(Err(diagnostic))) => Stage::Untranslatable(diagnostic),
+            Ok(other) => Stage::Failed(other.out_of_place()),
+            Err(Cause::Timeout) => Stage::Waiting(account, slice * GROWTH),
+            Err(cause) => Stage::Failed(cause),
+        };
+    }
+
+    fn adopt(&mut self, rung: Rung, Clauses { system, used }: Clauses, account: Account) -> Stage {
+        let queried: FxHashSet<_> = system.clauses.iter().filter_map(|c| query(&c.head)).collect();
+        for check in (0..self.check_count).map(CheckId::new).filter(|c| !queried.contains(c)) {
+            let standing =
+                if used.contains(&check) { Standing::Proved(rung) } else { Standing::Unused };
+            self.settle(check, standing);
+        }
+        match self.efforts().find(|(_, effort)| effort.system == system) {
+            Some((earlier, _)) => Stage::Same(earlier),
+            None => Stage::Solving(Effort::new(system, account)),
+        }
+    }
+
+    fn record_attempt(&mut self, step: Step, reply: Reply) {
+        let Step { rung, receipt, attempt: Some((offer, system)) } = step else { return };
+        let Stage::Solving(effort) = &mut self.stages[rung.index()] else { return };
+        let unused = effort.account(&offer).refund(receipt);
+        match horn_outcome(reply) {
+            Outcome::Proved(model) => {
+                offer.group.iter().for_each(|check| self.settle(*check, Standing::Proved(rung)));
+                self.proofs.push(Proof { rung, checks: offer.group, system, model });
+            }
+            Outcome::Refuted(derivation) => {
+                let last = derivation.steps.last().map(|step| &system.clauses[step.clause].head);
+                let check = last.and_then(query).expect("a checked derivation ends in a query");
+                effort.drop_check(check);
+                self.refutations.push((check, rung, system, derivation));
+            }
+            Outcome::Unknown(cause) => {
+                effort.note_failure(&offer, cause, unused > offer.slice.time / 2);
+            }
+        }
+    }
+
+    fn settle(&mut self, check: CheckId, standing: Standing) {
+        self.open.remove(&check);
+        self.standings.entry(check).or_insert(standing);
+    }
+
+    fn efforts(&self) -> impl Iterator<Item = (Rung, &Effort)> {
+        Rung::all().zip(&self.stages).filter_map(|(rung, stage)| match stage {
+            Stage::Solving(effort) => Some((rung, effort)),
+            _ => None,
+        })
+    }
+
+    /// Whether it is known which checks are unused.
+    pub(crate) fn has_clauses(&self) -> bool {
+        self.efforts().next().is_some()
+    }
+
+    /// A derivation for `check` in clauses that lose nothing of the higher-order problem.
+    pub(crate) fn exact_refutation(&self, check: CheckId) -> Option<(&System, &Derivation)> {
+        let exact = Rung::all().find(|rung| rung.is_exact())?;
+        let home = match self.stages[exact.index()] {
+            Stage::Same(earlier) => earlier,
+            _ => exact,
+        };
+        let found = self.refutations.iter().find(|found| (found.0, found.1) == (check, home));
+        found.map(|(_, _, system, derivation)| (&**system, derivation))
+    }
+
+    /// Why `check` is still open.
+    pub(crate) fn doubt(&self, check: CheckId) -> Doubt {
+        if self.exact_refutation(check).is_some() {
+            return Doubt::Derivable;
+        }
+        let (mut cause, mut untranslatable) = (None, None);
+        for stage in &self.stages {
+            let trouble = match stage {
+                Stage::Waiting(..) | Stage::Translating(..) => Cause::Timeout,
+                Stage::Solving(effort) if !effort.has_dropped(check) => effort.trouble(check),
+                Stage::Failed(cause) => cause.clone(),
+                Stage::Untranslatable(diagnostic) => {
+                    untranslatable.get_or_insert(diagnostic);
+                    continue;
+                }
+                Stage::Solving(_) | Stage::Same(_) => continue,
+            };
+            cause = Some(graver(cause, trouble));
+        }
+        let untranslatable = untranslatable.cloned().map(Doubt::Untranslatable);
+        cause.map(Doubt::Unsolved).or(untranslatable).unwrap_or(Doubt::Derivable)
+    }
+
+    /// Takes the reply to an obligation.
+    pub(crate) fn record(&mut self, step: Step, reply: Reply) {
+        match step.attempt {
+            None => self.record_translation(step.rung, step.receipt, reply),
+            Some(_) => self.record_attempt(step, reply),
+        }
+    }
+
+    /// Whether an attempt can still prove an open check.
+    pub(crate) fn wants(&self, step: &Step) -> bool {
+        match (&step.attempt, &self.stages[step.rung.index()]) {
+            (Some((offer, _)), Stage::Solving(effort)) => {
+                let is_doomed = |check: &CheckId| {
+                    let has_failed =
+                        !self.open.contains(check) && !self.standings.contains_key(check);
+                    has_failed || effort.has_dropped(*check)
+                };
+                offer.group.iter().any(|check| self.open.contains(check))
+                    && !offer.group.iter().any(is_doomed)
+            }
+            _ => !self.open.is_empty(),
+        }
+    }
+}
+
+fn query(head: &Head) -> Option<CheckId> {
+    match head {
+        Head::Atom(_) => None,
+        Head::False(check) => Some(*check),
+    }
+}

@@ -1,0 +1,160 @@
+//! The work on one rung's clauses: on all open checks together, and on ever smaller parts.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+use std::time::Duration;
+
+use hornpipe_chc::{Slice, Strategy};
+use hornpipe_logic::{Cause, CheckId, Head, System};
+use rustc_hash::FxHashMap;
+
+use super::plan::Plan;
+use super::rungs::PARTS_WEIGHT;
+use crate::queue::{Account, Receipt};
+use crate::solve::graver;
+
+/// Checks that are tried together, in order.
+pub(super) type Group = Vec<CheckId>;
+
+#[derive(Debug)]
+pub(super) struct Effort {
+    pub(super) system: Arc<System>,
+    /// The checks whose queries have a derivation here, so that this rung cannot prove them.
+    dropped: BTreeSet<CheckId>,
+    troubles: FxHashMap<CheckId, Cause>,
+    plans: FxHashMap<Group, Plan>,
+    whole: Account,
+    /// Present once the checks have been split.
+    parts: Option<(Account, Vec<Group>)>,
+}
+
+/// An attempt that is ready to be made.
+#[derive(Clone, Debug)]
+pub(super) struct Offer {
+    pub(super) bid: Duration,
+    pub(super) group: Group,
+    pub(super) slice: Slice,
+    is_part: bool,
+}
+
+/// What decides which attempts are worth making.
+#[derive(Clone, Copy)]
+pub(super) struct Situation<'a> {
+    pub(super) open: &'a BTreeSet<CheckId>,
+    pub(super) engine: Option<Strategy>,
+    pub(super) remaining: Duration,
+}
+
+impl Effort {
+    pub(super) fn new(system: Arc<System>, account: Account) -> Self {
+        Self {
+            system,
+            dropped: BTreeSet::new(),
+            troubles: FxHashMap::default(),
+            plans: FxHashMap::default(),
+            whole: account,
+            parts: None,
+        }
+    }
+
+    /// The cheapest attempt that is left.
+    pub(super) fn offer(&mut self, situation: Situation) -> Option<Offer> {
+        let all: Group = situation.open.difference(&self.dropped).copied().collect();
+        let whole = self.peek(&all, situation).map(|slice| Offer {
+            bid: self.whole.bid(slice.time),
+            group: all.clone(),
+            slice,
+            is_part: false,
+        });
+        if self.parts.is_none() && self.is_stuck(&all) {
+            self.parts = Some((self.whole.branch(PARTS_WEIGHT), vec![all]));
+        }
+        let part = self.offer_part(situation);
+        whole.into_iter().chain(part).min_by_key(|offer| offer.bid)
+    }
+
+    fn offer_part(&mut self, situation: Situation) -> Option<Offer> {
+        let (account, mut waiting) = self.parts.take()?;
+        let (mut parts, mut best) = (Vec::new(), None::<Offer>);
+        while let Some(mut group) = waiting.pop() {
+            group.retain(|check| situation.open.contains(check) && !self.dropped.contains(check));
+            if self.is_stuck(&group) {
+                let later = group.split_off(group.len() / 2);
+                waiting.extend([later, group]);
+            } else if let Some(slice) = self.peek(&group, situation) {
+                let bid = account.bid(slice.time);
+                if best.as_ref().is_none_or(|best| bid < best.bid) {
+                    best = Some(Offer { bid, group: group.clone(), slice, is_part: true });
+                }
+                parts.push(group);
+            }
+        }
+        parts.reverse();
+        self.parts = Some((account, parts));
+        best
+    }
+
+    fn peek(&mut self, group: &Group, situation: Situation) -> Option<Slice> {
+        if group.is_empty() {
+            return None;
+        }
+        let plan = self.plans.entry(group.clone()).or_default();
+        plan.peek(&self.system, situation.engine, situation.remaining)
+    }
+
+    /// Whether `group` can be split, and has had its cheap attempts.
+    fn is_stuck(&self, group: &Group) -> bool {
+        group.len() > 1 && self.plans.get(group).is_some_and(Plan::is_past_first_round)
+    }
+
+    /// Takes up an offer, and gives the clauses to solve.
+    pub(super) fn accept(&mut self, offer: &Offer) -> (Arc<System>, Receipt) {
+        self.plans.entry(offer.group.clone()).or_default().advance();
+        let receipt = self.account(offer).charge(offer.slice.time);
+        let is_wanted = |head: &Head| match head {
+            Head::Atom(_) => true,
+            Head::False(check) => offer.group.binary_search(check).is_ok(),
+        };
+        let mut system = Arc::clone(&self.system);
+        if !system.clauses.iter().all(|clause| is_wanted(&clause.head)) {
+            Arc::make_mut(&mut system).clauses.retain(|clause| is_wanted(&clause.head));
+        }
+        (system, receipt)
+    }
+
+    pub(super) fn account(&mut self, offer: &Offer) -> &mut Account {
+        match &mut self.parts {
+            Some((account, _)) if offer.is_part => account,
+            _ => &mut self.whole,
+        }
+    }
+
+    /// Notes an attempt without an answer. `early` says that it had time to spare.
+    pub(super) fn note_failure(&mut self, offer: &Offer, cause: Cause, early: bool) {
+        let is_final = match cause {
+            Cause::Timeout => false,
+            Cause::GaveUp(_) => early,
+            Cause::OutOfMemory | Cause::Unconfirmed(_) | Cause::Crashed(_) => true,
+        };
+        if is_final {
+            self.plans.entry(offer.group.clone()).or_default().give_up_on(offer.slice.strategy);
+        }
+        for check in &offer.group {
+            let cause = graver(self.troubles.remove(check), cause.clone());
+            self.troubles.insert(*check, cause);
+        }
+    }
+
+    pub(super) fn drop_check(&mut self, check: CheckId) {
+        self.dropped.insert(check);
+    }
+
+    pub(super) fn has_dropped(&self, check: CheckId) -> bool {
+        self.dropped.contains(&check)
+    }
+
+    /// Why a check that is not dropped has not been proved here.
+    pub(super) fn trouble(&self, check: CheckId) -> Cause {
+        self.troubles.get(&check).cloned().unwrap_or(Cause::Timeout)
+    }
+}

@@ -1,0 +1,138 @@
+//! Proofs by way of first-order Horn clauses.
+//!
+//! There are several ways to make such clauses, from cheap and coarse to exact and hard. Each is a
+//! [`Rung`]. A model on any rung is a proof; a derivation shows only that the rung is too coarse.
+
+mod climb;
+mod effort;
+mod plan;
+pub(crate) mod rungs;
+
+use std::collections::BTreeSet;
+use std::fmt;
+use std::str::FromStr;
+use std::sync::Arc;
+use std::time::Instant;
+
+use hornpipe_core::Program;
+use hornpipe_horn::higher::{self, Policy};
+use hornpipe_logic::hochc::Problem;
+use hornpipe_logic::{CheckId, Diagnostic, Name, System};
+use serde::{Deserialize, Serialize};
+
+pub(crate) use self::climb::{Climb, Standing, Step};
+pub use self::climb::{Doubt, Proof};
+use self::rungs::{Method, RECIPES, Recipe};
+use crate::pending::{read_horus, translate};
+use crate::prove;
+
+/// What is to be proved.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Subject {
+    /// The checks of a program.
+    Program(Arc<Program>),
+    /// The goal of a problem in Horus's syntax.
+    Horus(Arc<[u8]>),
+}
+
+/// One way to turn a [`Subject`] into first-order clauses.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Rung(usize);
+
+/// The clauses of a rung.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Clauses {
+    /// Their queries carry the checks.
+    pub system: Arc<System>,
+    /// The checks in code that an entry can call.
+    pub used: BTreeSet<CheckId>,
+}
+
+impl Rung {
+    /// The rung that is tried first.
+    pub const FIRST: Self = Self(0);
+
+    /// Every rung.
+    pub fn all() -> impl Iterator<Item = Self> {
+        (0..RECIPES.len()).map(Self)
+    }
+
+    /// Its name on the command line and in reports.
+    pub fn name(self) -> &'static str {
+        self.recipe().name
+    }
+
+    fn index(self) -> usize {
+        self.0
+    }
+
+    fn recipe(self) -> &'static Recipe {
+        &RECIPES[self.0]
+    }
+
+    /// Whether its clauses have a model whenever the higher-order problem is solvable.
+    fn is_exact(self) -> bool {
+        self.recipe().method == Method::Defunctionalise
+    }
+
+    /// Whether its models give every function one type.
+    pub(crate) fn is_modular(self) -> bool {
+        self.recipe().method == Method::Refine(Policy::Modular)
+    }
+
+    /// The higher-order problem that this rung starts from, and the checks that it speaks of.
+    pub(crate) fn problem(
+        self,
+        subject: &Subject,
+    ) -> Result<(Problem, BTreeSet<CheckId>), Diagnostic> {
+        match subject {
+            Subject::Program(program) => {
+                let translation = translate(program, self.recipe().encoding)?;
+                Ok((translation.problem, translation.used_checks))
+            }
+            Subject::Horus(text) => Ok((read_horus(text)?, [prove::GOAL].into())),
+        }
+    }
+
+    pub(crate) fn clauses(self, subject: &Subject) -> Result<Clauses, Diagnostic> {
+        let (mut problem, used) = self.problem(subject)?;
+        let system = match self.recipe().method {
+            Method::Refine(policy) => higher::refine(&problem, policy).system,
+            Method::Defunctionalise => {
+                if let Subject::Horus(_) = subject {
+                    prove::expose_witness(&mut problem);
+                }
+                higher::defunctionalise(&problem)
+            }
+        };
+        Ok(Clauses { system: Arc::new(system), used })
+    }
+}
+
+impl Proof {
+    /// The refinement types that the model gives to the functions of `program`, which it proves.
+    /// They are simplified until `deadline`.
+    pub(crate) fn types(&self, program: &Program, deadline: Instant) -> Vec<(Name, String)> {
+        let Recipe { encoding, method, .. } = *self.rung.recipe();
+        let (Method::Refine(policy), Ok(translation)) = (method, translate(program, encoding))
+        else {
+            return Vec::new();
+        };
+        let typings = higher::refine(&translation.problem, policy).typings;
+        translation.types(&typings, &hornpipe_chc::tidy(&self.system, &self.model, deadline))
+    }
+}
+
+impl fmt::Display for Rung {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+impl FromStr for Rung {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        Self::all().find(|rung| rung.name() == name).ok_or_else(|| format!("no rung is `{name}`"))
+    }
+}

@@ -1,0 +1,81 @@
+//! The rungs of the ladder, and how time is divided among them.
+
+use std::time::Duration;
+
+use crate::pending::Encoding::{self, Exact, Measured, Refined};
+use hornpipe_horn::higher::Policy::{self, Modular, Specialised, Summarised};
+
+use self::Method::{Defunctionalise, Refine};
+use crate::queue::Account;
+
+/// One way from a program to first-order clauses.
+#[derive(Debug)]
+pub(super) struct Recipe {
+    pub(super) name: &'static str,
+    pub(super) encoding: Encoding,
+    pub(super) method: Method,
+    pub(super) account: Account,
+}
+
+/// How higher-order clauses become first-order ones.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Method {
+    Refine(Policy),
+    Defunctionalise,
+}
+
+/// A rung waits until the clocks of the others show its delay, in milliseconds, and from then on
+/// gets time in proportion to its weight. A clock shows time used, divided by weight.
+pub(super) const RECIPES: &[Recipe] = &[
+    // name, encoding, method, delay, weight
+    recipe("specialised", Refined, Refine(Specialised), 0, 4),
+    recipe("summarised", Refined, Refine(Summarised), 30, 2),
+    recipe("modular", Refined, Refine(Modular), 50, 1),
+    recipe("measured-specialised", Measured, Refine(Specialised), 20, 3),
+    recipe("measured-summarised", Measured, Refine(Summarised), 60, 1),
+    recipe("measured-modular", Measured, Refine(Modular), 100, 1),
+    recipe("exact-specialised", Exact, Refine(Specialised), 40, 2),
+    recipe("exact-summarised", Exact, Refine(Summarised), 80, 1),
+    recipe("exact-modular", Exact, Refine(Modular), 150, 1),
+    recipe("defunctionalised", Exact, Defunctionalise, 200, 1),
+];
+
+/// The search for failing runs, which takes its turns beside the rungs.
+pub(crate) const SEARCH: Account = Account::new(millis(10), 2);
+/// The first slice of that search.
+pub(crate) const FIRST_SEARCH: Duration = millis(50);
+
+/// The first slice for making a rung's clauses.
+pub(super) const FIRST_TRANSLATION: Duration = millis(1000);
+
+/// The time for the first round of strategies on a rung's clauses, and more for each clause.
+pub(super) const FIRST_ROUND: Duration = millis(200);
+pub(super) const PER_CLAUSE: Duration = millis(1);
+
+/// By how much each slice or round is longer than the one before.
+pub(crate) const GROWTH: u32 = 4;
+
+/// A rung's checks are also tried in parts once its first round has failed. The parts get time
+/// with this weight.
+pub(super) const PARTS_WEIGHT: u32 = 1;
+
+/// How long the checks that are left may take once one has failed.
+pub(crate) const AFTER_FAILURE: Duration = millis(500);
+
+/// How long the rungs that give every function a type run alone, when types are asked for.
+/// Also how long to look for a model of a program that its only run has proved.
+pub(crate) const TYPES_FIRST: Duration = millis(2000);
+
+const fn millis(count: u64) -> Duration {
+    Duration::from_millis(count)
+}
+
+const fn recipe(
+    name: &'static str,
+    encoding: Encoding,
+    method: Method,
+    delay: u64,
+    weight: u32,
+) -> Recipe {
+    Recipe { name, encoding, method, account: Account::new(millis(delay), weight) }
+}

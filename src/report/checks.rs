@@ -1,0 +1,313 @@
+//! What is said about the checks of a program.
+
+use hornpipe_core::interpret::{Choice, Failure, Source};
+use hornpipe_core::{Check, CheckKind, Chooser, Integers, Program};
+use hornpipe_logic::{Cause, CheckId, Name};
+use itertools::Itertools;
+use serde::Serialize;
+
+use crate::Limits;
+use crate::ladder::Doubt;
+use crate::queue::Queue;
+use crate::source::{Location, Sources};
+use crate::verify::{Basis, Decision, Verified};
+
+/// The results for a program.
+#[derive(Clone, Debug, Serialize)]
+pub struct ProgramReport {
+    /// What they come to.
+    pub verdict: Verdict,
+    /// `mathematical` or `63-bit`.
+    pub integers: &'static str,
+    /// Its checks, in the order of the sources.
+    pub checks: Vec<CheckReport>,
+    /// The types that each proof gives, if they were asked for.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub typings: Vec<Typing>,
+}
+
+/// Refinement types that together prove some checks.
+#[derive(Clone, Debug, Serialize)]
+pub struct Typing {
+    /// Those checks.
+    pub proves: Vec<Location>,
+    /// Functions and their types. A function may have several, or none if it was unfolded.
+    pub types: Vec<Named>,
+    /// Why the types could not be had.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub missing: Option<String>,
+}
+
+/// What a program's checks come to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    /// Each is proved or unused.
+    Safe,
+    /// One fails.
+    Unsafe,
+    /// None is known to fail, but one is not proved.
+    Unknown,
+}
+
+/// One check and its result.
+#[derive(Clone, Debug, Serialize)]
+pub struct CheckReport {
+    /// How it can fail, as an identifier.
+    pub kind: &'static str,
+    /// What must hold there, in words.
+    pub claim: String,
+    /// Where it is.
+    pub location: Location,
+    /// The `requires` clause that a call must meet.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub clause: Option<Location>,
+    /// Its result.
+    #[serde(flatten)]
+    pub result: CheckResult,
+}
+
+/// The result of a check.
+#[derive(Clone, Debug, Serialize)]
+#[serde(tag = "result", rename_all = "snake_case")]
+pub enum CheckResult {
+    /// It never fails.
+    Proved {
+        /// The rung whose clauses show it, or `run`.
+        by: &'static str,
+    },
+    /// This run fails there.
+    Fails(Box<Counterexample>),
+    /// No entry can call the function that it is in.
+    Unused,
+    /// Neither a proof nor a failing run was found.
+    Unknown(Explanation),
+}
+
+/// A failing run. Its values are in OCaml's syntax.
+#[derive(Clone, Debug, Serialize)]
+pub struct Counterexample {
+    /// What goes wrong.
+    pub message: String,
+    /// The exception that escapes. A broken contract has none.
+    pub exception: Option<String>,
+    /// The call of the entry. `None` if the top level fails.
+    pub call: Option<String>,
+    /// Mutable values that the arguments share.
+    pub shared: Vec<Named>,
+    /// The nondeterministic choices, in order.
+    pub choices: Vec<Chosen>,
+    /// The calls that lead from the entry to the failure.
+    pub calls: Vec<Frame>,
+    /// Whether the run needs integers beyond 63 bits.
+    pub needs_big_integers: bool,
+}
+
+/// A value or a type, with its name.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Named {
+    /// The name.
+    pub name: Name,
+    /// The value.
+    pub value: String,
+}
+
+impl From<(Name, String)> for Named {
+    fn from((name, value): (Name, String)) -> Self {
+        Self { name, value }
+    }
+}
+
+/// A nondeterministic choice.
+#[derive(Clone, Debug, Serialize)]
+pub struct Chosen {
+    /// What asks for it, such as `read_int ()`.
+    pub source: String,
+    /// What it gets.
+    pub value: String,
+    /// Where.
+    pub location: Location,
+}
+
+/// A call on the way to a failure.
+#[derive(Clone, Debug, Serialize)]
+pub struct Frame {
+    /// The function and its arguments.
+    pub call: String,
+    /// Where.
+    pub location: Location,
+    /// How many calls before this one are left out.
+    pub omitted_before: u64,
+}
+
+/// Why there is no answer.
+#[derive(Clone, Debug, Serialize)]
+pub struct Explanation {
+    /// What stood in the way.
+    pub reason: String,
+    /// What would help.
+    pub help: &'static str,
+}
+
+impl ProgramReport {
+    /// Puts `verified` into words.
+    pub fn new(verified: &Verified, sources: &Sources) -> Self {
+        let program = &*verified.program;
+        let report = |(check, decision): (CheckId, &Decision)| {
+            let result = match decision {
+                Decision::Proved(Basis::Clauses(rung)) => CheckResult::Proved { by: rung.name() },
+                Decision::Proved(Basis::OnlyRun) => CheckResult::Proved { by: "run" },
+                Decision::Fails(_, failure) => {
+                    return CheckReport::failed(program, failure, sources);
+                }
+                Decision::Unused => CheckResult::Unused,
+                Decision::Unknown(doubt) => CheckResult::Unknown(Explanation::new(doubt, sources)),
+            };
+            CheckReport::new(&program.checks[check], result, sources)
+        };
+        let decisions = verified.decisions.iter_enumerated();
+        let checks = decisions.sorted_by_key(|(check, _)| program.checks[*check].span).map(report);
+        let any = |test: fn(&Decision) -> bool| verified.decisions.iter().any(test);
+        let verdict = if any(|decision| matches!(decision, Decision::Fails(..))) {
+            Verdict::Unsafe
+        } else if any(|decision| matches!(decision, Decision::Unknown(_))) {
+            Verdict::Unknown
+        } else {
+            Verdict::Safe
+        };
+        let integers = match program.integers {
+            Integers::Mathematical => "mathematical",
+            Integers::Wrapping => "63-bit",
+        };
+        Self { verdict, integers, checks: checks.collect(), typings: Vec::new() }
+    }
+
+    /// Adds the types of each proof.
+    pub fn add_types(
+        &mut self,
+        verified: &Verified,
+        sources: &Sources,
+        queue: &Queue,
+        limits: Limits,
+    ) {
+        for proof in &verified.proofs {
+            let spans = proof.checks.iter().map(|check| verified.program.checks[*check].span);
+            let proves = spans.sorted().map(|span| sources.locate(span)).collect();
+            let (types, missing) = match verified.types(proof, queue, limits) {
+                Ok(types) => (types.into_iter().map(Named::from).collect(), None),
+                Err(cause) => (Vec::new(), Some(cause.to_string())),
+            };
+            self.typings.push(Typing { proves, types, missing });
+        }
+    }
+}
+
+impl CheckReport {
+    fn new(check: &Check, result: CheckResult, sources: &Sources) -> Self {
+        let (kind, claim) = match &check.kind {
+            CheckKind::Assertion => ("assertion", "the assertion holds".into()),
+            CheckKind::MissingCase => ("missing_case", "some case matches".into()),
+            CheckKind::DivisionByZero => ("division_by_zero", "the divisor is not zero".into()),
+            CheckKind::IndexOutOfBounds => ("index_out_of_bounds", "the index is in bounds".into()),
+            CheckKind::Raise => ("raise", "the exception does not escape".into()),
+            CheckKind::Library(name) => ("library", format!("no exception escapes from {name}")),
+            CheckKind::Requires(_) => ("requires", "the call meets its precondition".into()),
+            CheckKind::Ensures => ("ensures", "the postcondition holds".into()),
+        };
+        let clause = match check.kind {
+            CheckKind::Requires(clause) => Some(sources.locate(clause)),
+            _ => None,
+        };
+        Self { kind, claim, location: sources.locate(check.span), clause, result }
+    }
+
+    /// The report on the check at which `failure` ends.
+    pub fn failed(program: &Program, failure: &Failure, sources: &Sources) -> Self {
+        let check = &program.checks[failure.check];
+        let chosen = |choice: &Choice| Chosen {
+            source: chooser(&choice.source),
+            value: choice.value.clone(),
+            location: sources.locate(choice.span),
+        };
+        let frames = failure.calls.iter().map(|call| Frame {
+            call: call.invocation.to_string(),
+            location: sources.locate(call.span),
+            omitted_before: call.omitted_before,
+        });
+        let shared = (failure.shared.iter())
+            .map(|(name, value)| Named { name: name.as_str().into(), value: value.clone() });
+        let run = Counterexample {
+            message: message(&check.kind, failure),
+            exception: failure.exception.clone(),
+            call: failure.entry.as_ref().map(ToString::to_string),
+            shared: shared.collect(),
+            choices: failure.choices.iter().map(chosen).collect(),
+            calls: frames.collect(),
+            needs_big_integers: failure.needs_big_integers,
+        };
+        Self::new(check, CheckResult::Fails(Box::new(run)), sources)
+    }
+}
+
+fn message(kind: &CheckKind, failure: &Failure) -> String {
+    let exception = failure.exception.as_deref().unwrap_or_default();
+    let what = match kind {
+        CheckKind::Assertion => "assertion fails".into(),
+        CheckKind::MissingCase => "no case matches".into(),
+        CheckKind::DivisionByZero => "division by zero".into(),
+        CheckKind::IndexOutOfBounds => "index out of bounds".into(),
+        CheckKind::Raise => format!("exception {exception} escapes"),
+        CheckKind::Library(name) => format!("{name} raises {exception}"),
+        CheckKind::Requires(_) => "the call breaks a precondition".into(),
+        CheckKind::Ensures => "postcondition fails".into(),
+    };
+    let details = failure.details.iter().map(|(name, value)| format!("{name} {value}")).join(", ");
+    if details.is_empty() { what } else { format!("{what} ({details})") }
+}
+
+fn chooser(source: &Source) -> String {
+    match source {
+        Source::Argument => "argument",
+        Source::Function => "<fun>",
+        Source::Chooser(Chooser::ReadInt) => "read_int",
+        Source::Chooser(Chooser::RandomBool) => "Random.bool",
+        Source::Chooser(Chooser::RandomInt) => "Random.int",
+        Source::Chooser(Chooser::External(name)) => name,
+        Source::Chooser(Chooser::Contract) => "quantifier",
+    }
+    .into()
+}
+
+impl Explanation {
+    /// Puts `doubt` into words.
+    pub fn new(doubt: &Doubt, sources: &Sources) -> Self {
+        let (reason, help) = match doubt {
+            Doubt::Unsolved(cause) => (cause.to_string(), help(cause)),
+            Doubt::Untranslatable(diagnostic) => (
+                format!("{} ({})", diagnostic.message, sources.locate(diagnostic.span)),
+                "write that part of the program in another way",
+            ),
+            Doubt::Derivable => (
+                "the clauses let it fail, but no failing run was found".into(),
+                "a longer --timeout may find one; or it rests on what proofs do not track, such \
+                 as floats and bit operations",
+            ),
+            Doubt::CutShort => (
+                "little time was spent on it, as another check fails".into(),
+                "mend that failure and verify again",
+            ),
+        };
+        Self { reason, help }
+    }
+}
+
+fn help(cause: &Cause) -> &'static str {
+    match cause {
+        Cause::Timeout => "a longer --timeout, or a simpler or stronger claim",
+        Cause::OutOfMemory => "a higher --memory",
+        Cause::GaveUp(_) => "a simpler or stronger claim, in linear arithmetic if it can be",
+        Cause::Unconfirmed(_) | Cause::Crashed(_) => {
+            "another --engine may avoid this fault of hornpipe or Z3; please report it"
+        }
+    }
+}

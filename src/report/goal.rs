@@ -1,0 +1,54 @@
+//! What is said about a higher-order Horn problem, and about a single run.
+
+use serde::Serialize;
+
+use super::{CheckReport, Explanation, Named};
+use crate::prove::Conclusion;
+use crate::source::Sources;
+
+/// Whether a problem's goal can hold.
+#[derive(Clone, Debug, Serialize)]
+#[serde(tag = "verdict", rename_all = "snake_case")]
+pub enum GoalReport {
+    /// It cannot.
+    Proved {
+        /// The rung whose clauses show it.
+        by: &'static str,
+    },
+    /// It does.
+    Refuted {
+        /// The values of its outermost variables.
+        witness: Vec<Named>,
+    },
+    /// Neither was shown.
+    Unknown(Explanation),
+}
+
+impl GoalReport {
+    /// Puts `conclusion` into words.
+    pub fn new(conclusion: Conclusion, sources: &Sources) -> Self {
+        match conclusion {
+            Conclusion::Proved(rung) => Self::Proved { by: rung.name() },
+            Conclusion::Refuted(values) => {
+                Self::Refuted { witness: values.into_iter().map(Named::from).collect() }
+            }
+            Conclusion::Unknown(doubt) => Self::Unknown(Explanation::new(&doubt, sources)),
+        }
+    }
+}
+
+/// How a run ends.
+#[derive(Clone, Debug, Serialize)]
+#[serde(tag = "verdict", rename_all = "snake_case")]
+pub enum RunReport {
+    /// With a value.
+    Returned {
+        /// The value, in OCaml's syntax.
+        value: String,
+    },
+    /// With a failure.
+    Failed {
+        /// The check that fails.
+        check: Box<CheckReport>,
+    },
+}

@@ -1,0 +1,170 @@
+//! Decides each check of an OCaml program.
+
+mod runs;
+mod search;
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use hornpipe_chc::Strategy;
+use hornpipe_core::Program;
+use hornpipe_core::interpret::{Failure, Witness};
+use hornpipe_logic::{Cause, CheckId, Model, Name, System, smtlib};
+use index_vec::IndexVec;
+use itertools::Itertools;
+
+pub(crate) use self::runs::search_runs;
+use self::search::Search;
+use crate::Limits;
+use crate::ladder::rungs::TYPES_FIRST;
+use crate::ladder::{Doubt, Proof, Rung, Standing};
+use crate::queue::{Answer, Attempt, Goal, Queue};
+use crate::report::Halt;
+use crate::source::Sources;
+
+/// How to go about a proof.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Tactics {
+    /// The one strategy that the Horn engine may use.
+    pub engine: Option<Strategy>,
+    /// Whether to prefer proofs that give every function a type.
+    pub types: bool,
+    /// Whether to prefer proofs that another solver can check.
+    pub certificate: bool,
+}
+
+/// What shows that a check never fails.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Basis {
+    /// The clauses of this rung.
+    Clauses(Rung),
+    /// The program has no inputs, and it runs to its end.
+    OnlyRun,
+}
+
+/// The result of one check.
+#[derive(Clone, Debug)]
+pub enum Decision {
+    /// No run fails there.
+    Proved(Basis),
+    /// This run does, as its replay has shown.
+    Fails(Witness, Box<Failure>),
+    /// No entry can call the function that it is in.
+    Unused,
+    /// Neither a proof nor a failing run was found.
+    Unknown(Doubt),
+}
+
+/// The results for a program, with their evidence.
+#[derive(Clone, Debug)]
+pub struct Verified {
+    /// The program.
+    pub program: Arc<Program>,
+    /// The result of each of its checks.
+    pub decisions: IndexVec<CheckId, Decision>,
+    /// Between them these cover every proved check that has a query.
+    pub proofs: Vec<Proof>,
+}
+
+/// Compiles `sources`, the last of which is the main file, within the limits.
+pub fn compile(
+    sources: &Arc<Sources>,
+    options: &hornpipe_syntax::Options,
+    limits: Limits,
+) -> Result<Arc<Program>, Halt> {
+    let (shared, options) = (Arc::clone(sources), options.clone());
+    let program = limits.run(move || hornpipe_syntax::compile(shared.files(), &options))?;
+    program.map(Arc::new).map_err(|diagnostic| Halt::located(diagnostic, sources))
+}
+
+/// Proves or refutes each check of `program`, and adds what it tried to `attempts`.
+pub fn verify(
+    queue: &Queue,
+    program: Arc<Program>,
+    tactics: Tactics,
+    limits: Limits,
+    attempts: &mut Vec<Attempt>,
+) -> Result<Verified, Halt> {
+    let mut search = Search::new(Arc::clone(&program), tactics, limits);
+    search.try_small_inputs()?;
+    if tactics.types && search.failures.is_empty() {
+        search.climb.allowed = Rung::is_modular;
+        search.pause = Some(Instant::now() + TYPES_FIRST.min(limits.remaining() / 3));
+        attempts.extend(queue.run(&mut search, limits));
+        (search.climb.allowed, search.pause) = (|_| true, None);
+    }
+    attempts.extend(queue.run(&mut search, limits));
+    if let Some(fault) = search.fault {
+        return Err(fault);
+    }
+    let was_cut_short = search.last_call.is_some_and(|last_call| last_call < limits.deadline);
+    let decisions = program.checks.indices().map(|check| decide(&mut search, check, was_cut_short));
+    Ok(Verified { decisions: decisions.try_collect()?, program, proofs: search.climb.proofs })
+}
+
+fn decide(search: &mut Search, check: CheckId, was_cut_short: bool) -> Result<Decision, Halt> {
+    Ok(match (search.failures.remove(&check), search.climb.standings.get(&check)) {
+        (Some((witness, failure)), None) => Decision::Fails(witness, Box::new(failure)),
+        (None, Some(Standing::Proved(rung))) => Decision::Proved(Basis::Clauses(*rung)),
+        (None, Some(Standing::Unused)) => Decision::Unused,
+        (None, None) if search.only_runs_return => Decision::Proved(Basis::OnlyRun),
+        (None, None) => Decision::Unknown(match search.climb.doubt(check) {
+            Doubt::Unsolved(Cause::Timeout) if was_cut_short => Doubt::CutShort,
+            doubt => doubt,
+        }),
+        (Some((_, failure)), Some(standing)) => {
+            let how = match standing {
+                Standing::Proved(rung) => format!("proved by the {rung} clauses"),
+                Standing::Unused => "out of reach".into(),
+            };
+            let run = failure.entry.map_or("the top level".into(), |call| format!("`{call}`"));
+            let message = format!("a check that is {how} fails on {run}");
+            return Err(Halt::InternalError { message });
+        }
+    })
+}
+
+impl Verified {
+    /// An SMT-LIB script in which every `check-sat` is `unsat` exactly when the models are right.
+    /// There is one only if clauses prove all the checks that are used.
+    pub fn certificate(&self) -> Option<String> {
+        let is_covered = |decision: &Decision| {
+            matches!(decision, Decision::Proved(Basis::Clauses(_)) | Decision::Unused)
+        };
+        let mut parts = self.proofs.iter().map(|p| smtlib::write_certificate(&p.system, &p.model));
+        self.decisions.iter().all(is_covered).then(|| match self.proofs.len() {
+            0 => smtlib::write_certificate(&System::default(), &Model::default()),
+            _ => parts.join("(reset)\n"),
+        })
+    }
+
+    /// The refinement types of `proof`, which is one of [`Self::proofs`].
+    pub fn types(
+        &self,
+        proof: &Proof,
+        queue: &Queue,
+        limits: Limits,
+    ) -> Result<Vec<(Name, String)>, Cause> {
+        let deadline = limits.deadline.min(Instant::now() + TYPES_FIRST);
+        let goal = Goal::Types(Arc::clone(&self.program), proof.clone());
+        match queue.ask(goal, Limits { deadline, ..limits })? {
+            Answer::Types(types) => Ok(types),
+            other => Err(other.out_of_place()),
+        }
+    }
+
+    /// An OCaml script that repeats the failure that comes first in the sources, if there is one.
+    pub fn reproducer(&self, sources: &Sources) -> Option<Vec<u8>> {
+        let failures = self.decisions.iter().filter_map(|decision| match decision {
+            Decision::Fails(witness, failure) => Some((witness, failure)),
+            _ => None,
+        });
+        // OCaml itself shows neither a broken contract nor a failure that needs larger integers.
+        let (witness, _) = failures.min_by_key(|(witness, failure)| {
+            let span = self.program.checks[witness.check].span;
+            (failure.needs_big_integers, failure.exception.is_none(), span)
+        })?;
+        let files = sources.files().iter().map(|file| (&*file.name, &*file.bytes)).collect_vec();
+        hornpipe_bugs::reproducer(&self.program, witness, &files)
+    }
+}

@@ -1,0 +1,58 @@
+//! What running a program can show: a failure, or safety if it can run in only one way.
+
+use std::time::Instant;
+
+use hornpipe_bugs::Finish;
+use hornpipe_core::Program;
+use hornpipe_core::interpret::{Code, Concrete, Limits, Machine, Outcome, Question, Witness};
+use hornpipe_logic::CheckId;
+
+use crate::queue::Searched;
+
+/// About a millisecond's worth.
+const QUICK_STEPS: u64 = 100_000;
+
+/// Tries short runs on small inputs, without a solver.
+pub(super) fn try_runs(
+    program: &Program,
+    open: &[CheckId],
+    found: impl FnMut(Witness),
+) -> Searched {
+    if only_runs_return(program, QUICK_STEPS) {
+        return Searched::OnlyRunsReturn;
+    }
+    hornpipe_bugs::quick(program, open, found);
+    Searched::Unfinished
+}
+
+/// Looks for runs that fail at the `open` checks, until `deadline`.
+pub(crate) fn search_runs(
+    program: &Program,
+    open: &[CheckId],
+    deadline: Instant,
+    found: impl FnMut(Witness),
+) -> Searched {
+    let milliseconds = deadline.saturating_duration_since(Instant::now()).as_millis() as u64;
+    if only_runs_return(program, QUICK_STEPS * milliseconds / 4) {
+        return Searched::OnlyRunsReturn;
+    }
+    match hornpipe_bugs::search(program, open, deadline, found) {
+        Finish::Incomplete if Instant::now() >= deadline => Searched::Unfinished,
+        _ => Searched::Finished,
+    }
+}
+
+/// Whether each entry returns within `steps`, having asked for no input and made no choice.
+/// Those are then all the runs that there are, so no check can fail.
+fn only_runs_return(program: &Program, steps: u64) -> bool {
+    let code = Code::new(program);
+    let limits = Limits { steps, cells: 1 << 22, ..Limits::default() };
+    let returns = |entry| {
+        let mut machine = Machine::new(&code, Concrete(|_: &Question| None));
+        machine.run(entry, limits) == Outcome::Returned
+    };
+    match program.entries.len() {
+        0 => returns(None),
+        count => (0..count).map(Some).all(returns),
+    }
+}
