@@ -7,6 +7,8 @@ use hornpipe_logic::{
 };
 use index_vec::{IndexVec, index_vec};
 use itertools::Itertools;
+use petgraph::algo::tarjan_scc;
+use petgraph::graph::DiGraph;
 
 use crate::formula::{Purpose, Reducer, Role};
 use crate::way_back::{Definition, Origin, Supply, View, WayBack};
@@ -142,6 +144,22 @@ impl Draft {
             }
         }
         table
+    }
+
+    /// The live predicates in strongly connected components, each after those that it uses.
+    pub(crate) fn bottom_up(&self) -> Vec<Vec<PredicateId>> {
+        let mut graph = DiGraph::<PredicateId, ()>::new();
+        let nodes: IndexVec<PredicateId, _> =
+            self.live.indices().map(|id| graph.add_node(id)).collect();
+        for Rule { clause, .. } in &self.rules {
+            for (head, premise) in clause.head.atom().into_iter().cartesian_product(&clause.body) {
+                graph.add_edge(nodes[head.predicate], nodes[premise.predicate], ());
+            }
+        }
+        let components = tarjan_scc(&graph)
+            .into_iter()
+            .map(|nodes| nodes.iter().map(|node| graph[*node]).collect_vec());
+        components.filter(|component| self.live[component[0]]).collect()
     }
 
     /// Whether rules of size `old` may give way to rules of size `new`, and if so, books that.

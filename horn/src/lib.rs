@@ -1,11 +1,13 @@
 //! Transformations of Horn clauses, with no solver.
 
-pub mod higher;
 mod draft;
 mod formula;
+pub mod higher;
 mod passes;
 mod way_back;
+mod widen;
 
 pub use formula::simplify_formula;
 pub use passes::simplify;
 pub use way_back::{Oracle, WayBack};
+pub use widen::{Widening, widen};

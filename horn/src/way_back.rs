@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use hornpipe_logic::{
-    Atom, Binder, Clause, ClauseId, Derivation, Function, FunctionId, Head, Joint, Model,
+    Atom, Binder, Clause, ClauseId, Derivation, Function, FunctionId, Head, Joint, Kind, Model, Op,
     Predicate, PredicateId, Quantifier, Sort, Step, System, Term, Var,
 };
 use index_vec::IndexVec;
@@ -116,10 +116,13 @@ impl WayBack {
             Definition::Strongest(clauses) => (clauses, true),
             Definition::Weakest(clauses) => (clauses, false),
             Definition::ForAll(clause) => {
-                let body = Term::and(clause.body.iter().map(|atom| known.meaning(atom)));
-                let bound =
-                    body.vars().into_iter().filter(|var| var.id as usize >= parameters.len());
-                return Term::quantified(Quantifier::Forall, bound.collect(), body);
+                let body = simplify_formula(&Term::and(
+                    clause.body.iter().map(|atom| known.meaning(atom)),
+                ));
+                let always = |part: &Term| self.exists(parameters.len(), &part.not(), oracle).not();
+                return simplify_formula(&Term::and(
+                    body.conjuncts().iter().map(always).collect_vec(),
+                ));
             }
         };
         let cases = clauses.iter().map(|clause| {
@@ -132,16 +135,16 @@ impl WayBack {
             let head = clause.head.atom().map(|atom| meaning(atom, false));
             let body = clause.body.iter().map(|atom| meaning(atom, true));
             let case = Term::and(head.into_iter().chain(body).chain([clause.constraint.clone()]));
-            self.exists(parameters.len(), variables.len(), &case, oracle)
+            self.exists(parameters.len(), &case, oracle)
         });
         let cases = Term::or(cases.collect_vec());
         simplify_formula(&if strongest { cases } else { cases.not() })
     }
 
     /// Quantifies `formula` over its variables from number `free` on.
-    fn exists(&self, free: usize, total: usize, formula: &Term, oracle: &mut dyn Oracle) -> Term {
+    fn exists(&self, free: usize, formula: &Term, oracle: &mut dyn Oracle) -> Term {
         let mut roles = vec![Role::Fixed; free];
-        roles.resize(total.max(formula.fresh_id() as usize), Role::Replaceable);
+        roles.resize(free.max(formula.fresh_id() as usize), Role::Replaceable);
         let formula =
             Reducer::new(&self.given.datatypes, Purpose::Model, roles).reduce(formula, &mut []);
         let is_bound = |var: &Var| var.id as usize >= free;
@@ -152,8 +155,13 @@ impl WayBack {
         }
         let open = Term::and(open);
         let bound = open.vars().into_iter().filter(is_bound).collect();
+        let beyond_arithmetic = open.any(&mut |term| match term.kind() {
+            Kind::App(Op::Select | Op::Call(_), _) => term.vars().iter().any(is_bound),
+            kind => matches!(kind, Kind::Quantified(..)),
+        });
         let quantified = Term::quantified(Quantifier::Exists, bound, open);
-        Term::and(closed.into_iter().chain([oracle.eliminate(&quantified).unwrap_or(quantified)]))
+        let eliminated = if beyond_arithmetic { None } else { oracle.eliminate(&quantified) };
+        Term::and(closed.into_iter().chain([eliminated.unwrap_or(quantified)]))
     }
 
     /// A derivation from the given clauses, from one from those of the result.

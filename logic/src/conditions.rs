@@ -42,6 +42,16 @@ pub struct Case {
 }
 
 impl Function {
+    /// Whether it calls the functions from `first` on only on fields of its first parameter.
+    pub fn is_structural(&self, first: FunctionId, datatypes: &Datatypes) -> bool {
+        self.cases(datatypes).iter().all(|case| {
+            self.body.instantiate(&case.arguments).calls().iter().all(|(callee, arguments)| {
+                *callee < first
+                    || arguments.first().is_some_and(|value| case.fields.contains(value))
+            })
+        })
+    }
+
     /// A case for each constructor of its first parameter, or a single one if that has none.
     pub fn cases(&self, datatypes: &Datatypes) -> Vec<Case> {
         let arguments = Binder::vars(&self.parameters, 0);

@@ -41,7 +41,7 @@ struct Layout<'a> {
 }
 
 /// Whether a value of `sort` can contain one of `target`.
-pub(crate) fn contains(sort: &Sort, target: DatatypeId, datatypes: &Datatypes) -> bool {
+fn contains(sort: &Sort, target: DatatypeId, datatypes: &Datatypes) -> bool {
     let (mut seen, mut pending) = (vec![false; datatypes.len()], vec![sort]);
     while let Some(sort) = pending.pop() {
         match sort {

@@ -2,6 +2,7 @@
 
 use hornpipe_logic::{Kind, Model, Op, Term};
 use indexmap::IndexSet;
+use itertools::Itertools;
 use rustc_hash::FxBuildHasher;
 
 /// Past this many calls, no more are unfolded.
@@ -24,7 +25,8 @@ impl<'a> Unfolding<'a> {
     /// Notes the calls of `formula`, and returns an equivalent of it.
     ///
     /// An argument may equal any variable or constructor term of the formula, so the same calls on
-    /// those are noted too. That spares an unfolding for each constructor of a deep pattern.
+    /// those are noted too. That spares an unfolding for each constructor of a deep pattern,
+    /// and covers the likely instances of a quantified argument.
     pub(crate) fn start(&mut self, formula: &Term) -> Term {
         let mut subjects: IndexSet<Term, FxBuildHasher> = IndexSet::default();
         formula.visit(&mut |term| {
@@ -35,14 +37,39 @@ impl<'a> Unfolding<'a> {
         let reduced = self.reduce(formula);
         self.note(formula);
         self.note(&reduced);
+        let free = formula.vars();
         for call in self.calls.clone() {
             let Some((op, [first, rest @ ..])) = call.as_app() else { continue };
-            for subject in subjects.iter().filter(|subject| subject.sort() == first.sort()) {
-                let arguments = [std::slice::from_ref(subject), rest].concat();
-                self.calls.insert(Term::app(op.clone(), arguments, call.sort().clone()));
-            }
+            let like = |term: &Term| {
+                subjects.iter().filter(|s| s.sort() == term.sort()).cloned().collect_vec()
+            };
+            let is_bound = |term: &Term| !term.vars().is_subset(&free);
+            let others = rest
+                .iter()
+                .map(|term| if is_bound(term) { like(term) } else { vec![term.clone()] });
+            let choices = [like(first)].into_iter().chain(others).multi_cartesian_product();
+            let calls =
+                choices.map(|arguments| Term::app(op.clone(), arguments, call.sort().clone()));
+            self.calls.extend(calls.take(CALL_LIMIT.saturating_sub(self.calls.len())));
         }
+        self.note_comparisons(formula);
         reduced
+    }
+
+    /// The property of a function of two like values may say when they are equal.
+    fn note_comparisons(&mut self, formula: &Term) {
+        formula.visit(&mut |term| {
+            let Some((Op::Eq, sides)) = term.as_app() else { return };
+            for (id, function) in self.model.functions.iter_enumerated() {
+                if function.parameters.iter().map(|p| &p.sort).eq(sides.iter().map(Term::sort)) {
+                    self.calls.insert(Term::app(
+                        Op::Call(id),
+                        sides.to_vec(),
+                        function.result.clone(),
+                    ));
+                }
+            }
+        });
     }
 
     /// The definitions and properties of the calls that were noted since the last time.

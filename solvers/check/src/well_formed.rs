@@ -21,14 +21,7 @@ pub(crate) fn check(system: &System, model: &Model) -> Result<(), String> {
     }
     for group in model.groups() {
         for function in &model.functions.raw[group.clone()] {
-            let shrinks = function.cases(&system.datatypes).iter().all(|case| {
-                function.body.instantiate(&case.arguments).calls().iter().all(
-                    |(callee, arguments)| {
-                        callee.index() < group.start
-                            || arguments.first().is_some_and(|first| case.fields.contains(first))
-                    },
-                )
-            });
+            let shrinks = function.is_structural(group.start.into(), &system.datatypes);
             require(shrinks, &function.name, "is not structurally recursive")?;
         }
     }

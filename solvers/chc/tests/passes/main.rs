@@ -1,5 +1,6 @@
 //! Each pass keeps the answer: its way back yields evidence that checks against the given clauses.
 
+mod examples;
 mod generate;
 
 use std::time::{Duration, Instant};
@@ -7,7 +8,7 @@ use std::time::{Duration, Instant};
 use generate::{Generator, Theory};
 use hornpipe_chc::SmtOracle;
 use hornpipe_check::{check_derivation, check_model};
-use hornpipe_horn::{WayBack, simplify, simplify_formula};
+use hornpipe_horn::{WayBack, Widening, simplify, simplify_formula, widen};
 use hornpipe_logic::smtlib::{self, Command};
 use hornpipe_logic::{Cause, Outcome, System};
 use hornpipe_smt::{Answer, Solver, SpacerSettings, spacer};
@@ -102,4 +103,33 @@ fn simplified_formulas_are_equivalent() {
             assert_eq!(solver.check_assuming(&[differ]), Answer::Unsat, "{formula:?}");
         }
     }
+}
+
+fn widens(theory: Theory, widenings: &[Widening]) {
+    for widening in widenings {
+        let mut tally = Tally::default();
+        for seed in seeds().start..3 * seeds().end {
+            let script = Generator::new(seed, theory).script();
+            let given = read(&script);
+            if let Some(widened) = widen(&given, *widening) {
+                tally.add(&script, &given, widened, false);
+            }
+        }
+        assert!(tally.proved >= 3, "{widening:?}: {tally:?}");
+    }
+}
+
+#[test]
+fn models_come_back_through_folds() {
+    widens(&["Ints", "Ints", "Option"], &[Widening::DefinedFolds, Widening::AllFolds]);
+}
+
+#[test]
+fn models_come_back_through_cells() {
+    widens(&["Memory"], &[Widening::OneCell, Widening::TwoCells]);
+}
+
+#[test]
+fn models_come_back_through_pairs() {
+    widens(&[], &[Widening::Pairs]);
 }
