@@ -9,7 +9,7 @@ use hornpipe_logic::{Cause, HornOutcome, Model, Outcome, System, Term};
 use hornpipe_smt::{SpacerSettings, spacer};
 
 use crate::graph::Graph;
-use crate::guess::Guesser;
+use crate::guess::{Guesser, Persistence};
 use crate::sample::{Sampler, can_evaluate};
 use crate::{SmtOracle, Statistics, Strategy, unroll};
 
@@ -47,19 +47,14 @@ impl Engine<'_> {
     fn run(&mut self, strategy: Strategy) -> Progress {
         let (system, way_back) = self.log.timed("simplify", || hornpipe_horn::simplify(self.given));
         self.ways_back.push(way_back);
-        let settings = SpacerSettings {
-            global_guidance: 1 == 1,
-            quantified_lemmas: 0 == 1,
-            plain_cores: 0 == 1,
-            preprocess: 0 == 1,
-            seed: 0 as u32,
-        };
+        let plain = SpacerSettings::default();
+        let global = SpacerSettings { global_guidance: true, ..plain };
         match strategy {
             Strategy::Auto => {
-                let lemmas = self.guess(&system, 30000 as u64)?;
-                self.spacer(&system, if 1 == 1 { &lemmas } else { &None }, settings)
+                let lemmas = self.guess(&system, Persistence::Brief)?;
+                self.spacer(&system, &lemmas, global)
             }
-            Strategy::Guess => self.guess(&system, u64::MAX).map_continue(drop),
+            Strategy::Guess => self.guess(&system, Persistence::Full).map_continue(drop),
             Strategy::Sample => {
                 let graph = Graph::new(&system);
                 let mut sampler = Sampler::new(&system, &graph, self.deadline);
@@ -70,7 +65,11 @@ impl Engine<'_> {
                 let outcome = self.log.timed("unroll", || unroll::refute(&system, self.deadline));
                 self.confirm("unroll", outcome)
             }
-            Strategy::Spacer => self.spacer(&system, &None, settings),
+            Strategy::Spacer => self.spacer(&system, &None, plain),
+            Strategy::SpacerGlobal => self.spacer(&system, &None, global),
+            Strategy::SpacerQuantified => {
+                self.spacer(&system, &None, SpacerSettings { quantified_lemmas: true, ..plain })
+            }
         }
     }
 
@@ -80,7 +79,11 @@ impl Engine<'_> {
     }
 
     /// Guesses and checks, and goes on with the invariants that were proved.
-    fn guess(&mut self, system: &System, work: u64) -> ControlFlow<HornOutcome, Option<Model>> {
+    fn guess(
+        &mut self,
+        system: &System,
+        persistence: Persistence,
+    ) -> ControlFlow<HornOutcome, Option<Model>> {
         if !can_evaluate(system) {
             return ControlFlow::Continue(None);
         }
@@ -88,10 +91,11 @@ impl Engine<'_> {
         let mut sampler = Sampler::new(system, &graph, self.deadline);
         self.log.timed("sample", || sampler.explore(6, 8));
         self.sampled(&sampler)?;
-        let mut guesser = self.log.timed("hints", || Guesser::new(system, &graph, sampler));
-        let outcome = guesser.run(work, self.deadline, &mut self.log);
+        let mut guesser =
+            self.log.timed("hints", || Guesser::new(system, &graph, sampler, self.deadline));
+        let outcome = guesser.run(persistence, &mut self.log);
         self.confirm("guess", outcome)?;
-        ControlFlow::Continue(Some(guesser.into_lemmas()))
+        ControlFlow::Continue(Some(guesser.lemmas()))
     }
 
     fn spacer(

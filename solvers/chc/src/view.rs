@@ -70,11 +70,11 @@ impl<'a> View<'a> {
         })
     }
 
-    /// A resolved atom with the parameters numbered from zero, if it has no other variables.
-    pub(crate) fn over_parameters(&self, atom: &Term) -> Option<Term> {
+    /// A resolved term with the parameters numbered from zero, if it has no other variables.
+    pub(crate) fn over_parameters(&self, term: &Term) -> Option<Term> {
         let is_local = &mut |t: &Term| t.as_var().is_some_and(|v| v.id < self.first_parameter);
-        (atom.fresh_id() > 0 && !atom.any(is_local)).then(|| {
-            atom.substitute(&|var| Some(Term::var(var.id - self.first_parameter, var.sort.clone())))
+        (!term.any(is_local)).then(|| {
+            term.substitute(&|var| Some(Term::var(var.id - self.first_parameter, var.sort.clone())))
         })
     }
 }

@@ -24,11 +24,6 @@ pub struct SpacerSettings {
     pub global_guidance: bool,
     /// Look for lemmas that are quantified over array indices.
     pub quantified_lemmas: bool,
-    /// Learn lemmas from unsatisfiable cores, instead of interpolating by Farkas's lemma.
-    pub plain_cores: bool,
-    /// Let Z3 inline and slice first. That can make its model wrong, and leaves gaps in its
-    /// refutation.
-    pub preprocess: bool,
     /// The seed of its random choices.
     pub seed: u32,
 }
@@ -40,6 +35,7 @@ impl SpacerSettings {
         parameters.set_u32("timeout", milliseconds);
         parameters.set_u32("spacer.random_seed", self.seed);
         parameters.set_bool("spacer.global", self.global_guidance);
+        // These passes can make the model wrong, and leave gaps in the refutation.
         for pass in [
             "xform.inline_eager",
             "xform.inline_linear",
@@ -47,11 +43,7 @@ impl SpacerSettings {
             "xform.subsumption_checker",
             "xform.compress_unbound",
         ] {
-            parameters.set_bool(pass, self.preprocess);
-        }
-        if self.plain_cores {
-            parameters.set_u32("spacer.iuc", 0);
-            parameters.set_u32("spacer.iuc.arith", 0);
+            parameters.set_bool(pass, false);
         }
         if self.quantified_lemmas {
             parameters.set_bool("spacer.q3.use_qgen", true);

@@ -6,14 +6,14 @@
 
 use std::collections::BTreeSet;
 
-use hornpipe_logic::{Atom, Cause, ClauseId, Int, PredicateId, System, Term, Value};
+use hornpipe_logic::{Atom, ClauseId, Int, PredicateId, System, Term, Value};
 use index_vec::IndexVec;
 use indexmap::IndexMap;
 use indexmap::map::Entry;
 use itertools::Itertools;
 use rustc_hash::FxBuildHasher;
 
-use super::prover::{Prover, Verdict};
+use super::prover::{Prover, Stop, Verdict};
 use super::region::{Reading, Region};
 use super::template::{Template, is_tame};
 use crate::graph::Graph;
@@ -111,7 +111,7 @@ type Worklist = BTreeSet<(usize, usize, ClauseId)>;
 impl Fixpoint<'_, '_> {
     /// Makes the abstractions inductive, and leaves in `hopeful` the queries that they exclude.
     /// Returns false if it stopped early, which it does when no query is left, unless `thorough`.
-    pub(super) fn run(&mut self, thorough: bool) -> Result<bool, Cause> {
+    pub(super) fn run(&mut self, thorough: bool) -> Result<bool, Stop> {
         let mut worklist = Worklist::new();
         self.absorb(0, &mut worklist);
         self.system.clauses.indices().for_each(|clause| self.enqueue(clause, &mut worklist));
@@ -175,7 +175,7 @@ impl Fixpoint<'_, '_> {
     }
 
     /// Grows the head of a rule until it follows from the premises as they were at first.
-    fn enforce(&mut self, id: ClauseId, worklist: &mut Worklist) -> Result<(), Cause> {
+    fn enforce(&mut self, id: ClauseId, worklist: &mut Worklist) -> Result<(), Stop> {
         let clause = &self.system.clauses[id];
         let Some(head) = clause.head.atom() else { return Ok(()) };
         if self.abstractions[head.predicate].formula() == true.into() {
@@ -213,7 +213,7 @@ impl Fixpoint<'_, '_> {
         id: ClauseId,
         premises: &Term,
         worklist: &mut Worklist,
-    ) -> Result<bool, Cause> {
+    ) -> Result<bool, Stop> {
         let clause = &self.system.clauses[id];
         let Some(head) = clause.head.atom().filter(|_| premises.size() < 400 as u32) else {
             return Ok(false);
@@ -229,7 +229,7 @@ impl Fixpoint<'_, '_> {
         Ok(found)
     }
 
-    fn review_queries(&mut self) -> Result<(), Cause> {
+    fn review_queries(&mut self) -> Result<(), Stop> {
         for query in std::mem::take(&mut self.hopeful) {
             if !self.sampler.violates(query) {
                 let premises = self.premises(query);

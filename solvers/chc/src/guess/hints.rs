@@ -6,7 +6,7 @@ use hornpipe_logic::{
     Atom, Clause, Comparison, Int, Kind, Linear, Op, PredicateId, Relation, Sort, System, Term,
 };
 use index_vec::{IndexVec, index_vec};
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 use rustc_hash::FxBuildHasher;
 
@@ -14,6 +14,8 @@ use crate::view::View;
 
 /// A predicate takes no more hints from others once it has this many.
 const MAX_HINTS: usize = 80;
+/// Between how many pairs of the atoms of one clause hints are carried.
+const MAX_PAIRS: usize = 45;
 const MAX_ATOM_SIZE: u32 = 40;
 
 /// Where an atom comes from.
@@ -53,54 +55,87 @@ pub(super) fn collect(system: &System, reach: u8) -> IndexVec<PredicateId, Hints
         let source = if clause.head.atom().is_some() { Source::Guard } else { Source::Query };
         let mut tests = Vec::new();
         clause.terms().for_each(|term| collect_atoms(term, &mut tests));
+        let tests = tests
+            .iter()
+            .filter(|t| t.size() <= MAX_ATOM_SIZE)
+            .unique()
+            .flat_map(branches)
+            .collect_vec();
         for view in views {
             let hints = &mut hints[view.atom.predicate];
-            tests.iter().for_each(|test| hints.add(view, test, Origin { distance: 0, source }));
-            for shape in &view.shapes {
-                hints.add(view, shape, Origin { distance: 0, source: Source::Argument });
+            let shapes = view.shapes.iter().map(|shape| (shape, Source::Argument));
+            for (atom, source) in tests.iter().map(|test| (test, source)).chain(shapes) {
+                if let Some(atom) = restate(view, atom) {
+                    hints.add(&atom, Origin { distance: 0, source });
+                }
             }
             if let Some(head) = clause.head.atom().filter(|h| h.predicate == view.atom.predicate) {
                 hints.add_strides(view, head);
             }
         }
     }
+    let bridges = views.iter().flat_map(|views| views.iter().tuple_combinations().take(MAX_PAIRS));
+    let bridges = bridges.flat_map(|(a, b)| [Bridge::new(a, b), Bridge::new(b, a)]);
+    let bridges: IndexSet<_, FxBuildHasher> = bridges.collect();
     for distance in 1..=reach {
-        for views in &views {
-            for (from, to) in views.iter().tuple_combinations().flat_map(|(a, b)| [(a, b), (b, a)])
-            {
-                carry(&mut hints, from, to, distance);
-            }
-        }
+        bridges.iter().for_each(|bridge| bridge.carry(&mut hints, distance));
     }
     hints.iter_mut().for_each(|hints| hints.atoms.sort_by(|_, a, _, b| a.cmp(b)));
     hints
 }
 
-fn carry(hints: &mut IndexVec<PredicateId, Hints>, from: &View, to: &View, distance: u8) {
-    let (giver, taker) = (from.atom.predicate, to.atom.predicate);
-    // Going round a loop again and again only shifts constants.
-    if hints[taker].atoms.len() >= MAX_HINTS || giver == taker && distance > 1 {
-        return;
+/// How a clause relates the parameters of two of its atoms.
+#[derive(PartialEq, Eq, Hash)]
+struct Bridge {
+    from: PredicateId,
+    to: PredicateId,
+    /// Each parameter of the first in terms of those of the second, where they determine it.
+    parameters: Vec<Option<Term>>,
+}
+
+impl Bridge {
+    fn new(from: &View, to: &View) -> Bridge {
+        let parameters = from.atom.arguments.iter().map(|argument| restate(to, argument)).collect();
+        Bridge { from: from.atom.predicate, to: to.atom.predicate, parameters }
     }
-    let fresh = hints[giver].atoms.iter().filter(|(_, origin)| origin.distance + 1 == distance);
-    let fresh = fresh.map(|(atom, origin)| (atom.instantiate(&from.atom.arguments), origin.source));
-    for (atom, source) in fresh.collect_vec() {
-        hints[taker].add(to, &atom, Origin { distance, source });
+
+    fn carry(&self, hints: &mut IndexVec<PredicateId, Hints>, distance: u8) {
+        // Going round a loop again and again only shifts constants.
+        if hints[self.to].atoms.len() >= MAX_HINTS || self.from == self.to && distance > 1 {
+            return;
+        }
+        let lost =
+            &mut |t: &Term| t.as_var().is_some_and(|v| self.parameters[v.id as usize].is_none());
+        let atoms = hints[self.from].atoms.iter();
+        let atoms =
+            atoms.filter(|(atom, origin)| origin.distance + 1 == distance && !atom.any(lost));
+        let carried = atoms.take(MAX_HINTS).filter_map(|(atom, origin)| {
+            let moved = atom.substitute(&|var| self.parameters[var.id as usize].clone());
+            (self.from != self.to || moved != *atom).then_some((moved, origin.source))
+        });
+        for (atom, source) in carried.collect_vec() {
+            hints[self.to].add(&atom, Origin { distance, source });
+        }
     }
 }
 
+/// A term of a clause over the parameters of one of its atoms, if they determine it.
+fn restate(view: &View, term: &Term) -> Option<Term> {
+    let resolved = view.resolve(Some(term).filter(|term| term.size() <= MAX_ATOM_SIZE)?);
+    // In normal form, variables may cancel.
+    let normal = || Comparison::of(&resolved).map(|comparison| comparison.to_term());
+    view.over_parameters(&resolved).or_else(|| view.over_parameters(&normal()?))
+}
+
 impl Hints {
-    fn add(&mut self, view: &View, atom: &Term, origin: Origin) {
-        if atom.size() > MAX_ATOM_SIZE {
-            return;
+    fn add(&mut self, atom: &Term, origin: Origin) {
+        let mut atoms = Vec::new();
+        if atom.size() <= MAX_ATOM_SIZE {
+            branches(atom).iter().for_each(|variant| collect_atoms(variant, &mut atoms));
         }
-        for variant in branches(&view.resolve(atom)) {
-            let normal = Comparison::of(&variant).map_or(variant, |c| canonical(c).to_term());
-            let mut atoms = Vec::new();
-            collect_atoms(&normal, &mut atoms);
-            atoms.retain(|atom| atom.size() <= MAX_ATOM_SIZE);
-            for atom in atoms.iter().filter_map(|atom| view.over_parameters(atom)) {
-                let atom = Comparison::of(&atom).map_or(atom, |c| canonical(c).to_term());
+        for atom in atoms {
+            let atom = Comparison::of(&atom).map_or(atom, |c| canonical(c).to_term());
+            if atom.fresh_id() > 0 {
                 let known = self.atoms.entry(atom).or_insert(origin);
                 *known = origin.min(*known);
             }

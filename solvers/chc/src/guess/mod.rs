@@ -26,11 +26,20 @@ use crate::sample::Sampler;
 use fixpoint::{Abstraction, Fixpoint};
 use hints::{Hints, Source};
 use level::{Cases, LADDER, Level};
-use prover::Prover;
+use prover::{Prover, Stop};
 use template::{Builder, Template, discrete_tests, is_tame};
 
 /// Through how many clauses an atom is carried.
 const HINT_REACH: u8 = 3;
+
+/// When to give up.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Persistence {
+    /// After about as much work as Spacer needs for an easy problem of the same size.
+    Brief,
+    /// When every level has failed.
+    Full,
+}
 
 /// The search for invariants of one system.
 pub(crate) struct Guesser<'a> {
@@ -42,61 +51,66 @@ pub(crate) struct Guesser<'a> {
     /// Inductive invariants.
     proved: IndexVec<PredicateId, Term>,
     /// Features of each predicate that `proved` confines to an interval.
-    intervals: IndexVec<PredicateId, Vec<(Term, Int, Int)>>,
+    intervals: Option<IndexVec<PredicateId, Vec<(Term, Int, Int)>>>,
     /// The queries that `proved` does not exclude.
     open: Vec<ClauseId>,
 }
 
 impl<'a> Guesser<'a> {
-    pub(crate) fn new(system: &'a System, graph: &'a Graph, sampler: Sampler<'a>) -> Self {
+    pub(crate) fn new(
+        system: &'a System,
+        graph: &'a Graph,
+        sampler: Sampler<'a>,
+        deadline: Instant,
+    ) -> Self {
         Guesser {
             system,
             graph,
             sampler,
             hints: hints::collect(system, HINT_REACH),
-            prover: Prover::new(system),
+            prover: Prover::new(system, deadline),
             proved: index_vec![true.into(); system.predicates.len()],
-            intervals: index_vec![Vec::new(); system.predicates.len()],
+            intervals: None,
             open: graph.queries.clone(),
         }
     }
 
     /// Inductive invariants, whether or not they exclude the queries.
-    pub(crate) fn into_lemmas(self) -> Model {
-        Model { formulas: self.proved, ..Model::default() }
+    pub(crate) fn lemmas(&self) -> Model {
+        Model { formulas: self.proved.clone(), ..Model::default() }
     }
 
-    /// Climbs the ladder of levels for as long as it has checks and time.
-    pub(crate) fn run(
-        &mut self,
-        work: u64,
-        deadline: Instant,
-        log: &mut Statistics,
-    ) -> HornOutcome {
-        for (rung, level) in LADDER.iter().enumerate() {
-            let now = Instant::now();
-            let share = if rung == 0 || rung + 1 == LADDER.len() { 1 } else { 2 };
-            self.prover.limit(work, now + deadline.saturating_duration_since(now) / share);
-            let result = log.timed(level.name, || self.attempt(level, rung == 0));
-            if let Some(derivation) = self.sampler.refutation() {
-                return Outcome::Refuted(derivation.clone());
+    /// Tries each level on a budget, then those that ran out on a larger one, and so on.
+    pub(crate) fn run(&mut self, persistence: Persistence, log: &mut Statistics) -> HornOutcome {
+        let terms = self.system.clauses.iter().flat_map(|clause| clause.terms());
+        let size: u64 = terms.map(|term| u64::from(term.size())).sum();
+        let mut budget = 8000 as u64 + 12 as u64 * size;
+        let total = if persistence == Persistence::Brief { 5 as u64 * budget } else { u64::MAX };
+        let mut unfinished = LADDER.iter().collect_vec();
+        while !unfinished.is_empty() && self.prover.work() < total {
+            for level in std::mem::take(&mut unfinished) {
+                // Until there are lemmas, even an attempt that proves no query is worth finishing.
+                let founding = self.intervals.is_none() && level.cases == Cases::One;
+                let allowed = if founding { 4 * budget } else { budget };
+                self.prover.set_budget(total.min(self.prover.work() + allowed));
+                let result = log.timed(level.name, || self.attempt(level, founding));
+                if let Some(derivation) = self.sampler.refutation() {
+                    return Outcome::Refuted(derivation.clone());
+                }
+                match result {
+                    _ if self.open.is_empty() => return Outcome::Proved(self.lemmas()),
+                    Ok(()) => {}
+                    Err(Stop::Failed(cause)) => return Outcome::Unknown(cause),
+                    Err(Stop::OverBudget) if self.prover.work() >= total => break,
+                    Err(Stop::OverBudget) => unfinished.push(level),
+                }
             }
-            if self.open.is_empty() {
-                let formulas = self.proved.clone();
-                return Outcome::Proved(Model { formulas, ..Model::default() });
-            }
-            if let Err(cause) = result
-                && (cause != Cause::Timeout
-                    || deadline <= Instant::now()
-                    || self.prover.work() > work)
-            {
-                return Outcome::Unknown(cause);
-            }
+            budget = budget.saturating_mul(6);
         }
         Outcome::Unknown(Cause::GaveUp("no guessed invariant is strong enough".into()))
     }
 
-    fn attempt(&mut self, level: &Level, first: bool) -> Result<(), Cause> {
+    fn attempt(&mut self, level: &Level, founding: bool) -> Result<(), Stop> {
         if level.polynomials {
             self.sampler.explore(24, 16);
         }
@@ -116,16 +130,16 @@ impl<'a> Guesser<'a> {
             sampler: self.sampler.clone(),
             hopeful: self.open.clone(),
         };
-        let inductive = fixpoint.run(first)?;
+        let inductive = fixpoint.run(founding)?;
         let Fixpoint { mut abstractions, hopeful, .. } = fixpoint;
-        if inductive && (first || !hopeful.is_empty()) {
+        if inductive && (founding || !hopeful.is_empty()) {
             self.open.retain(|query| hopeful.binary_search(query).is_err());
             for (proved, abstraction) in self.proved.iter_mut().zip(&mut abstractions) {
                 *proved = Term::and([proved.clone(), abstraction.formula()]);
             }
         }
-        if inductive && first {
-            self.intervals = abstractions.iter().map(Abstraction::intervals).collect();
+        if inductive && founding {
+            self.intervals = Some(abstractions.iter().map(Abstraction::intervals).collect());
         }
         Ok(())
     }
@@ -178,8 +192,11 @@ impl<'a> Guesser<'a> {
     fn tests(&self, predicate: PredicateId, distance: u8) -> Vec<Vec<Term>> {
         let parameters = &self.system.predicates[predicate].parameters;
         let discrete = discrete_tests(parameters, &self.system.datatypes).into_iter();
-        let narrow =
-            self.intervals[predicate].iter().filter(|(_, lo, hi)| hi - lo <= 8.into() && hi > lo);
+        let narrow = self
+            .intervals
+            .iter()
+            .flat_map(|all| &all[predicate])
+            .filter(|(_, lo, hi)| hi - lo <= 8.into() && hi > lo);
         let values = narrow.map(|(feature, low, high)| {
             let cuts = std::iter::successors(Some(low.clone()), |cut| Some(cut + Int::ONE));
             cuts.take_while(|cut| cut < high).map(|cut| feature.le(&Term::int(cut))).collect()

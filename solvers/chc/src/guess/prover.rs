@@ -12,6 +12,12 @@ const EFFORT: u32 = 2_000_000;
 /// What a check costs beyond its formulas, in nodes of formula.
 const CHECK_COST: u32 = 40;
 
+/// Why an attempt was cut short.
+pub(super) enum Stop {
+    OverBudget,
+    Failed(Cause),
+}
+
 pub(super) enum Verdict {
     Holds,
     /// The values of the terms that were asked for, where the goal is false.
@@ -33,17 +39,16 @@ pub(super) struct Prover {
 }
 
 impl Prover {
-    pub(super) fn new(system: &System) -> Prover {
+    pub(super) fn new(system: &System, deadline: Instant) -> Prover {
         let mut solver = Solver::new(&system.datatypes);
         solver.set_effort(EFFORT);
-        let deadline = Instant::now();
+        solver.set_deadline(deadline);
         Prover { solver, premises: None, in_scope: false, work: 0, budget: 0, deadline }
     }
 
-    /// Allows work until the total reaches `budget`, or the time `deadline`.
-    pub(super) fn limit(&mut self, budget: u64, deadline: Instant) {
-        (self.budget, self.deadline) = (budget, deadline);
-        self.solver.set_deadline(deadline);
+    /// Allows work until the total reaches `budget`.
+    pub(super) fn set_budget(&mut self, budget: u64) {
+        self.budget = budget;
     }
 
     pub(super) fn work(&self) -> u64 {
@@ -54,10 +59,12 @@ impl Prover {
         self.solver.checks()
     }
 
-    pub(super) fn spend(&mut self, work: u32) -> Result<(), Cause> {
+    pub(super) fn spend(&mut self, work: u32) -> Result<(), Stop> {
         self.work += u64::from(work);
-        let within = self.work <= self.budget && Instant::now() < self.deadline;
-        if within { Ok(()) } else { Err(Cause::Timeout) }
+        if self.deadline <= Instant::now() {
+            return Err(Stop::Failed(Cause::Timeout));
+        }
+        if self.work <= self.budget { Ok(()) } else { Err(Stop::OverBudget) }
     }
 
     /// Replaces the premises.
@@ -67,7 +74,7 @@ impl Prover {
 
     /// Whether `goal` follows. It must be no stronger than earlier goals under the same premises,
     /// whose negations stay asserted.
-    pub(super) fn prove(&mut self, goal: &Term, terms: &[Term]) -> Result<Verdict, Cause> {
+    pub(super) fn prove(&mut self, goal: &Term, terms: &[Term]) -> Result<Verdict, Stop> {
         if goal.as_bool() == Some(true) || self.premises == Some(false.into()) {
             return Ok(Verdict::Holds);
         }
@@ -84,7 +91,7 @@ impl Prover {
         Ok(match self.solver.check() {
             Answer::Unsat => Verdict::Holds,
             Answer::Unknown(Cause::GaveUp(_)) => Verdict::Undecided,
-            Answer::Unknown(cause) => return Err(cause),
+            Answer::Unknown(cause) => return Err(Stop::Failed(cause)),
             Answer::Sat => {
                 let values = terms.iter().map(|term| self.solver.value(term)?.evaluate(&[]));
                 values.collect::<Option<_>>().map_or(Verdict::Undecided, Verdict::Fails)
