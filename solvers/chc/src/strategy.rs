@@ -4,6 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 use std::time::Duration;
 
+use hornpipe_horn::Widening;
 use hornpipe_logic::{Sort, System};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
@@ -25,13 +26,19 @@ pub enum Strategy {
     SpacerGlobal,
     /// Spacer with lemmas that are quantified over array indices.
     SpacerQuantified,
+    /// Guess and check, and Spacer, with datatypes known by folds such as their length.
+    Folds,
+    /// The same with arrays known by arbitrary cells, which gives quantified invariants.
+    Cells,
+    /// The same with predicates that occur together followed in step.
+    Pairs,
 }
 
 impl Strategy {
     /// Every strategy.
     pub const ALL: &[Strategy] = {
         use Strategy::*;
-        &[Auto, Guess, Sample, Unroll, Spacer, SpacerGlobal, SpacerQuantified]
+        &[Auto, Guess, Sample, Unroll, Spacer, SpacerGlobal, SpacerQuantified, Folds, Cells, Pairs]
     };
 
     /// Its name on the command line.
@@ -44,7 +51,22 @@ impl Strategy {
             Strategy::Spacer => "spacer",
             Strategy::SpacerGlobal => "spacer-global",
             Strategy::SpacerQuantified => "spacer-quantified",
+            Strategy::Folds => "folds",
+            Strategy::Cells => "cells",
+            Strategy::Pairs => "pairs",
         }
+    }
+
+    /// For a strategy that widens the system: the widenings that are worth trying on this one.
+    pub(crate) fn widenings(self, system: &System) -> Option<Vec<Widening>> {
+        use Widening::*;
+        let family: &[Widening] = match self {
+            Strategy::Folds => &[DefinedFolds, AllFolds, Disequalities],
+            Strategy::Cells => &[OneCell, TwoCells],
+            Strategy::Pairs => &[Pairs],
+            _ => return None,
+        };
+        Some(Widening::candidates(system).into_iter().filter(|w| family.contains(w)).collect())
     }
 
     fn applies_to(self, system: &System) -> bool {
@@ -52,7 +74,7 @@ impl Strategy {
         match self {
             Strategy::Guess | Strategy::Sample => crate::sample::can_evaluate(system),
             Strategy::SpacerQuantified => sorts.any(|sort| matches!(sort, Sort::Array(_))),
-            Strategy::Auto | Strategy::Unroll | Strategy::Spacer | Strategy::SpacerGlobal => true,
+            _ => self.widenings(system).is_none_or(|widenings| !widenings.is_empty()),
         }
     }
 }
@@ -82,36 +104,50 @@ pub struct Slice {
 }
 
 /// Short turns, in milliseconds, which answer most of what a strategy ever answers.
-const OPENING: &[(Strategy, u64)] =
-    &[(Strategy::Unroll, 50), (Strategy::Spacer, 250), (Strategy::Guess, 400)];
+const OPENING: &[(Strategy, u64)] = &[
+    (Strategy::Unroll, 50),
+    (Strategy::Folds, 300),
+    (Strategy::Spacer, 250),
+    (Strategy::Cells, 300),
+    (Strategy::Guess, 400),
+];
 
 /// Long turns, by weight.
 const MAIN: &[(Strategy, u32)] = &[
     (Strategy::Guess, 6),
+    (Strategy::Folds, 8),
+    (Strategy::Cells, 5),
     (Strategy::Unroll, 2),
+    (Strategy::Pairs, 2),
     (Strategy::Sample, 1),
     (Strategy::SpacerQuantified, 2),
+    (Strategy::SpacerGlobal, 3),
     (Strategy::Spacer, 6),
-    (Strategy::SpacerGlobal, 4),
 ];
+
+/// With less time than this there is only the opening.
+const LONG_ENOUGH: Duration = Duration::from_millis(1500);
 
 /// What to try within `time` on `jobs` cores. Each slice starts, in order, when a core is free.
 pub fn schedule(system: &System, jobs: usize, time: Duration) -> Vec<Slice> {
-    let main = MAIN.iter().filter(|(strategy, _)| strategy.applies_to(system)).collect_vec();
-    let weights: u32 = main.iter().map(|(_, weight)| weight).sum();
-    // `Auto` gets a third of the processor time, and the others share what it leaves.
-    let cores = jobs.clamp(1, main.len()) as u32;
-    let third = (time / 3).saturating_mul(cores);
-    let brief = |milliseconds| Duration::from_millis(milliseconds).min(time / 8);
-    let first = if cores == 1 { brief(400) } else { third };
-    let opening = OPENING.iter().filter(|(strategy, _)| cores < 4 && strategy.applies_to(system));
+    let applies = |strategy: &Strategy| strategy.applies_to(system);
+    let cores = jobs.clamp(1, MAIN.len()) as u32;
+    // `Auto` gets a third of the processor time; alone on a core, after a first short turn.
+    let third = (time / 3).saturating_mul(cores).min(time);
+    let first = if cores == 1 { Duration::from_millis(400).min(time / 2) } else { third };
     let mut turns = vec![(Strategy::Auto, first)];
-    turns.extend(opening.map(|&(strategy, milliseconds)| (strategy, brief(milliseconds))));
-    turns.extend((cores == 1).then_some((Strategy::Auto, third)));
-    let spent = turns.iter().fold(Duration::ZERO, |sum, (_, turn)| sum.saturating_add(*turn));
-    let unit = time.saturating_mul(cores).saturating_sub(spent) / weights;
-    turns.extend(main.iter().map(|&&(strategy, weight)| (strategy, unit * weight)));
-    // The last turns take whatever time the others did not need.
-    turns.iter_mut().rev().take(cores as usize).for_each(|(_, turn)| *turn = time);
+    let opening = OPENING.iter().filter(|(strategy, _)| applies(strategy));
+    turns.extend(opening.map(|&(s, millis)| (s, Duration::from_millis(millis).min(time / 4))));
+    if time >= LONG_ENOUGH {
+        turns.extend((cores == 1).then_some((Strategy::Auto, third)));
+        let main = MAIN.iter().filter(|(strategy, _)| applies(strategy)).collect_vec();
+        let spent = turns.iter().fold(Duration::ZERO, |sum, (_, turn)| sum.saturating_add(*turn));
+        let weights: u32 = main.iter().map(|(_, weight)| weight).sum();
+        let unit = time.saturating_mul(cores).saturating_sub(spent) / weights;
+        turns.extend(main.iter().map(|&&(strategy, weight)| (strategy, unit * weight)));
+        turns.retain(|(_, turn)| !turn.is_zero());
+        // The last turns take whatever time the others did not need.
+        turns.iter_mut().rev().take(cores as usize).for_each(|(_, turn)| *turn = time);
+    }
     turns.into_iter().map(|(strategy, turn)| Slice { strategy, time: turn.min(time) }).collect()
 }

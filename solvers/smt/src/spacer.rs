@@ -24,16 +24,16 @@ pub struct SpacerSettings {
     pub global_guidance: bool,
     /// Look for lemmas that are quantified over array indices.
     pub quantified_lemmas: bool,
-    /// The seed of its random choices.
-    pub seed: u32,
 }
 
 impl SpacerSettings {
+    /// Global guidance and nothing else.
+    pub const GLOBAL: Self = Self { global_guidance: true, quantified_lemmas: false };
+
     fn parameters(self, milliseconds: u32) -> Params {
         let mut parameters = Params::new();
         parameters.set_symbol("engine", "spacer");
         parameters.set_u32("timeout", milliseconds);
-        parameters.set_u32("spacer.random_seed", self.seed);
         parameters.set_bool("spacer.global", self.global_guidance);
         // These passes can make the model wrong, and leave gaps in the refutation.
         for pass in [

@@ -140,6 +140,11 @@ impl<'a> Sampler<'a> {
         }
     }
 
+    /// Explores just enough for a first guess.
+    pub(crate) fn survey(&mut self) {
+        self.explore(6, 8);
+    }
+
     /// Explores ever longer runs, until one refutes the system or a limit is reached.
     pub(crate) fn search(&mut self) {
         for length in (4..20).map(|doublings| 1 << doublings) {
