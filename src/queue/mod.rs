@@ -5,6 +5,7 @@
 
 mod account;
 mod goal;
+mod heap;
 mod process;
 mod race;
 mod serve;
@@ -26,7 +27,11 @@ pub use self::process::WORKER_ARGUMENT;
 use self::process::Worker;
 pub use self::race::Attempt;
 pub use self::serve::{exit_now, serve};
-use crate::limits::roomy_thread;
+use crate::limits::{Limits, roomy_thread};
+
+/// How long to wait for workers that have been ended. A small one is gone in well under a
+/// millisecond, and then leaves no zombie and counts in our CPU time; a large one is slow to go.
+const FAREWELL: Duration = Duration::from_millis(20);
 
 /// The most bytes of goals whose answers are remembered.
 const REMEMBERED_BYTES: usize = 16 << 20;
@@ -124,6 +129,7 @@ impl Queue {
     pub unsafe fn with_forked_worker(program: PathBuf, jobs: usize) -> io::Result<Self> {
         // SAFETY: passed on to the caller.
         let worker = unsafe { Worker::fork() }?;
+        heap::grow_in_large_steps();
         Ok(Self { idle: Mutex::new(vec![worker]), ..Self::new(program, jobs) })
     }
 
@@ -179,6 +185,14 @@ impl Queue {
             }
         }
         Worker::spawn(&self.program)
+    }
+}
+
+impl Drop for Queue {
+    fn drop(&mut self) {
+        let workers = std::mem::take(&mut *locked(&self.idle));
+        let limits = Limits { deadline: Instant::now() + FAREWELL, memory: u64::MAX };
+        limits.run(|| drop(workers)).ok();
     }
 }
 

@@ -10,7 +10,7 @@ use hornpipe_logic::Cause;
 
 use super::process::Worker;
 use super::wire::{self, Budget};
-use super::{Agenda, Finding, Goal, Obligation, Queue, Remembered, Reply, locked};
+use super::{Agenda, FAREWELL, Finding, Goal, Obligation, Queue, Remembered, Reply, locked};
 use crate::limits::{Limits, roomy_thread};
 
 /// How long the first slot runs alone. Most inputs are answered by then, and a second worker
@@ -82,6 +82,10 @@ impl Queue {
             race.end_overdue();
             race.cancel_unwanted();
         }
+        // The channel closes once every cancelled worker has been waited for.
+        drop(race.sender);
+        let latest = Instant::now() + FAREWELL;
+        while events.recv_timeout(latest.saturating_duration_since(Instant::now())).is_ok() {}
         race.attempts
     }
 

@@ -6,8 +6,8 @@ use std::os::unix::net::UnixStream;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Instant;
 
-use super::Goal;
 use super::wire::{self, Budget, Message};
+use super::{Goal, heap};
 use crate::limits::{MEMORY_POLL, roomy_thread, uses_more_than};
 
 const PANICKED: i32 = 101;
@@ -17,6 +17,7 @@ const PANICKED: i32 = 101;
 /// A program that is named as a [`Queue`](super::Queue)'s worker calls this when its first
 /// argument is [`WORKER_ARGUMENT`](super::WORKER_ARGUMENT).
 pub fn serve() -> ! {
+    heap::prefer_huge_pages();
     let report = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
         report(panic);
