@@ -130,7 +130,9 @@ impl Queue {
         // SAFETY: passed on to the caller.
         let worker = unsafe { Worker::fork() }?;
         heap::grow_in_large_steps();
-        Ok(Self { idle: Mutex::new(vec![worker]), ..Self::new(program, jobs) })
+        let queue = Self::new(program, jobs);
+        locked(&queue.idle).push(worker);
+        Ok(queue)
     }
 
     /// Does `work` on as many inputs at once as there are slots, and passes the results to `take`
