@@ -23,8 +23,9 @@ use serde::{Deserialize, Serialize};
 pub(crate) use self::climb::{Climb, Standing, Step};
 pub use self::climb::{Doubt, Proof};
 use self::rungs::{Method, RECIPES, Recipe};
-use crate::pending::{read_horus, translate};
+use crate::pending::read_horus;
 use crate::prove;
+use hornpipe_core::translate;
 
 /// What is to be proved.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -119,7 +120,11 @@ impl Proof {
             return Vec::new();
         };
         let typings = higher::refine(&translation.problem, policy).typings;
-        translation.types(&typings, &hornpipe_chc::tidy(&self.system, &self.model, deadline))
+        translation.types(
+            &typings,
+            &self.system,
+            &hornpipe_chc::tidy(&self.system, &self.model, deadline),
+        )
     }
 }
 

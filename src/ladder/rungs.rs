@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::pending::Encoding::{self, Exact, Measured, Refined};
+use hornpipe_core::Encoding::{self, Exact, Measured, Refined};
 use hornpipe_horn::higher::Policy::{self, Modular, Specialised, Summarised};
 
 use self::Method::{Defunctionalise, Refine};

@@ -6,8 +6,10 @@
 mod expr;
 pub mod interpret;
 mod program;
+mod translate;
 mod types;
 
 pub use expr::*;
 pub use program::*;
+pub use translate::{Encoding, Translation, translate};
 pub use types::*;

@@ -1,0 +1,424 @@
+//! Decides the [`Layout`] of every node.
+//!
+//! | type | layout |
+//! |---|---|
+//! | function | a relation over its arguments, the state that it uses, a handler, a continuation |
+//! | string | its length and its content |
+//! | array | its length and its address; the elements are part of the state |
+//! | datatype that does not recurse | a tag, and a *block* of fields for every constructor |
+//! | recursive datatype | an SMT datatype, or a *summary* (see [`Summary`]) |
+//!
+//! A block holds the immutable fields, and then the address of the mutable ones. An address is
+//! left out where the region has at most one cell.
+
+use std::rc::Rc;
+
+use hornpipe_logic as logic;
+use hornpipe_logic::hochc::HigherSort;
+use hornpipe_logic::{Binder, DatatypeId, Datatypes, Diagnostic, Sort, Span, Term};
+use petgraph::graphmap::DiGraphMap;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+
+use super::Encoding;
+use super::effects::{Effect, Effects};
+use super::flow::Flow;
+use super::measure::Measures;
+use super::shapes::Node;
+use super::value::Layout;
+use crate::{ConstructorId, Type};
+
+/// The positions of the parts of a summary, which stands for a value of a recursive datatype.
+pub(super) struct Summary;
+
+impl Summary {
+    /// The number of its constructors that have fields: for a list, its length.
+    pub(super) const SIZE: usize = 0;
+    /// Its outermost constructor, unless the size tells.
+    pub(super) const TAG: usize = 1;
+    /// For each of the [`Family::cases`], a relation that holds of the size and the payload of
+    /// every such constructor inside. Templates refine it, and so refine the elements.
+    pub(super) const ELEMENTS: usize = 2;
+    /// For each constructor, its payload if it is the outermost one.
+    pub(super) const HEADS: usize = 3;
+    /// The value of each measure.
+    pub(super) const MEASURES: usize = 4;
+}
+
+/// Datatypes, and tuples, that contain each other through immutable fields.
+pub(super) struct Family {
+    pub(super) nodes: FxHashSet<Node>,
+    pub(super) datatypes: Vec<Node>,
+    /// The constructors that have fields.
+    pub(super) cases: Vec<(Node, ConstructorId)>,
+}
+
+/// The values of a type would have to contain themselves.
+struct Circular;
+
+pub(super) struct Layouts<'a> {
+    flow: &'a Flow<'a>,
+    effects: &'a Effects,
+    measures: &'a Measures,
+    encoding: Encoding,
+    pub(super) families: FxHashMap<Node, Rc<Family>>,
+    values: FxHashMap<Node, Layout>,
+    pub(super) datatypes: Datatypes,
+    /// The recursive datatypes that are SMT datatypes.
+    pub(super) exact: FxHashMap<Node, DatatypeId>,
+    samples: FxHashMap<DatatypeId, Term>,
+}
+
+impl<'a> Layouts<'a> {
+    pub(super) fn new(
+        flow: &'a Flow,
+        effects: &'a Effects,
+        measures: &'a Measures,
+        encoding: Encoding,
+    ) -> Result<Self, Diagnostic> {
+        let mut layouts = Self {
+            flow,
+            effects,
+            measures,
+            encoding,
+            families: FxHashMap::default(),
+            values: FxHashMap::default(),
+            datatypes: Datatypes::new(),
+            exact: FxHashMap::default(),
+            samples: FxHashMap::default(),
+        };
+        layouts.find_families();
+        let mut pending: Vec<_> =
+            flow.placed_nodes().chain([(flow.exn, Span::default())]).collect();
+        pending.reverse();
+        let mut seen = FxHashSet::default();
+        while let Some((node, span)) = pending.pop() {
+            if seen.insert(node) {
+                layouts.decide(node, &mut Vec::new()).map_err(|Circular| {
+                    Diagnostic::new(span, "a function that takes, returns or reads its own kind")
+                })?;
+                pending.extend(flow.shapes.parts(node).into_iter().map(|part| (part, span)));
+            }
+        }
+        Ok(layouts)
+    }
+
+    fn find_families(&mut self) {
+        let shapes = &self.flow.shapes;
+        let mut contains = DiGraphMap::<Node, (), FxBuildHasher>::default();
+        for node in shapes.roots() {
+            contains.extend(self.held(node).into_iter().map(|part| (node, part)));
+        }
+        for mut nodes in petgraph::algo::kosaraju_scc(&contains) {
+            if nodes.len() == 1 && !contains.contains_edge(nodes[0], nodes[0]) {
+                continue;
+            }
+            nodes.sort();
+            let is_data = |node: &Node| matches!(shapes.ty(*node), Type::Data(..));
+            let datatypes: Vec<_> = nodes.iter().copied().filter(is_data).collect();
+            let cases = datatypes.iter().flat_map(|&n| shapes.constructors(n).map(move |c| (n, c)));
+            let cases = cases.filter(|(_, constructor)| !self.is_constant(*constructor)).collect();
+            let family =
+                Rc::new(Family { nodes: nodes.iter().copied().collect(), datatypes, cases });
+            self.families.extend(nodes.into_iter().map(|node| (node, family.clone())));
+        }
+    }
+
+    /// The nodes of the values that a tuple or a datatype holds directly.
+    fn held(&self, node: Node) -> Vec<Node> {
+        let shapes = &self.flow.shapes;
+        match shapes.ty(node) {
+            Type::Tuple(_) => shapes.parts(node),
+            _ => shapes.constructors(node).flat_map(|c| self.fields(node, c)).flatten().collect(),
+        }
+    }
+
+    /// Lays out `node`, after all that its layout is made of.
+    fn decide(&mut self, node: Node, open: &mut Vec<Node>) -> Result<(), Circular> {
+        if self.values.contains_key(&node) {
+            return Ok(());
+        }
+        if open.contains(&node) {
+            return Err(Circular);
+        }
+        open.push(node);
+        let shapes = &self.flow.shapes;
+        let family = self.families.get(&node).filter(|f| f.datatypes.contains(&node)).cloned();
+        let needed = match (shapes.ty(node), &family) {
+            (Type::Arrow(..), _) => {
+                let convention = self.effects.convention(self.flow, node);
+                let state = convention.effect.uses.iter().flat_map(|region| self.cells(*region));
+                let exn = convention.effect.raises.then_some(self.flow.exn);
+                let own = convention.parameters.into_iter().chain([convention.result]);
+                own.chain(state.flatten()).chain(exn).collect()
+            }
+            (_, Some(family)) => {
+                let held = itertools::sorted(&family.nodes).flat_map(|member| self.held(*member));
+                held.filter(|part| !family.nodes.contains(part)).collect()
+            }
+            _ => self.held(node),
+        };
+        needed.into_iter().try_for_each(|part: Node| self.decide(part, open))?;
+        open.pop();
+        match family {
+            Some(family) => self.decide_family(&family),
+            None => self.values.extend([(node, self.simple(node))]),
+        }
+        Ok(())
+    }
+
+    fn simple(&self, node: Node) -> Layout {
+        let shapes = &self.flow.shapes;
+        let length = Layout::individual("length", Sort::Int);
+        match shapes.ty(node) {
+            Type::Var(_) | Type::Int | Type::Char => Layout::individual("", Sort::Int),
+            Type::Bool => Layout::individual("", Sort::Bool),
+            Type::Float => Layout::unit(),
+            Type::String => {
+                [length, Layout::individual("content", self.text())].into_iter().collect()
+            }
+            Type::Tuple(_) => shapes.parts(node).into_iter().map(|part| self.of(part)).collect(),
+            Type::Array(_) => [length, self.address(node, true)].into_iter().collect(),
+            Type::Data(..) => {
+                let blocks: Layout =
+                    shapes.constructors(node).map(|c| self.block(node, c)).collect();
+                [Layout::int_if(blocks.parts().len() != 1, "tag"), blocks].into_iter().collect()
+            }
+            Type::Arrow(..) => {
+                let convention = self.effects.convention(self.flow, node);
+                let effect = convention.effect;
+                let arguments = convention.parameters.iter().map(|parameter| self.of(*parameter));
+                let state = effect.uses.iter().map(|region| self.state(*region));
+                let handler = effect.raises.then(|| self.continuation(self.raised(), effect));
+                let continuation = self.continuation(self.of(convention.result), effect);
+                let all = arguments.chain(state).chain(handler).chain([continuation]);
+                Layout::relation("", &all.collect())
+            }
+        }
+    }
+
+    fn decide_family(&mut self, family: &Family) {
+        let is_first_order = |&(node, c): &_| self.payload(node, c).stored_sorts().is_some();
+        if self.encoding == Encoding::Exact
+            && family.cases.iter().all(is_first_order)
+            && let Some(bases) = self.base_cases(family)
+        {
+            return self.declare_datatypes(family, &bases);
+        }
+        let elements: Layout = (family.cases.iter())
+            .map(|&(node, constructor)| Self::table(1, &self.payload(node, constructor)))
+            .collect();
+        let mut decided = Vec::new();
+        for &node in &family.datatypes {
+            let constructors: Vec<_> = self.flow.shapes.constructors(node).collect();
+            let constants = constructors.iter().filter(|c| self.is_constant(**c)).count();
+            let needs_tag = constants > 1 || constructors.len() - constants > 1;
+            let heads = constructors.iter().map(|&constructor| {
+                let keep =
+                    self.encoding == Encoding::Measured && is_first_order(&(node, constructor));
+                let payload = self.payload(node, constructor).relabelled("head");
+                if keep { payload } else { Layout::unit() }
+            });
+            let measures = self.measures.of(node).iter();
+            let layout = [
+                Layout::individual("length", Sort::Int),
+                Layout::int_if(needs_tag, "tag"),
+                elements.clone(),
+                heads.collect(),
+                measures
+                    .map(|measure| Layout::individual(&measure.name, measure.sort.clone()))
+                    .collect(),
+            ];
+            decided.push((node, layout.into_iter().collect()));
+        }
+        self.values.extend(decided);
+    }
+
+    /// A constructor for each datatype that needs only those before it, if all have finite values.
+    fn base_cases(&self, family: &Family) -> Option<Vec<(Node, ConstructorId)>> {
+        let mut bases: Vec<(Node, ConstructorId)> = Vec::new();
+        while bases.len() < family.datatypes.len() {
+            let has_base = |node: &Node| bases.iter().any(|(done, _)| done == node);
+            let remaining = family.datatypes.iter().filter(|node| !has_base(node));
+            let mut cases =
+                remaining.flat_map(|&n| self.flow.shapes.constructors(n).map(move |c| (n, c)));
+            let next =
+                cases.find(|&(node, c)| self.children(node, c).iter().all(|(n, _)| has_base(n)))?;
+            bases.push(next);
+        }
+        Some(bases)
+    }
+
+    fn declare_datatypes(&mut self, family: &Family, bases: &[(Node, ConstructorId)]) {
+        let shapes = &self.flow.shapes;
+        for &(node, base) in bases {
+            let name = shapes.types.datatypes[base.data].name.clone();
+            let id = self.datatypes.push(logic::Datatype { name, constructors: vec![] });
+            self.exact.insert(node, id);
+            self.values.insert(node, Layout::individual("", Sort::Data(id)));
+        }
+        for node in itertools::sorted(&family.nodes) {
+            self.decide(*node, &mut Vec::new()).ok();
+        }
+        for &(node, base) in bases {
+            let id = self.exact[&node];
+            let constructors = shapes.constructors(node).map(|constructor| {
+                let name: logic::Name = match shapes.types[constructor].name.as_deref() {
+                    Some("[]") => "nil".into(),
+                    Some("::") => "cons".into(),
+                    name => name.unwrap_or("record").into(),
+                };
+                let sorts = self.block(node, constructor).stored_sorts().into_iter().flatten();
+                let field = |(i, sort)| Binder { name: format!("{name}_{i}").into(), sort };
+                logic::Constructor { fields: sorts.enumerate().map(field).collect(), name }
+            });
+            self.datatypes[id].constructors = constructors.collect();
+            let fields = &self.datatypes[id].constructors[base.index].fields;
+            let fields = fields.iter().map(|field| self.sample(&field.sort)).collect();
+            self.samples.insert(id, Term::construct(exact_constructor(id, base), fields));
+        }
+    }
+
+    pub(super) fn of(&self, node: Node) -> Layout {
+        self.values[&node].clone()
+    }
+
+    /// Some constant of `sort`, always the same.
+    pub(super) fn sample(&self, sort: &Sort) -> Term {
+        match sort {
+            Sort::Bool => false.into(),
+            Sort::Array(sorts) => Term::const_array(Sort::Int, &self.sample(&sorts.1)),
+            Sort::Data(id) => self.samples[id].clone(),
+            _ => Term::int(0),
+        }
+    }
+
+    /// The sort of a string's content: its bytes, or a number that only tells strings apart.
+    pub(super) fn text(&self) -> Sort {
+        if self.encoding == Encoding::Exact { Sort::array(Sort::Int, Sort::Int) } else { Sort::Int }
+    }
+
+    /// Whether a constructor's values hold nothing that makes a difference.
+    pub(super) fn is_constant(&self, constructor: ConstructorId) -> bool {
+        self.flow.shapes.types[constructor].fields.is_empty()
+            || self.flow.handlers.ignores_fields(constructor)
+    }
+
+    pub(super) fn is_mutable(&self, constructor: ConstructorId) -> bool {
+        !self.is_constant(constructor)
+            && self.flow.shapes.types[constructor].fields.iter().any(|field| field.mutable)
+    }
+
+    /// The node of each field that a block holds.
+    pub(super) fn fields(&self, node: Node, constructor: ConstructorId) -> Vec<Option<Node>> {
+        let shapes = &self.flow.shapes;
+        let fields = shapes.types[constructor].fields.iter().zip(shapes.fields(node, constructor));
+        fields
+            .map(|(f, node)| (!f.mutable && !self.is_constant(constructor)).then_some(node))
+            .collect()
+    }
+
+    /// The node of each part of a region that its state holds.
+    pub(super) fn cells(&self, region: Node) -> Vec<Option<Node>> {
+        let shapes = &self.flow.shapes;
+        let fields = shapes.constructors(region).flat_map(|c| &shapes.types[c].fields);
+        let mutable = fields.map(|field| field.mutable).chain([true]);
+        shapes
+            .parts(region)
+            .into_iter()
+            .zip(mutable)
+            .map(|(p, mutable)| mutable.then_some(p))
+            .collect()
+    }
+
+    fn address(&self, region: Node, has_cells: bool) -> Layout {
+        Layout::int_if(has_cells && self.effects.is_addressed(region), "address")
+    }
+
+    pub(super) fn block(&self, node: Node, constructor: ConstructorId) -> Layout {
+        self.block_of(node, constructor, |field| self.of(field))
+    }
+
+    /// A block of a recursive datatype, without its [children](Self::children).
+    pub(super) fn payload(&self, node: Node, constructor: ConstructorId) -> Layout {
+        self.block_of(node, constructor, |field| self.outside(&self.families[&node], field))
+    }
+
+    fn block_of(&self, node: Node, c: ConstructorId, field: impl Fn(Node) -> Layout) -> Layout {
+        let declared = &self.flow.shapes.types[c].fields;
+        let fields = self.fields(node, c).into_iter().zip(declared).map(|(node, declared)| {
+            let layout = node.map_or_else(Layout::unit, &field);
+            declared.label.as_ref().map_or_else(|| layout.clone(), |label| layout.relabelled(label))
+        });
+        fields.chain([self.address(node, self.is_mutable(c))]).collect()
+    }
+
+    fn outside(&self, family: &Family, node: Node) -> Layout {
+        match self.flow.shapes.ty(node) {
+            _ if !family.nodes.contains(&node) => self.of(node),
+            Type::Tuple(_) => {
+                self.held(node).into_iter().map(|p| self.outside(family, p)).collect()
+            }
+            _ => Layout::unit(),
+        }
+    }
+
+    /// The values of its own family that a constructor holds, each with its route in the block.
+    pub(super) fn children(&self, node: Node, c: ConstructorId) -> Vec<(Node, Vec<usize>)> {
+        let family = &self.families[&node];
+        let fields = self.fields(node, c).into_iter().enumerate().rev();
+        let mut pending: Vec<_> = fields.filter_map(|(i, field)| Some((field?, vec![i]))).collect();
+        let mut children = Vec::new();
+        while let Some((node, route)) = pending.pop() {
+            if family.datatypes.contains(&node) {
+                children.push((node, route));
+            } else if family.nodes.contains(&node) {
+                let parts = self.held(node).into_iter().enumerate().rev();
+                pending.extend(parts.map(|(i, part)| (part, [route.as_slice(), &[i]].concat())));
+            }
+        }
+        children
+    }
+
+    /// The next free address, and a table for each of the [cells](Self::cells).
+    pub(super) fn state(&self, region: Node) -> Layout {
+        let is_addressed = self.effects.is_addressed(region);
+        let is_array = matches!(self.flow.shapes.ty(region), Type::Array(_));
+        let dimensions = usize::from(is_addressed) + usize::from(is_array);
+        let tables = self.cells(region).into_iter().map(|cell| {
+            let content = cell.map_or_else(Layout::unit, |cell| self.of(cell));
+            let nested = |sort| (0..dimensions).fold(sort, |sort, _| Sort::array(Sort::Int, sort));
+            match content.stored_sorts() {
+                _ if dimensions == 0 => content,
+                Some(sorts) if self.encoding == Encoding::Exact || sorts.is_empty() => {
+                    sorts.into_iter().map(|sort| Layout::individual("", nested(sort))).collect()
+                }
+                _ => Self::table(dimensions, &content),
+            }
+        });
+        [Layout::int_if(is_addressed, "next"), tables.collect()].into_iter().collect()
+    }
+
+    /// A map, as a relation that passes the content at some indices to a continuation.
+    fn table(dimensions: usize, content: &Layout) -> Layout {
+        let indices = std::iter::repeat_n(Layout::individual("", Sort::Int), dimensions);
+        Layout::relation("elements", &indices.chain([Layout::relation("", content)]).collect())
+    }
+
+    /// The check to blame, and the exception.
+    pub(super) fn raised(&self) -> Layout {
+        [Layout::individual("origin", Sort::Int), self.of(self.flow.exn)].into_iter().collect()
+    }
+
+    pub(super) fn continuation_sort(&self, result: Layout, effect: &Effect) -> HigherSort {
+        let state = effect.writes.iter().map(|region| self.state(*region));
+        HigherSort::relation([result].into_iter().chain(state).collect::<Layout>().sorts())
+    }
+
+    fn continuation(&self, result: Layout, effect: &Effect) -> Layout {
+        Layout::Leaf { label: "".into(), sort: self.continuation_sort(result, effect) }
+    }
+}
+
+pub(super) fn exact_constructor(datatype: DatatypeId, c: ConstructorId) -> logic::ConstructorId {
+    logic::ConstructorId { datatype, index: c.index as u32 }
+}

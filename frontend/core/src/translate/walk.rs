@@ -1,0 +1,101 @@
+//! Traversals of core expressions.
+
+use std::collections::BTreeSet;
+
+use crate::{Arm, Binding, ExprId, ExprKind, Pattern, Program, VarId};
+
+impl Binding {
+    /// Each variable that it binds, with its definition.
+    pub(super) fn definitions(&self) -> Vec<(VarId, ExprId)> {
+        match self {
+            Binding::Value(var, value) => vec![(*var, *value)],
+            Binding::Recursive(functions) => functions.clone(),
+        }
+    }
+}
+
+impl ExprKind {
+    pub(super) fn children(&self) -> Vec<ExprId> {
+        match self {
+            Self::Literal(_)
+            | Self::Var(_)
+            | Self::Violate(_)
+            | Self::Discard
+            | Self::Choose(_) => {
+                vec![]
+            }
+            Self::Function(_, only) | Self::GetField(only, ..) | Self::Raise(only, _) => {
+                vec![*only]
+            }
+            Self::Apply(function, arguments) => [&[*function], arguments.as_slice()].concat(),
+            Self::Primitive(_, parts)
+            | Self::Tuple(parts)
+            | Self::Construct(_, parts)
+            | Self::Array(parts) => parts.clone(),
+            Self::Let(bindings, body) => {
+                let definitions = bindings.iter().flat_map(Binding::definitions);
+                definitions.map(|(_, value)| value).chain([*body]).collect()
+            }
+            Self::If(condition, yes, no) => vec![*condition, *yes, *no],
+            Self::SetField { block, value, .. } => vec![*block, *value],
+            Self::Match(first, arms) | Self::Try(first, arms) => {
+                let arms = arms.iter().flat_map(|arm| arm.guard.into_iter().chain([arm.body]));
+                [*first].into_iter().chain(arms).collect()
+            }
+        }
+    }
+
+    pub(super) fn arms(&self) -> &[Arm] {
+        match self {
+            Self::Match(_, arms) | Self::Try(_, arms) => arms,
+            _ => &[],
+        }
+    }
+}
+
+impl Pattern {
+    /// Visits it and all that is inside it.
+    pub(super) fn walk(&self, visit: &mut impl FnMut(&Pattern)) {
+        visit(self);
+        match self {
+            Self::Any | Self::Literal(_) | Self::Range(..) => {}
+            Self::Bind(_, inner) => inner.walk(visit),
+            Self::Tuple(parts) | Self::Construct(_, parts) | Self::Array(parts) => {
+                parts.iter().for_each(|part| part.walk(visit));
+            }
+            Self::Or(left, right) => [left, right].iter().for_each(|side| side.walk(visit)),
+        }
+    }
+
+    pub(super) fn variables(&self) -> BTreeSet<VarId> {
+        let mut found = BTreeSet::new();
+        self.walk(&mut |pattern| {
+            if let Pattern::Bind(var, _) = pattern {
+                found.insert(*var);
+            }
+        });
+        found
+    }
+}
+
+/// The variables that `root` uses and does not bind.
+pub(super) fn free_variables(program: &Program, root: ExprId) -> BTreeSet<VarId> {
+    let (mut used, mut bound) = (BTreeSet::new(), Vec::new());
+    let mut pending = vec![root];
+    while let Some(expr) = pending.pop() {
+        let kind = &program[expr].kind;
+        match kind {
+            ExprKind::Var(var) => used.extend([*var]),
+            ExprKind::Function(parameters, _) => bound.extend(parameters),
+            ExprKind::Let(bindings, _) => {
+                bound.extend(bindings.iter().flat_map(Binding::definitions).map(|(var, _)| var));
+            }
+            _ => bound.extend(kind.arms().iter().flat_map(|arm| arm.pattern.variables())),
+        }
+        pending.extend(kind.children());
+    }
+    for var in bound {
+        used.remove(&var);
+    }
+    used
+}
