@@ -3,11 +3,12 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use index_vec::IndexVec;
 use itertools::{Itertools, iproduct};
 
 use crate::{
     Atom, Binder, CheckId, Clause, ClauseId, ConstructorId, Datatypes, Function, FunctionId, Head,
-    Joint, Model, Op, Sort, System, Term,
+    Joint, Kind, Model, Op, Sort, System, Term,
 };
 
 /// A clause that must be valid when its predicates mean the formulas of the model.
@@ -87,6 +88,22 @@ impl Joint {
 }
 
 impl Term {
+    /// The term with each call on a constructor replaced by the function's definition.
+    pub fn unfold(&self, functions: &IndexVec<FunctionId, Function>) -> Term {
+        if let Kind::Quantified(quantifier, bound, body) = self.kind() {
+            return Term::quantified(*quantifier, bound.clone(), body.unfold(functions));
+        }
+        let term = self.map_operands(|operand| operand.unfold(functions));
+        match term.as_app() {
+            Some((Op::Call(id), arguments @ [first, ..]))
+                if matches!(first.as_app(), Some((Op::Construct(_), _))) =>
+            {
+                functions[*id].body.instantiate(arguments).unfold(functions)
+            }
+            _ => term,
+        }
+    }
+
     /// The calls in it, each with its arguments.
     pub fn calls(&self) -> Vec<(FunctionId, Vec<Term>)> {
         let mut calls = Vec::new();

@@ -142,6 +142,25 @@ fn cvc5(script: &str) -> Option<String> {
 }
 
 #[test]
+fn any_names_become_distinct_symbols() {
+    let mut system = system(VARIED);
+    for name in
+        ["", "and", "select", "List", "1", "-1", "a|b\\", "\u{e9}\n;", ":x", "@", "let", "is-x"]
+    {
+        system.predicates.iter_mut().for_each(|predicate| predicate.name = name.into());
+        system.clauses.iter_mut().flat_map(|c| &mut c.variables).for_each(|v| v.name = name.into());
+        for datatype in &mut system.datatypes {
+            datatype.name = name.into();
+            datatype.constructors.iter_mut().for_each(|constructor| constructor.name = name.into());
+        }
+        assert_eq!(problems(&smtlib::write_system(&system))[0].system.predicates.len(), 3);
+        let model = Model { formulas: vec![true.into(); 2].into(), ..Model::default() };
+        let answers = cvc5(&smtlib::write_certificate(&system, &model));
+        assert!(answers.is_none_or(|answers| answers == "unsat\n".repeat(3)), "{name}");
+    }
+}
+
+#[test]
 fn cvc5_accepts_a_certificate_only_for_a_model() {
     let answers = |text: &str, formulas: Vec<Term>| {
         let model = Model { formulas: formulas.into(), ..Model::default() };

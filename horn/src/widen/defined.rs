@@ -3,7 +3,7 @@
 //! A fold is only a guess at something worth observing, so a wrong reading does no harm.
 
 use hornpipe_logic::{
-    Binder, Clause, Function, FunctionId, Int, Kind, Op, PredicateId, Sort, Term,
+    Atom, Binder, Clause, Function, FunctionId, Int, Kind, Op, PredicateId, Sort, Term,
 };
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -60,29 +60,41 @@ fn readings(parameters: &[Binder], function: FunctionId) -> Vec<Reading> {
 }
 
 impl Draft {
-    pub(super) fn add_defined_folds(&self, observers: &mut Observers) {
+    /// Observes the folds that predicates define. Where a predicate plainly agrees with its fold,
+    /// its uses say so.
+    pub(super) fn add_defined_folds(&mut self, observers: &mut Observers) {
         let occurrences = self.occurrences();
         let mut known: FxHashMap<PredicateId, Reading> = FxHashMap::default();
-        let limit = observers.functions.len() + MOST_FOLDS;
+        let (limit, mut agreeing) = (observers.functions.len() + MOST_FOLDS, Vec::new());
         for id in self.bottom_up().into_iter().flatten() {
             let rules =
                 occurrences[id].heads.iter().map(|place| &self.rules[*place].clause).collect_vec();
-            for mut reading in readings(self.parameters(id), observers.functions.next_idx()) {
-                known.insert(id, reading.clone());
-                let function =
-                    self.read_function(id, &rules, &known).filter(|_| reading.function < limit);
-                known.remove(&id);
-                let Some(function) = function else { continue };
-                reading.function = self
-                    .same_function(&function, observers)
-                    .unwrap_or_else(|| add(function, observers));
-                observers
-                    .index_arguments
-                    .extend(reading.inputs.get(1).map(|position| (id, *position)));
+            let next = observers.functions.next_idx();
+            let found = readings(self.parameters(id), next).into_iter().find_map(|reading| {
                 known.insert(id, reading);
-                break;
+                self.read_function(id, &rules, &known).filter(|_| next < limit)
+            });
+            let Some((function, reading)) = found.zip(known.remove(&id)) else { continue };
+            let function = self
+                .same_function(&function, observers)
+                .unwrap_or_else(|| add(function, observers));
+            known.insert(id, Reading { function, ..reading });
+            agreeing.push(id);
+            let meaning = |atom: &Atom| {
+                agreeing
+                    .contains(&atom.predicate)
+                    .then(|| known[&atom.predicate].formula(&atom.arguments))
+            };
+            if !rules.iter().all(|rule| self.plainly_holds(rule, meaning, &observers.functions)) {
+                agreeing.pop();
             }
         }
+        let strengthened = agreeing.into_iter().map(|id| {
+            let guard = known[&id].formula(&Binder::vars(self.parameters(id), 0));
+            self.derive(id, guard, self.select(id, |_| true))
+        });
+        let strengthened = strengthened.collect();
+        self.replace(strengthened);
     }
 
     /// The function that the rules of `id` compute, if it recurses, and does so structurally.
@@ -104,7 +116,7 @@ impl Draft {
         let mut body = if result == Sort::Bool { false.into() } else { Term::int(0) };
         for rule in rules.iter().rev() {
             let (guard, value) = self.read_case(rule, &parameters, known)?;
-            body = guard.ite(&value, &body);
+            body = contract(&guard).ite(&contract(&value), &body);
         }
         let own =
             Term::app(Op::Call(reading.function), Binder::vars(&parameters, 0), result.clone());
@@ -204,6 +216,18 @@ fn add(function: Function, observers: &mut Observers) -> FunctionId {
         Term::app(Op::Call(observers.functions.next_idx()), arguments, function.result.clone());
     observed.push((function.name.clone(), call));
     observers.functions.push(function)
+}
+
+/// Replaces a value that is rebuilt from its own fields by that value, so that a call on the rest
+/// of a deep pattern is a call on a field.
+fn contract(term: &Term) -> Term {
+    let term = term.map_operands(contract);
+    let Some((Op::Construct(constructor), fields)) = term.as_app() else { return term };
+    let mut owners = fields.iter().zip(0..).map(|(field, index)| match field.as_app()? {
+        (op, [owner]) if *op == Op::Field(*constructor, index) => Some(owner),
+        _ => None,
+    });
+    owners.all_equal_value().ok().flatten().unwrap_or(&term).clone()
 }
 
 /// Whether the term is plainly not negative, given that calls of `own` are not.

@@ -5,7 +5,7 @@ use index_vec::IndexVec;
 use itertools::Itertools;
 
 use crate::draft::Draft;
-use crate::formula::{Purpose, Reducer, Role};
+
 use crate::way_back::Definition;
 
 fn differ(atom: &Atom) -> Term {
@@ -30,9 +30,11 @@ impl Draft {
         self.live()
             .into_iter()
             .for_each(|id| chosen[id] = self.separates_constructors(id, rules(id)));
-        while let Some(wrong) =
-            chosen.indices().find(|id| chosen[*id] && !rules(*id).all(|c| self.holds(c, &chosen)))
-        {
+        let holds = |id: PredicateId, chosen: &IndexVec<PredicateId, bool>| {
+            let meaning = |atom: &Atom| chosen[atom.predicate].then(|| differ(atom));
+            rules(id).all(|rule| self.plainly_holds(rule, meaning, &IndexVec::new()))
+        };
+        while let Some(wrong) = chosen.indices().find(|id| chosen[*id] && !holds(*id, &chosen)) {
             chosen[wrong] = false;
         }
         self.rules
@@ -74,16 +76,5 @@ impl Draft {
         let count = ConstructorId::all(*datatype, self.datatypes()).count();
         *sort == other.sort
             && separated.filter(|(a, b)| a != b).unique().count() == count * (count - 1)
-    }
-
-    /// Whether simplification alone shows the rule to hold of disequalities.
-    fn holds(&self, rule: &Clause, chosen: &IndexVec<PredicateId, bool>) -> bool {
-        let denied = rule.head.atom().map(|atom| differ(atom).not());
-        let violation = Term::and(denied.into_iter().chain([interpret(rule, chosen).constraint]));
-        let roles = vec![Role::Replaceable; rule.variables.len()];
-        Reducer::new(self.datatypes(), Purpose::Constraint, roles)
-            .reduce(&violation, &mut [])
-            .as_bool()
-            == Some(false)
     }
 }

@@ -78,8 +78,8 @@ struct Builder<'a> {
 
 impl Draft {
     /// The observers of datatypes. With `all`, there are none if that would add nothing.
-    pub(super) fn folds(&self, all: bool) -> Option<Observers> {
-        let datatypes = self.datatypes();
+    pub(super) fn folds(&mut self, all: bool) -> Option<Observers> {
+        let datatypes = &self.datatypes().clone();
         let mut builder =
             Builder { datatypes, observers: Observers::default(), sizes: Fold::default() };
         let families = families(datatypes);

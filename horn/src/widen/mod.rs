@@ -8,11 +8,13 @@ mod pairing;
 
 use std::sync::Arc;
 
-use hornpipe_logic::{Sort, System, Term};
+use hornpipe_logic::{Atom, Clause, Function, FunctionId, Sort, System, Term};
+use index_vec::IndexVec;
 use serde::{Deserialize, Serialize};
 
 use crate::WayBack;
 use crate::draft::Draft;
+use crate::formula::{Purpose, Reducer, Role};
 use crate::way_back::Origin;
 use observe::Observers;
 
@@ -87,6 +89,23 @@ pub fn widen(system: &System, widening: Widening) -> Option<(System, WayBack)> {
     let approximate = Arc::new(Origin::Approximate);
     draft.rules.iter_mut().for_each(|rule| rule.origin = approximate.clone());
     Some(draft.simplified())
+}
+
+impl Draft {
+    /// Whether simplification alone shows `rule` to hold when some of its atoms have a `meaning`.
+    fn plainly_holds(
+        &self,
+        rule: &Clause,
+        meaning: impl Fn(&Atom) -> Option<Term>,
+        functions: &IndexVec<FunctionId, Function>,
+    ) -> bool {
+        let denied = rule.head.atom().and_then(&meaning).map(|head| head.not());
+        let known = rule.body.iter().filter_map(&meaning).chain([rule.constraint.clone()]);
+        let violation = Term::and(known.chain(denied)).unfold(functions);
+        let roles = vec![Role::Replaceable; rule.variables.len()];
+        Reducer::new(self.datatypes(), Purpose::Model, roles).reduce(&violation, &mut []).as_bool()
+            == Some(false)
+    }
 }
 
 fn cells(indices: u32) -> Observers {

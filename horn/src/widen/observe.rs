@@ -32,8 +32,6 @@ pub(super) struct Observers {
     pub(super) tests: FxHashMap<ConstructorId, Term>,
     /// The sorts whose values the observations tell apart.
     pub(super) exact: FxHashSet<Sort>,
-    /// The arguments of predicates that serve as indices.
-    pub(super) index_arguments: FxHashMap<PredicateId, usize>,
 }
 
 impl Observers {
@@ -148,15 +146,9 @@ impl<'a> Translation<'a> {
             query => query.clone(),
         };
         let constraint = self.positive(&clause.constraint);
-        for atom in &clause.body {
-            let index = observers
-                .index_arguments
-                .get(&atom.predicate)
-                .map(|i| self.lower(&atom.arguments[*i]));
-            self.indices.extend(index);
-            for argument in
-                atom.arguments.iter().filter(|a| !observers.by_sort.contains_key(a.sort()))
-            {
+        for argument in clause.body.iter().flat_map(|atom| &atom.arguments) {
+            if !observers.by_sort.contains_key(argument.sort()) {
+                // For the indices that it mentions.
                 self.lower(argument);
             }
         }

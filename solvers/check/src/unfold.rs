@@ -99,29 +99,12 @@ impl<'a> Unfolding<'a> {
         });
     }
 
-    /// Replaces calls on constructors by their definitions, under quantifiers only: there, facts
-    /// about single calls would not reach them.
+    /// Unfolds calls on constructors under quantifiers, where facts about single calls would not
+    /// reach them.
     fn reduce(&self, term: &Term) -> Term {
         match term.kind() {
-            Kind::Quantified(quantifier, bound, body) => {
-                Term::quantified(*quantifier, bound.clone(), self.evaluate_calls(body))
-            }
+            Kind::Quantified(..) => term.unfold(&self.model.functions),
             _ => term.map_operands(|operand| self.reduce(operand)),
-        }
-    }
-
-    fn evaluate_calls(&self, term: &Term) -> Term {
-        let term = match term.kind() {
-            Kind::Quantified(..) => return self.reduce(term),
-            _ => term.map_operands(|operand| self.evaluate_calls(operand)),
-        };
-        match term.as_app() {
-            Some((Op::Call(id), arguments @ [first, ..]))
-                if matches!(first.as_app(), Some((Op::Construct(_), _))) =>
-            {
-                self.evaluate_calls(&self.model.functions[*id].body.instantiate(arguments))
-            }
-            _ => term,
         }
     }
 }

@@ -74,6 +74,19 @@ fn a_fold_with_a_parameter_holds_for_all_its_values() {
 }
 
 #[test]
+fn insertion_keeps_a_list_sorted() {
+    let rules = "(declare-rel insert (Int L L)) (rule (insert x nil (cons x nil)))
+        (rule (=> (<= x y) (insert x (cons y a) (cons x (cons y a)))))
+        (rule (=> (> x y) (insert x a b) (insert x (cons y a) (cons y b))))
+        (declare-rel sorted (L Bool)) (declare-var p Bool)
+        (rule (sorted nil true)) (rule (sorted (cons x nil) true))
+        (rule (=> (> x y) (sorted (cons x (cons y a)) false)))
+        (rule (=> (<= x y) (sorted (cons y a) p) (sorted (cons x (cons y a)) p)))";
+    let goal = |before| format!("(sorted a {before}) (insert x a b) (sorted b false)");
+    separates(Widening::DefinedFolds, rules, &goal("true"), &goal("p"));
+}
+
+#[test]
 fn numerals_are_told_apart_by_their_size() {
     let rules = "(declare-rel add (N N N)) (rule (add zero v v)) (rule (=> (add u v w) (add (succ u) v (succ w))))";
     let goal = |right| format!("(add u {right} w) (distinct u w)");
