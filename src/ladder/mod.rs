@@ -7,6 +7,8 @@ mod climb;
 mod effort;
 mod plan;
 pub(crate) mod rungs;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeSet;
 use std::fmt;

@@ -1,0 +1,7 @@
+//! Runs the `hornpipe` binary as its users do.
+
+mod harness;
+#[cfg(target_os = "linux")]
+mod processes;
+mod queue;
+mod solve;

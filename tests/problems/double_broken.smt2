@@ -1,0 +1,6 @@
+(set-logic HORN)
+(declare-fun double (Int Int) Bool)
+(assert (double 0 0))
+(assert (forall ((x Int) (y Int)) (=> (double x y) (double (+ x 1) (+ y 2)))))
+(assert (forall ((x Int) (y Int)) (=> (and (double x y) (= y 4)) false)))
+(check-sat)
