@@ -1,11 +1,15 @@
 //! Checks the evidence behind every verdict.
 
+mod cyclic;
 mod derivation;
+mod descent;
 mod model;
 mod replay;
 mod unfold;
 mod well_formed;
 
+pub use cyclic::{ProofError, check_cyclic_proof};
 pub use derivation::check_derivation;
+pub use descent::{TraceEdge, descends};
 pub use model::check_model;
 pub use replay::{ReplayError, replay};

@@ -1,0 +1,218 @@
+//! The descent condition: every infinite path has a tail along which some trace progresses
+//! infinitely often.
+//!
+//! An infinite path ends up inside one strongly connected component. If it passes a chosen node of
+//! that component infinitely often then, by Ramsey's theorem, it descends provided that every loop
+//! through that node does when repeated for ever. Otherwise it ends up in a component of what is
+//! left without the node. Loops are infinitely many, but their sloped relations are not.
+
+use std::collections::VecDeque;
+
+use hornpipe_logic::{Tag, TracePair};
+use itertools::Itertools;
+use petgraph::algo::kosaraju_scc;
+use petgraph::graph::DiGraph;
+use rustc_hash::FxHashMap;
+
+/// An edge of a graph whose nodes are numbers.
+#[derive(Clone, Copy, Debug)]
+pub struct TraceEdge<'a> {
+    /// The conclusion.
+    pub from: usize,
+    /// The premise.
+    pub to: usize,
+    /// How tags carry over.
+    pub trace: &'a [TracePair],
+}
+
+/// Whether the graph with these edges meets the descent condition.
+pub fn descends(edges: &[TraceEdge]) -> bool {
+    let flat = edges.iter().filter(|edge| edge.trace.iter().all(|pair| !pair.progress));
+    if !components(&flat.copied().collect_vec()).is_empty() {
+        return false;
+    }
+    let mut pending = components(edges);
+    while let Some(mut edges) = pending.pop() {
+        let component = Component::new(&edges);
+        if component.is_one_cycle() {
+            if !component.cycle_descends() {
+                return false;
+            }
+            continue;
+        }
+        if !component.loops_descend() {
+            return false;
+        }
+        edges.retain(|edge| edge.from != component.head);
+        pending.extend(components(&edges));
+    }
+    true
+}
+
+/// The edges inside each strongly connected component that has any.
+fn components<'a>(edges: &[TraceEdge<'a>]) -> Vec<Vec<TraceEdge<'a>>> {
+    let graph: DiGraph<(), (), usize> = DiGraph::from_edges(edges.iter().map(|e| (e.from, e.to)));
+    let components = kosaraju_scc(&graph);
+    let mut component_of = vec![0; graph.node_count()];
+    for (index, nodes) in components.iter().enumerate() {
+        nodes.iter().for_each(|node| component_of[node.index()] = index);
+    }
+    let mut inside = vec![Vec::new(); components.len()];
+    for edge in edges.iter().filter(|edge| component_of[edge.from] == component_of[edge.to]) {
+        inside[component_of[edge.from]].push(*edge);
+    }
+    inside.retain(|edges| !edges.is_empty());
+    inside
+}
+
+/// A strongly connected graph in which each node's tags are numbered from zero.
+struct Component {
+    /// The node whose loops are examined.
+    head: usize,
+    exits: FxHashMap<usize, Vec<Exit>>,
+    /// How many tags the head has.
+    origins: usize,
+}
+
+struct Exit {
+    to: usize,
+    /// How many tags the target has.
+    tags: usize,
+    trace: Vec<TracePair>,
+}
+
+impl Component {
+    fn new(edges: &[TraceEdge]) -> Self {
+        // A tag from which no trace goes on is of no use.
+        let mut tags: FxHashMap<usize, Vec<Tag>> = FxHashMap::default();
+        for edge in edges {
+            tags.entry(edge.from).or_default().extend(edge.trace.iter().map(|pair| pair.from));
+        }
+        for tags in tags.values_mut() {
+            tags.sort_unstable();
+            tags.dedup();
+        }
+        let number = |node, tag| tags[&node].binary_search(&tag).ok().map(|index| index as Tag);
+        let mut exits: FxHashMap<usize, Vec<Exit>> = FxHashMap::default();
+        for edge in edges {
+            let trace = edge.trace.iter().filter_map(|pair| {
+                let (from, to) = (number(edge.from, pair.from)?, number(edge.to, pair.to)?);
+                Some(TracePair { from, to, ..*pair })
+            });
+            let exit = Exit { to: edge.to, tags: tags[&edge.to].len(), trace: trace.collect() };
+            exits.entry(edge.from).or_default().push(exit);
+        }
+        // In a proof the first node is the outermost companion, which breaks the most cycles.
+        let head = edges.iter().map(|edge| edge.from).min().expect("a component has an edge");
+        Self { head, exits, origins: tags[&head].len() }
+    }
+
+    fn is_one_cycle(&self) -> bool {
+        self.exits.values().all(|exits| exits.len() == 1)
+    }
+
+    /// A cycle that overlaps no other needs only one trip round it.
+    fn cycle_descends(&self) -> bool {
+        let (mut node, mut relation) = (self.head, Sloped::identity(self.origins));
+        for _ in 0..self.exits.len() {
+            let exit = &self.exits[&node][0];
+            (node, relation) = (exit.to, relation.then(exit));
+        }
+        relation.descends_when_repeated()
+    }
+
+    /// Closes the relations of paths from the head under extension by an edge. Only the weakest
+    /// are kept: a path that has all the traces of another descends wherever that one does.
+    fn loops_descend(&self) -> bool {
+        let mut weakest: FxHashMap<usize, Vec<Sloped>> = FxHashMap::default();
+        let mut pending = VecDeque::from([(self.head, Sloped::identity(self.origins))]);
+        while let Some((node, relation)) = pending.pop_front() {
+            for exit in &self.exits[&node] {
+                let longer = relation.then(exit);
+                let known = weakest.entry(exit.to).or_default();
+                if known.iter().any(|other| other.is_within(&longer)) {
+                    continue;
+                }
+                if exit.to == self.head && !longer.descends_when_repeated() {
+                    return false;
+                }
+                known.retain(|other| !longer.is_within(other));
+                known.push(longer.clone());
+                pending.push_back((exit.to, longer));
+            }
+        }
+        true
+    }
+}
+
+/// The traces along a path, as a bit matrix: a row for each tag at its end, a column for each tag
+/// at its start.
+#[derive(Clone)]
+struct Sloped {
+    /// The words in a row.
+    width: usize,
+    words: Vec<Word>,
+}
+
+/// Sixty-four columns of a row.
+#[derive(Clone, Copy, Default)]
+struct Word {
+    /// Where there is a trace.
+    traced: u64,
+    /// Where there is one that progresses.
+    shrunk: u64,
+}
+
+impl Sloped {
+    fn identity(tags: usize) -> Self {
+        let width = tags.div_ceil(64);
+        let mut words = vec![Word::default(); tags * width];
+        for tag in 0..tags {
+            words[tag * width + tag / 64].traced = 1 << (tag % 64);
+        }
+        Self { width, words }
+    }
+
+    fn then(&self, exit: &Exit) -> Self {
+        let width = self.width;
+        let mut words = vec![Word::default(); exit.tags * width];
+        for pair in &exit.trace {
+            for column in 0..width {
+                let source = self.words[pair.from as usize * width + column];
+                words[pair.to as usize * width + column].absorb(source, pair.progress);
+            }
+        }
+        Self { width, words }
+    }
+
+    fn is_within(&self, other: &Self) -> bool {
+        let mut pairs = self.words.iter().zip(&other.words);
+        pairs.all(|(a, b)| a.traced & !b.traced == 0 && a.shrunk & !b.shrunk == 0)
+    }
+
+    /// Whether some tag lies on a progressing cycle of this loop's relation, by Warshall's closure.
+    fn descends_when_repeated(&self) -> bool {
+        let (width, mut words) = (self.width, self.words.clone());
+        let tags = words.len().checked_div(width).unwrap_or(0);
+        let entry = |words: &[Word], row: usize, column: usize| {
+            let word = words[row * width + column / 64];
+            (word.traced >> (column % 64) & 1 == 1).then_some(word.shrunk >> (column % 64) & 1 == 1)
+        };
+        for (middle, row) in (0..tags).cartesian_product(0..tags) {
+            let Some(progress) = entry(&words, row, middle) else { continue };
+            for column in 0..width {
+                let source = words[middle * width + column];
+                words[row * width + column].absorb(source, progress);
+            }
+        }
+        (0..tags).any(|tag| entry(&words, tag, tag) == Some(true))
+    }
+}
+
+impl Word {
+    /// Adds the traces of `source`, each followed by one more step.
+    fn absorb(&mut self, source: Word, progress: bool) {
+        self.traced |= source.traced;
+        self.shrunk |= if progress { source.traced } else { source.shrunk };
+    }
+}
