@@ -13,8 +13,8 @@ use crate::formula::{Purpose, Reducer, Role, simplify_formula};
 
 /// The questions that the way back leaves to an SMT solver.
 pub trait Oracle {
-    /// Constants for `variables`, which include those of `formula`, that make it true.
-    fn satisfy(&mut self, formula: &Term, variables: &[Term]) -> Option<Vec<Term>>;
+    /// The constants that `terms` equal under one assignment that makes `formula` true.
+    fn satisfy(&mut self, formula: &Term, terms: &[Term]) -> Option<Vec<Term>>;
 
     /// An equivalent of `formula` without quantifiers, if one can be found cheaply.
     fn eliminate(&mut self, formula: &Term) -> Option<Term>;
@@ -257,16 +257,19 @@ impl Rebuilt<'_> {
         let roles = vec![Role::Replaceable; values.len()];
         let mut reducer = Reducer::new(&self.given.datatypes, Purpose::Constraint, roles);
         let rest = reducer.reduce(&Term::and(self.conditions.drain(..)), &mut values);
-        let mut open = rest.vars();
-        values.iter().for_each(|value| value.collect_vars(&mut open));
-        let chosen = match rest.as_bool() {
-            Some(true) if open.is_empty() => Vec::new(),
-            _ => oracle.satisfy(&rest, &open.iter().cloned().map(Term::from).collect_vec())?,
-        };
-        let mut constants = values.iter().map(|value| {
-            let value = value.substitute(&|var| chosen.get(open.get_index_of(var)?).cloned());
-            value.evaluate(&[]).map_or(value, |constant| constant.to_term())
-        });
+        let evaluate = |value: &Term| value.evaluate(&[]).map(|constant| constant.to_term());
+        let mut constants = values.iter().map(evaluate).collect_vec();
+        if rest.as_bool() != Some(true) || constants.contains(&None) {
+            let open = values.iter().zip(&constants).filter(|(_, constant)| constant.is_none());
+            let mut chosen = oracle
+                .satisfy(&rest, &open.map(|(value, _)| value.clone()).collect_vec())?
+                .into_iter();
+            constants
+                .iter_mut()
+                .filter(|constant| constant.is_none())
+                .for_each(|open| *open = chosen.next());
+        }
+        let mut constants = constants.into_iter().flatten();
         for step in &mut self.steps[first..] {
             step.values = constants.by_ref().take(step.values.len()).collect();
         }

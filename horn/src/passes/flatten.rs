@@ -36,7 +36,7 @@ fn default_value(sort: &Sort, datatypes: &Datatypes, depth: usize) -> Option<Ter
 /// Which datatypes are flattened.
 struct Layout<'a> {
     datatypes: &'a Datatypes,
-    /// The number of components of each that is.
+    /// The number of components of each that is, where those under a choice count double.
     widths: IndexVec<DatatypeId, Option<usize>>,
 }
 
@@ -82,7 +82,9 @@ impl<'a> Layout<'a> {
             if let Sort::Data(inner) = sort {
                 self.measure(*inner, seen);
             }
-            width += self.flat(sort).and_then(|inner| self.widths[inner]).unwrap_or(1);
+            // Each choice around a component doubles the term that selects it.
+            let inner = self.flat(sort).and_then(|inner| self.widths[inner]);
+            width += inner.map_or(1, |inner| if tagged { 2 * inner } else { inner });
         }
         self.widths[id] = (width <= MOST_COMPONENTS).then_some(width);
     }

@@ -43,6 +43,8 @@ pub(super) struct Function<'a> {
     pub(super) body: &'a Sexp<'a>,
 }
 
+type Bindings<'a> = Vec<(&'a str, Meaning)>;
+
 /// Reads one assertion.
 pub(super) struct Elaborator<'s, 'a> {
     signature: &'s mut Signature<'a>,
@@ -103,7 +105,7 @@ impl<'s, 'a> Elaborator<'s, 'a> {
         Term::var(self.variables.len() as u32 - 1, sort)
     }
 
-    fn fresh_bindings(&mut self, binders: Vec<(&'a str, Sort)>) -> Vec<(&'a str, Meaning)> {
+    fn fresh_bindings(&mut self, binders: Vec<(&'a str, Sort)>) -> Bindings<'a> {
         binders
             .into_iter()
             .map(|(name, sort)| (name, Meaning::Term(self.fresh(name, sort))))
@@ -129,7 +131,7 @@ impl<'s, 'a> Elaborator<'s, 'a> {
 
     fn within(
         &mut self,
-        bindings: Vec<(&'a str, Meaning)>,
+        bindings: Bindings<'a>,
         read: impl FnOnce(&mut Self) -> Result<Meaning>,
     ) -> Result<Meaning> {
         for (name, meaning) in &bindings {
@@ -430,7 +432,7 @@ impl<'s, 'a> Elaborator<'s, 'a> {
         &self,
         pattern: &Sexp<'a>,
         value: &Term,
-    ) -> Result<(Option<ConstructorId>, Vec<(&'a str, Meaning)>)> {
+    ) -> Result<(Option<ConstructorId>, Bindings<'a>)> {
         let (name, names) = match pattern.as_call() {
             Some(call) => call,
             None => (pattern.symbol()?, &[][..]),

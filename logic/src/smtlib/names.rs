@@ -23,6 +23,16 @@ fn is_reserved(name: &str) -> bool {
         || prefixes.iter().any(|prefix| name.starts_with(prefix))
 }
 
+fn is_simple(c: char) -> bool {
+    c.is_ascii_alphanumeric() || "~!@$%^&*_-+=<>.?/".contains(c)
+}
+
+/// A name that needs no bars, as cvc5 1.0 cannot test for a constructor that has them.
+fn bare(name: &str) -> String {
+    let prefix = if name.starts_with(|c: char| c.is_ascii_alphabetic()) { "" } else { "C" };
+    prefix.chars().chain(name.chars().map(|c| if is_simple(c) { c } else { '_' })).collect()
+}
+
 /// Where the symbols of a system are declared.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Declared {
@@ -66,8 +76,8 @@ impl<'a> Namespace<'a> {
 
     fn exact(&mut self, name: &str) -> String {
         self.taken.entry(name.into()).or_default();
-        let simple = |c: char| c.is_ascii_alphanumeric() || "~!@$%^&*_+=<>.?/".contains(c);
-        let bare = name.chars().all(simple) && name.starts_with(|c: char| !c.is_ascii_digit());
+        let bare =
+            name.chars().all(is_simple) && name.starts_with(|c| !matches!(c, '0'..='9' | '-'));
         if bare { name.into() } else { format!("|{name}|") }
     }
 
@@ -100,7 +110,10 @@ impl Symbols {
         let mut constructors = FxHashMap::default();
         for id in datatypes.indices().flat_map(|id| ConstructorId::all(id, datatypes)) {
             let constructor = id.lookup(datatypes);
-            let name = globals.declare(&constructor.name, declared);
+            let name = match declared {
+                Declared::Here => globals.fresh(&bare(&constructor.name)),
+                Declared::InScript => globals.declare(&constructor.name, declared),
+            };
             let fields = constructor.fields.iter().map(|f| globals.declare(&f.name, declared));
             constructors.insert(id, (name, fields.collect()));
         }

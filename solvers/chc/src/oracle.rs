@@ -24,12 +24,12 @@ impl<'a> SmtOracle<'a> {
 }
 
 impl Oracle for SmtOracle<'_> {
-    fn satisfy(&mut self, formula: &Term, variables: &[Term]) -> Option<Vec<Term>> {
+    fn satisfy(&mut self, formula: &Term, terms: &[Term]) -> Option<Vec<Term>> {
         let solver = self.solver.get_or_insert_with(|| Solver::new(self.datatypes));
         solver.set_deadline(self.deadline);
         solver.scoped(|solver| {
             solver.assert(formula);
-            (solver.check() == Answer::Sat).then(|| solver.values(variables))?
+            (solver.check() == Answer::Sat).then(|| solver.values(terms))?
         })
     }
 
