@@ -4,6 +4,9 @@ use hornpipe_logic::{Comparison, Int, Kind, Linear, Op, Relation, Sort, Term};
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+/// A range with this many holes is narrowed no further, as each change copies it.
+const MOST_HOLES: usize = 64;
+
 /// An equivalent formula in negation normal form, with its comparisons in normal form, and without
 /// the parts that other parts decide.
 pub fn simplify_formula(formula: &Term) -> Term {
@@ -194,6 +197,7 @@ impl Context {
         match self.ranges.get(&form) {
             Some(range) if range.implies(&bound) => Simplified::Other(true.into()),
             Some(range) if range.implies(&bound.negated()) => Simplified::Other(false.into()),
+            Some(range) if range.holes.len() >= MOST_HOLES => Simplified::Other(bound.on(&form)),
             _ => Simplified::Bound(form, bound),
         }
     }

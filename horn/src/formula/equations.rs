@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use dashu_int::ops::Abs;
-use hornpipe_logic::{Comparison, ConstructorId, Int, Kind, Linear, Op, Relation, Sort, Term, Var};
+use hornpipe_logic::{Comparison, ConstructorId, Int, Linear, Op, Sort, Term, Var};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
@@ -62,34 +62,33 @@ impl Definitions {
     }
 }
 
-/// The variables for which `formula` is an equation, each with its solution.
-pub(super) fn solutions(formula: &Term) -> Vec<(Var, Term)> {
-    let mut found = Vec::new();
-    let mut equate = |a: &Term, b: Term| found.extend(a.as_var().map(|var| (var.clone(), b)));
-    let (atom, positive) = match formula.as_app() {
-        Some((Op::Not, [inner])) => (inner, false),
-        _ => (formula, true),
-    };
-    match atom.as_app() {
-        None => equate(atom, positive.into()),
-        Some((Op::Eq, [a, b])) if positive && *a.sort() == Sort::Int => {
-            let form = Comparison::of(formula).filter(|c| c.relation() == Relation::Eq);
-            let Some(form) = form.as_ref().map(Comparison::form) else { return found };
-            for (term, coefficient) in form.parts() {
-                if term.as_var().is_some() && coefficient.abs().is_one() {
-                    equate(term, (form.without(term) * &-coefficient).to_term());
-                }
-            }
+/// The formula as the two sides of an equation, if it can be read as one.
+fn sides(formula: &Term) -> Option<[Term; 2]> {
+    match formula.as_app() {
+        None => Some([formula.clone(), true.into()]),
+        Some((Op::Eq, [a, b])) => Some([a.clone(), b.clone()]),
+        Some((Op::Not, [inner])) => {
+            let [a, b] = sides(inner).filter(|[a, _]| *a.sort() == Sort::Bool)?;
+            Some([a, b.not()])
         }
-        Some((Op::Eq, [a, b])) if positive || *a.sort() == Sort::Bool => {
-            for (a, b) in [(a, b), (b, a)] {
-                equate(a, if positive { b.clone() } else { b.not() });
-            }
-        }
-        Some(_) => {}
+        Some(_) => None,
     }
-    found.retain(|(var, term)| !term.mentions(var));
-    found
+}
+
+/// The term that `var` must equal for `formula` to hold, if that is all that it says.
+pub(super) fn solution(formula: &Term, var: &Var) -> Option<Term> {
+    let ([a, b], unknown) = (sides(formula)?, Term::from(var.clone()));
+    let value = if *a.sort() == Sort::Int {
+        let equation = Comparison::of(formula)?;
+        let coefficient = equation.form().coefficient(&unknown).filter(|c| c.abs().is_one())?;
+        (equation.form().without(&unknown) * &-coefficient).to_term()
+    } else {
+        [(&a, &b), (&b, &a)].into_iter().find_map(|(side, other)| match side {
+            _ if *side == unknown => Some(other.clone()),
+            _ => (var.sort == Sort::Bool && *side == unknown.not()).then(|| other.not()),
+        })?
+    };
+    (!value.mentions(var)).then_some(value)
 }
 
 impl Reducer<'_> {
@@ -123,20 +122,18 @@ impl Reducer<'_> {
         if let Some((var, constructor)) = self.tested_constructor(conjunct) {
             return Some((var, self.pattern(constructor)));
         }
+        let sides = sides(conjunct).filter(|_| conjunct.size() <= LARGEST_DEFINITION)?;
         let limit = if self.purpose == Purpose::Model { GROWTH_IN_MODEL } else { GROWTH_IN_CLAUSE };
-        let affordable = |(var, term): &(Var, Term)| {
+        let affordable = |var: &Var, term: &Term| {
+            let is_shift = matches!(term.as_app(), Some((Op::Add, [a, b])) if a.size() == 1 && b.as_int().is_some());
             let copies = definitions.uses(var).saturating_sub(1);
-            let is_shift = matches!(term.kind(), Kind::App(Op::Add, _))
-                && term.size() == 3
-                && term.vars().len() == 1;
-            is_shift
-                || term.size() <= LARGEST_DEFINITION
-                    && copies.saturating_mul(u64::from(term.size()) - 1) <= limit
+            is_shift || copies.saturating_mul(u64::from(term.size()) - 1) <= limit
         };
-        let candidates =
-            solutions(conjunct).into_iter().filter(|(var, _)| self.role(var) > Role::Fixed);
-        let alone = |var: &Var| matches!(conjunct.as_app(), Some((_, sides)) if sides.iter().any(|s| s.as_var() == Some(var)));
-        candidates.filter(affordable).max_by_key(|(var, _)| (self.role(var), alone(var), var.id))
+        let alone = |var: &Var| sides.iter().any(|side| side.as_var() == Some(var));
+        let candidates = conjunct.vars().into_iter().filter(|var| self.role(var) > Role::Fixed);
+        candidates.sorted_by_key(|var| (self.role(var), alone(var), var.id)).rev().find_map(|var| {
+            solution(conjunct, &var).filter(|term| affordable(&var, term)).map(|term| (var, term))
+        })
     }
 
     /// The replaceable variable of which `conjunct` says what constructor built it.

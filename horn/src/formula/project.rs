@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use itertools::{Itertools, iproduct};
 use rustc_hash::FxBuildHasher;
 
-use super::equations::solutions;
+use super::equations::solution;
 use super::{Purpose, Reducer, Role, simplify_formula};
 
 /// The largest part of a constraint, and of a model, that is split into cases.
@@ -135,7 +135,7 @@ fn guarded_definition(var: &Var, about: &[Term]) -> Option<Term> {
             conjunct.disjuncts().iter().partition(|d| d.mentions(var));
         let guarded = |other: &Term| guards.iter().all(|guard| other.disjuncts().contains(guard));
         let [equation] = own[..] else { return None };
-        let (_, value) = solutions(equation).into_iter().find(|(solved, _)| solved == var)?;
+        let value = solution(equation, var)?;
         (about.iter().all(guarded) && (about.len() <= 2 || value.size() <= 10)).then(|| {
             let replace = |other: &Var| (other == var).then(|| value.clone());
             Term::and(about.iter().map(|conjunct| conjunct.substitute(&replace)))

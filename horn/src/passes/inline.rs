@@ -121,7 +121,8 @@ fn resolve(user: &Rule, id: PredicateId, rules: &[&Rule]) -> Rule {
 /// A model that kept them would be slow to check, or impossible.
 fn choose_definition(id: PredicateId, rules: &[&Rule], uses: &[&Rule]) -> Option<Definition> {
     let cost = |rules: &[&Rule]| {
-        rules.iter().try_fold(0, |total, Rule { clause, .. }| {
+        // A long list of cases is as slow to check as a quantifier is to eliminate.
+        rules.iter().try_fold(rules.len() / 16, |total, Rule { clause, .. }| {
             let atom = clause.atoms().filter(|atom| atom.predicate == id).exactly_one().ok()?;
             Some(total + hidden_variables(clause, atom)?)
         })
