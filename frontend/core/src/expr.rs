@@ -237,4 +237,6 @@ pub enum Opaque {
     IntOfFloat,
     StringOfInt,
     StringOfFloat,
+    /// `Printf.sprintf "%.*f" digits x`
+    FormatFloat,
 }

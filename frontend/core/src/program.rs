@@ -85,7 +85,7 @@ pub struct Input {
 }
 
 /// A place in the user's code that can fail.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Check {
     /// How it fails.
     pub kind: CheckKind,
@@ -94,7 +94,7 @@ pub struct Check {
 }
 
 /// How a [`Check`] fails.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum CheckKind {
     /// `assert`
     Assertion,

@@ -1,7 +1,25 @@
 //! Reads OCaml and Horus text.
+//!
+//! OCaml is parsed (`ocaml`), then type-checked and lowered in one pass (`elaborate`, with the
+//! types of `infer`), then linked with what it uses of the library model (`link`).
 
+mod elaborate;
+mod infer;
+mod link;
+mod ocaml;
+
+use bumpalo::Bump;
 use hornpipe_core::Program;
 use hornpipe_logic::{Diagnostic, Span};
+
+/// The most bytes that a file may have.
+pub const MAX_FILE_SIZE: usize = 16 << 20;
+
+/// How deeply syntax may nest. A run of `let`s or statements, or a list, counts as one level.
+/// Reaching the limit takes a stack of some hundreds of megabytes.
+pub const MAX_NESTING: usize = 20_000;
+
+type Result<T, E = Diagnostic> = std::result::Result<T, E>;
 
 /// An input file.
 #[derive(Clone, Debug)]
@@ -23,17 +41,30 @@ pub struct Options {
 
 /// Compiles a program. The last source is the main file, and each earlier one is a module named
 /// after its file. Every [`Span::file`] is a position in `sources`.
-pub fn compile(_sources: &[Source], _options: &Options) -> Result<Program, Diagnostic> {
-    Err(Diagnostic::new(Span::default(), "OCaml is not read yet"))
+pub fn compile(sources: &[Source], options: &Options) -> Result<Program> {
+    elaborate::elaborate(&Bump::new(), sources, options, None).map(link::link)
 }
 
 /// Compiles a program whose only entry has no inputs and calls the entry function on `arguments`,
 /// which are OCaml expressions, possibly labelled. The span of the argument at position `i` has
-/// the file `sources.len() + i`.
+/// the file `sources.len() + i`. With no argument and no function to call, there is no entry.
 pub fn compile_call(
     sources: &[Source],
     options: &Options,
-    _arguments: &[String],
-) -> Result<Program, Diagnostic> {
-    compile(sources, options)
+    arguments: &[String],
+) -> Result<Program> {
+    elaborate::elaborate(&Bump::new(), sources, options, Some(arguments)).map(link::link)
+}
+
+/// The refusal of a construct, by its name.
+fn unsupported(span: Span, what: &str) -> Diagnostic {
+    Diagnostic::new(span, format!("{what} is not supported"))
+}
+
+fn check_size(file: u32, text: &[u8]) -> Result<()> {
+    if text.len() <= MAX_FILE_SIZE {
+        return Ok(());
+    }
+    let message = format!("the file is larger than {} MiB", MAX_FILE_SIZE >> 20);
+    Err(Diagnostic::new(Span { file, ..Span::default() }, message))
 }

@@ -219,6 +219,10 @@ impl<D: Domain> Machine<'_, D> {
                 self.string(&value.to_string())?
             }
             StringOfFloat => self.string(&format_float(float(a)?).ok_or(NAN)?)?,
+            FormatFloat => {
+                let (digits, value) = (machine_integer(a.data)? as usize, float(self.pop())?);
+                self.string(&(!value.is_nan()).then(|| format!("{value:.digits$}")).ok_or(NAN)?)?
+            }
         };
         Ok(self.derived(data, primitive, [a]))
     }

@@ -1,0 +1,18 @@
+(* Strings that grow. *)
+
+open Internal
+
+type t = buffer
+
+let create (_ : int) = { text = "" }
+let contents b = b.text
+let length b = String.length b.text
+let clear b = b.text <- ""
+let reset b = clear b
+let add_string b s = b.text <- b.text ^ s
+let add_char b c = add_string b (string_of_char c)
+let add_buffer b other = add_string b other.text
+let nth b i = if i < 0 || i >= length b then invalid_arg "Buffer.nth" else char_at b.text i
+
+(* Not modelled: to_bytes sub blit output_buffer truncate add_bytes add_substring add_subbytes
+   add_substitute add_channel to_seq to_seqi add_seq of_seq *)

@@ -1,0 +1,38 @@
+(* Floats, about whose arithmetic a proof assumes nothing. *)
+
+type t = float
+
+let zero = 0.
+let one = 1.
+let minus_one = -1.
+let pi = 3.141592653589793
+let infinity = Stdlib.infinity
+let neg_infinity = Stdlib.neg_infinity
+let nan = Stdlib.nan
+let epsilon = epsilon_float
+let is_nan (x : float) = x <> x
+let equal (a : float) b = compare a b = 0
+
+external neg : float -> float = "%float_negate"
+external add : float -> float -> float = "%float_add"
+external sub : float -> float -> float = "%float_subtract"
+external mul : float -> float -> float = "%float_multiply"
+external div : float -> float -> float = "%float_divide"
+external pow : float -> float -> float = "%float_power"
+external abs : float -> float = "%abs_float"
+external sqrt : float -> float = "%sqrt"
+external exp : float -> float = "%exp"
+external log : float -> float = "%log"
+external sin : float -> float = "%sin"
+external cos : float -> float = "%cos"
+external floor : float -> float = "%floor"
+external ceil : float -> float = "%ceil"
+external of_int : int -> float = "%float_of_int"
+external to_int : float -> int = "%int_of_float"
+external to_string : float -> string = "%string_of_float"
+external compare : float -> float -> int = "%compare"
+
+(* Not modelled: fma rem succ pred max_float min_float is_finite is_infinite is_integer of_string
+   of_string_opt classify_float cbrt exp2 log10 log2 expm1 log1p tan acos asin atan atan2 hypot cosh
+   sinh tanh acosh asinh atanh erf erfc trunc round next_after copy_sign sign_bit frexp ldexp modf
+   min max min_max min_num max_num min_max_num hash *)

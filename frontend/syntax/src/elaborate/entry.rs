@@ -1,0 +1,274 @@
+//! Which functions are called with arbitrary arguments, and the code of those calls.
+
+use hornpipe_core::{Binding, DataId, Entry, ExprId, ExprKind, Input, Origin, VarId};
+use hornpipe_logic::{Diagnostic, Span};
+use itertools::Itertools;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::module::MainFile;
+use super::scope::{Known, Module, Referent, Scope, Value};
+use super::{Elaborator, counted};
+use crate::infer::{Shape, UNIT};
+use crate::ocaml::ast::{self, ItemKind, Label, Path, PatternKind};
+use crate::ocaml::parse_argument;
+use crate::{Options, Result, unsupported};
+
+/// A value, and its name at the end of the main file.
+#[derive(Clone)]
+struct Target<'a> {
+    name: String,
+    known: Known<'a>,
+}
+
+impl Target<'_> {
+    fn variable(&self) -> Option<VarId> {
+        match self.known.referent {
+            Referent::Variable(var) => Some(var),
+            _ => None,
+        }
+    }
+}
+
+/// Whether an item is there to be run: `let () = ...`, `let _ = ...` or a bare expression.
+fn is_script(item: &ast::Item) -> bool {
+    fn binds_nothing(pattern: ast::Pattern) -> bool {
+        match *pattern.kind {
+            PatternKind::Annotated(inner, _) => binds_nothing(inner),
+            kind => matches!(kind, PatternKind::Any | PatternKind::Tuple([])),
+        }
+    }
+    match item.kind {
+        ItemKind::Let(bindings) => {
+            bindings.each.iter().any(|binding| binds_nothing(binding.pattern))
+        }
+        kind => matches!(kind, ItemKind::Expr(_)),
+    }
+}
+
+/// Collects the values of a module and of those inside it, which shorter names come before.
+fn collect_targets<'a>(scope: &Scope<'a>, path: &str, targets: &mut Vec<Target<'a>>) {
+    for (name, value) in scope.values.iter().sorted_by_key(|(name, _)| *name) {
+        if let Value::Known(known) = value {
+            let is_word = name.starts_with(|first: char| first.is_alphabetic() || first == '_');
+            let name = if is_word { format!("{path}{name}") } else { format!("{path}( {name} )") };
+            targets.push(Target { name, known: **known });
+        }
+    }
+    for (name, module) in scope.modules.iter().sorted_by_key(|(name, _)| *name) {
+        if let Module::Structure(inner) = module {
+            collect_targets(inner, &format!("{path}{name}."), targets);
+        }
+    }
+}
+
+fn members(binding: &Binding) -> Vec<(VarId, ExprId)> {
+    match binding {
+        Binding::Value(var, value) => vec![(*var, *value)],
+        Binding::Recursive(functions) => functions.clone(),
+    }
+}
+
+impl<'a> Elaborator<'a> {
+    pub(super) fn entries(&mut self, main: &MainFile<'a>, options: &'a Options) -> Result<()> {
+        let definitions: FxHashMap<_, _> = self.draft.top_level.iter().flat_map(members).collect();
+        let contracts: FxHashMap<_, _> =
+            self.contracts.iter().map(|each| (each.function, each.clone())).collect();
+        let mut calls = Vec::new();
+        for target in self.targets(main, options)? {
+            let var = target.variable();
+            let span = var
+                .filter(|var| definitions.contains_key(var))
+                .map(|var| self.draft.variables[var].span);
+            self.here = span.unwrap_or(Span { file: main.file, ..Span::default() });
+            let contracted = var.and_then(|var| contracts.get(&var));
+            let definition = var.and_then(|var| definitions.get(&var).copied());
+            let (entry, function) = self.entry(&target, definition, contracted.is_some())?;
+            self.unguarded.insert(function);
+            calls.push((entry, contracted, self.here));
+        }
+        // A contract was written where its types were not yet abstract.
+        self.types().reveal();
+        for (mut entry, contracted, span) in calls {
+            if let Some(contracted) = contracted {
+                let arguments: Vec<_> = entry.inputs.iter().map(|input| input.var).collect();
+                entry.body =
+                    self.at(span, |this| this.assuming(contracted, &arguments, entry.body))?;
+            }
+            self.draft.entries.push(entry);
+        }
+        Ok(())
+    }
+
+    fn targets(&mut self, main: &MainFile<'a>, options: &'a Options) -> Result<Vec<Target<'a>>> {
+        if let Some(name) = &options.entry {
+            return Ok(vec![self.named_target(name, main)?]);
+        }
+        let mut targets = Vec::new();
+        for var in self.contracts.iter().map(|contracted| contracted.function) {
+            let known = Known { scheme: self.scheme_of(var), referent: Referent::Variable(var) };
+            targets.push(Target { name: self.draft.variables[var].name.to_string(), known });
+        }
+        if main.exports.values.contains_key("main") {
+            targets.push(self.main(main)?);
+        } else if !main.items.iter().any(is_script) {
+            targets.extend(self.unused(main));
+        }
+        targets.retain(|target| self.is_function(target.known.scheme.ty));
+        Ok(targets.into_iter().unique_by(Target::variable).collect())
+    }
+
+    fn main(&mut self, main: &MainFile<'a>) -> Result<Target<'a>> {
+        let path = Path { modules: &[], name: "main", span: self.here };
+        Ok(Target {
+            name: "main".to_owned(),
+            known: *self.known(main.exports.values["main"], path)?,
+        })
+    }
+
+    fn named_target(&mut self, name: &'a str, main: &MainFile) -> Result<Target<'a>> {
+        let span = Span { file: main.file, ..Span::default() };
+        let parts: Vec<_> = name.split('.').collect();
+        let (modules, last) =
+            (self.arena.alloc_slice_copy(&parts[..parts.len() - 1]), parts[parts.len() - 1]);
+        let known = self.find_value(Path { modules, name: last, span });
+        let known = *known
+            .map_err(|_| Diagnostic::new(span, format!("the entry `{name}` is not defined")))?;
+        if !self.is_function(known.scheme.ty) {
+            return Err(Diagnostic::new(span, format!("the entry `{name}` is not a function")));
+        }
+        Ok(Target { name: name.to_owned(), known })
+    }
+
+    /// The values of the main file that nothing uses outside their own recursion.
+    fn unused(&self, main: &MainFile<'a>) -> Vec<Target<'a>> {
+        let mut definitions = FxHashMap::default();
+        for binding in &self.draft.top_level {
+            if let Binding::Recursive(functions) = binding {
+                let spans: Vec<_> =
+                    functions.iter().map(|(_, value)| self.draft.exprs[*value].span).collect();
+                definitions.extend(functions.iter().map(|(var, _)| (*var, spans.clone())));
+            }
+        }
+        let is_outside = |(reference, var): &(ExprId, VarId)| {
+            let place = self.draft.exprs[*reference].span;
+            let holds = |own: &Span| {
+                own.file == place.file && own.start <= place.start && place.end <= own.end
+            };
+            !definitions.get(var).is_some_and(|spans| spans.iter().any(holds))
+        };
+        let uses = self.draft.uses(ExprId::new(0), self.draft.exprs.next_idx());
+        let used: FxHashSet<_> = uses.filter(is_outside).map(|(_, var)| var).collect();
+        let mut targets = Vec::new();
+        collect_targets(&main.exports, "", &mut targets);
+        targets.retain(|target| {
+            target.variable().is_some_and(|var| {
+                !used.contains(&var) && self.draft.variables[var].span.file == main.file
+            })
+        });
+        targets.sort_by_key(Target::variable);
+        targets
+    }
+
+    /// The call of `target` on new inputs, and the reference to it in that call.
+    fn entry(
+        &mut self,
+        target: &Target<'a>,
+        definition: Option<ExprId>,
+        has_contract: bool,
+    ) -> Result<(Entry, ExprId)> {
+        let function = self.reference(&target.known)?;
+        let (parameters, result) = self.draft.types.uncurry(self.draft.exprs[function].ty);
+        let written = match definition.map(|definition| self.kind(definition)) {
+            Some(ExprKind::Function(written, _)) => written.clone(),
+            _ => Vec::new(),
+        };
+        let mut inputs = Vec::new();
+        for (position, (label, ty)) in parameters.into_iter().enumerate() {
+            let written = written.get(position).map(|var| &self.draft.variables[*var]);
+            let name =
+                match (written.filter(|variable| variable.origin == Origin::User), label.name()) {
+                    (Some(variable), _) => variable.name.to_string(),
+                    (None, label) => {
+                        label.map_or_else(|| format!("argument{}", position + 1), str::to_owned)
+                    }
+                };
+            for shape in self.draft.types.reachable(ty) {
+                if let Shape::Named(id, _) = shape {
+                    self.admit_input(id, &target.name, has_contract)?;
+                }
+            }
+            let label = label.name().map(|_| label.to_string().into());
+            inputs.push(Input { var: self.declare_variable(&name, ty, self.here), label });
+        }
+        let arguments = inputs.iter().map(|input| self.var(input.var)).collect();
+        let body = self.call(function, arguments, result);
+        Ok((Entry { name: target.name.as_str().into(), inputs, body }, function))
+    }
+
+    /// Prepares for an input that holds values of a declared type.
+    fn admit_input(&mut self, id: DataId, entry: &str, has_contract: bool) -> Result<()> {
+        let declaration = &self.draft.types.declarations[id];
+        if id == DataId::EXN {
+            self.draft.other_exception = Some(self.library.constructor("Sys_blocked_io"));
+        } else if declaration.hidden && declaration.constructors.is_empty() && !has_contract {
+            // Not every value of the hidden type could be made by a caller.
+            let what = format!(
+                "an arbitrary value of the abstract type `{}`, as an argument of the entry `{entry}`,",
+                declaration.name
+            );
+            let mut refusal = unsupported(self.here, &what);
+            refusal.message += "; write a `main` that builds the value";
+            return Err(refusal);
+        }
+        Ok(())
+    }
+
+    /// Makes the only entry a call on the given arguments.
+    pub(super) fn call_entry(
+        &mut self,
+        main: &MainFile<'a>,
+        options: &'a Options,
+        texts: &'a [String],
+    ) -> Result<()> {
+        self.here = Span { file: main.file, ..Span::default() };
+        let target =
+            match &options.entry {
+                Some(name) => self.named_target(name, main)?,
+                None if main.exports.values.contains_key("main") => self.main(main)?,
+                None if texts.is_empty() => return Ok(()),
+                None => match &self.targets(main, options)?[..] {
+                    [only] => only.clone(),
+                    _ => return self.error(
+                        "there is no `main` to take the arguments; name a function with `--entry`",
+                    ),
+                },
+            };
+        let parse =
+            |(file, text): (u32, &'a String)| parse_argument(self.arena, file, text.as_bytes());
+        let arguments: Vec<_> = (main.file + 1..).zip(texts).map(parse).try_collect()?;
+        if let Some(var) = target.variable().filter(|var| !self.draft.library.contains_key(var)) {
+            self.here = self.draft.variables[var].span;
+        }
+        let function = self.reference(&target.known)?;
+        let mut body = self.apply(function, &arguments)?;
+        let (missing, result) = self.draft.types.uncurry(self.draft.exprs[body].ty);
+        match missing[..] {
+            [] => {}
+            [(Label::None, ty)]
+                if texts.is_empty() && matches!(self.types().shape(ty), Shape::Tuple([])) =>
+            {
+                let unit = self.build(ExprKind::Tuple(Vec::new()), UNIT);
+                body = self.call(body, vec![unit], result);
+            }
+            _ => {
+                let (more, [ty]) = (
+                    counted(missing.len(), "more argument"),
+                    self.draft.types.show([self.type_of(function)]),
+                );
+                return self.error(format!("`{}` has type `{ty}` and needs {more}", target.name));
+            }
+        }
+        self.draft.entries.push(Entry { name: target.name.into(), inputs: Vec::new(), body });
+        Ok(())
+    }
+}

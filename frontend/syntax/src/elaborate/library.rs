@@ -1,0 +1,244 @@
+//! The library model, which is read no further than a program uses it.
+//!
+//! In its files, a definition starts in the first column and may use any other, in any order. A
+//! module is indexed when it is first named, and a value is parsed and checked when first used.
+
+use std::rc::Rc;
+
+use hornpipe_core::{ConstructorId, ExprId, Origin};
+use index_vec::IndexVec;
+use rustc_hash::FxHashMap;
+
+use super::draft::LibraryDefinition;
+use super::scope::{Known, Module, Referent, Scope, Value};
+use super::{Context, Elaborator};
+use crate::Result;
+use crate::infer::Ty;
+use crate::ocaml::ast::{Label, Path};
+use crate::ocaml::parse_file;
+
+macro_rules! modules {
+    ($($name:literal: $file:literal),* $(,)?) => {
+        &[$(($name, include_str!(concat!("../../library/", $file, ".ml")))),*]
+    };
+}
+
+/// The first is always open, and the last only for the library itself.
+const MODULES: &[(&str, &str)] = modules![
+    "Stdlib": "stdlib", "Array": "array", "Bool": "bool", "Buffer": "buffer", "Char": "char",
+    "Either": "either", "Float": "float", "Fun": "fun", "Hashtbl": "hashtbl", "Int": "int",
+    "List": "list", "Option": "option", "Printf": "printf", "Queue": "queue", "Random": "random",
+    "Result": "result", "Seq": "seq", "Stack": "stack", "String": "string", "Sys": "sys",
+    "Internal": "internal",
+];
+const STDLIB: ModuleId = ModuleId::from_raw_unchecked(0);
+const INTERNAL: ModuleId = ModuleId::from_usize_unchecked(MODULES.len() - 1);
+
+/// The rest of OCaml's standard library.
+const ABSENT_MODULES: &str = "Arg ArrayLabels Atomic Bigarray Bytes BytesLabels Callback Complex \
+    Digest Ephemeron Filename Format Gc Genlex Int32 Int64 Lazy Lexing ListLabels Map Marshal \
+    MoreLabels Nativeint Obj Oo Parsing Pervasives Printexc Scanf Set StdLabels Stream \
+    StringLabels Uchar Unit Weak";
+
+/// Starts the comment that lists the values of a module that the model leaves out. They are in
+/// scope all the same, so that they hide what they would hide in OCaml.
+const ABSENT_VALUES: &str = "(* Not modelled:";
+
+/// The file of the spans inside the library, which linking replaces.
+const FILE: u32 = u32::MAX;
+
+index_vec::define_index_type! { pub(super) struct ModuleId = u32; }
+index_vec::define_index_type! { pub(super) struct DefinitionId = u32; }
+
+#[derive(Default)]
+pub(super) struct Library<'a> {
+    modules: FxHashMap<ModuleId, Loaded<'a>>,
+    definitions: IndexVec<DefinitionId, Definition<'a>>,
+}
+
+struct Loaded<'a> {
+    exports: Rc<Scope<'a>>,
+    /// The scope of its definitions.
+    inside: Scope<'a>,
+    path: &'a str,
+}
+
+struct Definition<'a> {
+    module: ModuleId,
+    name: &'static str,
+    text: &'static str,
+    known: Option<&'a Known<'a>>,
+}
+
+impl Library<'_> {
+    pub(super) fn lacks_module(&self, name: &str) -> bool {
+        ABSENT_MODULES.split_whitespace().any(|absent| absent == name)
+    }
+
+    /// A constructor that `Stdlib` defines.
+    pub(super) fn constructor(&self, name: &str) -> ConstructorId {
+        self.modules[&STDLIB].exports.constructors[name].id
+    }
+
+    /// The record that `Stdlib` defines with this field.
+    pub(super) fn record(&self, label: &str) -> ConstructorId {
+        self.modules[&STDLIB].exports.fields[label][0].id
+    }
+}
+
+/// Splits a library file before each line that starts in the first column.
+fn paragraphs(mut text: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let mut starts = text.match_indices('\n').map(|(end, _)| end + 1);
+        let end = starts.find(|start| !text[*start..].starts_with([' ', '\n', '\r']));
+        let paragraph;
+        (paragraph, text) = text.split_at(end.unwrap_or(text.len()));
+        (!paragraph.is_empty()).then_some(paragraph)
+    })
+}
+
+/// The value that a paragraph defines.
+fn defined_name(paragraph: &str) -> Option<&str> {
+    let mut words = paragraph.split_ascii_whitespace();
+    words.next().filter(|keyword| matches!(*keyword, "let" | "external"))?;
+    words.find(|word| !matches!(*word, "rec" | "("))
+}
+
+impl<'a> Elaborator<'a> {
+    /// Starts the scope with what every program can name.
+    pub(super) fn open_stdlib(&mut self) -> Result<()> {
+        self.context.scope = (*self.load_module(STDLIB)?).clone();
+        Ok(())
+    }
+
+    /// Works on the library, undisturbed by the user's code around the reference to it.
+    fn in_library<T>(
+        &mut self,
+        scope: Scope<'a>,
+        path: &'a str,
+        work: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<(T, Context<'a>)> {
+        let outer =
+            std::mem::replace(&mut self.context, Context::new(scope, path, Origin::Library));
+        let level = std::mem::take(&mut self.types().level);
+        let result = work(self);
+        self.types().level = level;
+        let inner = std::mem::replace(&mut self.context, outer);
+        // Only a limit can stop the library's own text, and the user's reference is what reached it.
+        result.map(|result| (result, inner)).or_else(|error| self.error(error.message))
+    }
+
+    pub(super) fn load_module(&mut self, module: ModuleId) -> Result<Rc<Scope<'a>>> {
+        if let Some(loaded) = self.library.modules.get(&module) {
+            return Ok(loaded.exports.clone());
+        }
+        let (name, text) = MODULES[module.index()];
+        let (scope, path) = match self.library.modules.get(&STDLIB) {
+            Some(stdlib) => (stdlib.inside.clone(), &*self.arena.alloc_str(&format!("{name}."))),
+            None => (Scope::default(), ""),
+        };
+        let ((), context) = self.in_library(scope, path, |this| {
+            if module == STDLIB {
+                this.define_built_ins();
+            }
+            paragraphs(text).try_for_each(|paragraph| this.index(module, paragraph))
+        })?;
+        let exports = Rc::new(context.exports);
+        self.library
+            .modules
+            .insert(module, Loaded { exports: exports.clone(), inside: context.scope, path });
+        Ok(exports)
+    }
+
+    fn define_built_ins(&mut self) {
+        for id in self.draft.types.declarations.indices() {
+            let name = self.draft.types.declarations[id].name;
+            self.define(|scope| _ = scope.types.insert(name, id));
+        }
+        for (id, (name, _)) in MODULES.iter().enumerate() {
+            self.define(|scope| _ = scope.modules.insert(name, Module::Library(ModuleId::new(id))));
+        }
+        self.context.exports.modules.remove(MODULES[INTERNAL.index()].0);
+    }
+
+    fn index(&mut self, module: ModuleId, text: &'static str) -> Result<()> {
+        if let Some(name) = defined_name(text) {
+            let id = self.library.definitions.push(Definition { module, name, text, known: None });
+            self.define(|scope| _ = scope.values.insert(name, Value::Library(id)));
+        } else if let Some(names) = text.strip_prefix(ABSENT_VALUES) {
+            for name in names.split_ascii_whitespace().take_while(|word| *word != "*)") {
+                let refused = Value::Refused("is not supported: the library model leaves it out");
+                self.context.exports.values.insert(name, refused);
+            }
+        } else if !text.starts_with("(*") {
+            self.items(parse_file(self.arena, FILE, text.as_bytes())?)?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn load_definition(&mut self, id: DefinitionId) -> Result<&'a Known<'a>> {
+        let Definition { module, name, text, known } = self.library.definitions[id];
+        if let Some(known) = known {
+            return Ok(known);
+        }
+        let Loaded { inside, path, .. } = &self.library.modules[&module];
+        let (known, mut context) = self.in_library(inside.clone(), path, |this| {
+            this.items(parse_file(this.arena, FILE, text.as_bytes())?)?;
+            this.find_value(Path { modules: &[], name, span: this.here })
+        })?;
+        if let (Referent::Variable(var), Some(binding)) = (known.referent, context.emitted.pop()) {
+            self.draft
+                .library
+                .insert(var, LibraryDefinition { binding, raises: context.effects.raises });
+        }
+        self.library.definitions[id].known = Some(known);
+        Ok(known)
+    }
+
+    /// A value of the library, whatever the user's code has done to its name.
+    pub(super) fn library_value(
+        &mut self,
+        module: &'static str,
+        name: &'static str,
+    ) -> Result<&'a Known<'a>> {
+        let path = Path { modules: self.arena.alloc([module]), name, span: self.here };
+        self.within(self.library.modules[&STDLIB].inside.clone(), |this| this.find_value(path))
+    }
+
+    pub(super) fn call_library(
+        &mut self,
+        module: &'static str,
+        name: &'static str,
+        arguments: &[ExprId],
+    ) -> Result<ExprId> {
+        let known = self.library_value(module, name)?;
+        let (function, result) = (self.reference(known)?, self.types().fresh());
+        let wanted: Ty = arguments.iter().rfold(result, |to, argument| {
+            self.draft.types.arrow(Label::None, self.draft.exprs[*argument].ty, to)
+        });
+        self.agree(&format!("`{module}.{name}`"), self.type_of(function), wanted)?;
+        Ok(self.call(function, arguments.to_vec(), result))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Options, Source, compile};
+
+    #[test]
+    fn every_definition_compiles() {
+        for (module, text) in &MODULES[..INTERNAL.index()] {
+            for name in
+                paragraphs(text).filter_map(defined_name).filter(|name| !name.ends_with("printf"))
+            {
+                let is_word = name.starts_with(char::is_alphabetic)
+                    && !"mod or land lor lxor lsl lsr asr".split(' ').any(|word| word == name);
+                let name = if is_word { name.to_owned() } else { format!("( {name} )") };
+                let bytes = format!("let _ = {module}.{name}").into_bytes();
+                let result = compile(&[Source { name: "a.ml".into(), bytes }], &Options::default());
+                assert_eq!(result.err(), None, "{module}.{name}");
+            }
+        }
+    }
+}

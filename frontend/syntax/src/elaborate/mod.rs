@@ -1,0 +1,217 @@
+//! Type-checks a syntax tree and lowers it to a [`Draft`] of the core program, in one pass.
+//!
+//! The type that is expected of an expression is pushed into it, as OCaml does, since that decides
+//! which record or variant a name belongs to and which arguments a function takes.
+
+mod apply;
+mod binding;
+mod contract;
+mod data;
+mod declare;
+mod draft;
+mod entry;
+mod exhaustive;
+mod expr;
+mod format;
+mod formula;
+mod function;
+mod intrinsic;
+mod library;
+mod matching;
+mod module;
+mod pattern;
+mod scope;
+mod signature;
+
+use bumpalo::Bump;
+use hornpipe_core::{Binding, ExprId, Origin, VarId};
+use hornpipe_logic::{Diagnostic, Span};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+pub(crate) use self::draft::Draft;
+use self::draft::Effects;
+pub(crate) use self::pattern::{for_each_binder, subpatterns};
+use self::scope::Scope;
+use crate::infer::{Clash, Store, Ty};
+use crate::ocaml::ast;
+use crate::{MAX_NESTING, Options, Result, Source};
+
+/// How many parts all types may have together. Each `let` can square the size of a type.
+const MAX_TYPE_PARTS: usize = 8_000_000;
+
+/// Elaborates a program, whose entry is a call on `arguments` if there are any to give.
+pub(crate) fn elaborate<'a>(
+    arena: &'a Bump,
+    sources: &'a [Source],
+    options: &'a Options,
+    arguments: Option<&'a [String]>,
+) -> Result<Draft<'a>> {
+    let mut elaborator = Elaborator {
+        arena,
+        sources,
+        draft: Draft::new(Store::new(arena), options),
+        context: Context::new(Scope::default(), "", Origin::User),
+        here: Span::default(),
+        depth: 0,
+        library: library::Library::default(),
+        line_starts: FxHashMap::default(),
+        function_effects: FxHashMap::default(),
+        allocations: FxHashSet::default(),
+        aliases: Vec::new(),
+        loop_steps: Vec::new(),
+        contracts: Vec::new(),
+        unguarded: FxHashSet::default(),
+    };
+    elaborator.open_stdlib()?;
+    let main = elaborator.files()?;
+    match arguments {
+        Some(arguments) => elaborator.call_entry(&main, options, arguments)?,
+        None => elaborator.entries(&main, options)?,
+    }
+    elaborator.guard_references()?;
+    elaborator.convert_aliases();
+    elaborator.stop_loops_at_overflow();
+    Ok(elaborator.draft)
+}
+
+struct Elaborator<'a> {
+    arena: &'a Bump,
+    sources: &'a [Source],
+    draft: Draft<'a>,
+    context: Context<'a>,
+    /// The innermost piece of syntax. What is built or refused now gets its place.
+    here: Span,
+    depth: usize,
+    library: library::Library<'a>,
+    /// For each file that has needed them.
+    line_starts: FxHashMap<u32, Vec<u32>>,
+    /// What a call of each named function may do.
+    function_effects: FxHashMap<VarId, Effects>,
+    /// The record expressions that make something mutable.
+    allocations: FxHashSet<Span>,
+    /// The uses of `as` variables whose type may differ from that of the matched value.
+    aliases: Vec<(ExprId, pattern::Alias<'a>)>,
+    loop_steps: Vec<expr::LoopStep>,
+    contracts: Vec<contract::Contracted<'a>>,
+    /// References to functions whose `requires` is already checked or assumed.
+    unguarded: FxHashSet<ExprId>,
+}
+
+/// What is set aside while a library definition is loaded.
+struct Context<'a> {
+    scope: Scope<'a>,
+    /// What the current structure or signature has defined so far.
+    exports: Scope<'a>,
+    /// The definitions that the enclosing file or `let module` has made so far.
+    emitted: Vec<Binding>,
+    /// The enclosing modules, each with its dot.
+    path: &'a str,
+    origin: Origin,
+    type_variables: declare::TypeVariables<'a>,
+    /// What the expressions built since the last reset may do.
+    effects: Effects,
+    inside_expression: bool,
+    clause: Option<formula::ClauseState>,
+}
+
+impl<'a> Context<'a> {
+    fn new(scope: Scope<'a>, path: &'a str, origin: Origin) -> Self {
+        Self {
+            scope,
+            exports: Scope::default(),
+            emitted: Vec::new(),
+            path,
+            origin,
+            type_variables: declare::TypeVariables::of_item(0),
+            effects: Effects::default(),
+            inside_expression: false,
+            clause: None,
+        }
+    }
+}
+
+impl<'a> Elaborator<'a> {
+    fn types(&mut self) -> &mut Store<'a> {
+        &mut self.draft.types
+    }
+
+    /// Works on the piece of syntax at `span`, one level deeper.
+    fn at<T>(&mut self, span: Span, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let outer = (std::mem::replace(&mut self.here, span), self.depth);
+        let result = self.descend(1).and_then(|()| work(self));
+        (self.here, self.depth) = outer;
+        result
+    }
+
+    /// Counts levels of nesting, until the enclosing [`Self::at`] ends.
+    fn descend(&mut self, levels: usize) -> Result<()> {
+        self.depth += levels;
+        if self.depth > MAX_NESTING {
+            return self.error(format!("this is nested more than {MAX_NESTING} levels deep"));
+        }
+        if self.draft.types.size() > MAX_TYPE_PARTS {
+            return self.error(format!("the types so far have more than {MAX_TYPE_PARTS} parts"));
+        }
+        Ok(())
+    }
+
+    /// Forgets the names that `work` brings into scope.
+    fn scoped<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.within(self.context.scope.clone(), work)
+    }
+
+    fn within<T>(
+        &mut self,
+        scope: Scope<'a>,
+        work: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        let outer = std::mem::replace(&mut self.context.scope, scope);
+        let result = work(self);
+        self.context.scope = outer;
+        result
+    }
+
+    fn error<T>(&self, message: impl Into<String>) -> Result<T> {
+        Err(Diagnostic::new(self.here, message))
+    }
+
+    /// Requires the current expression, of type `actual`, to have the type `expected`.
+    fn expect(&mut self, actual: Ty, expected: Ty) -> Result<()> {
+        self.agree("this expression", actual, expected)
+    }
+
+    fn agree(&mut self, subject: &str, actual: Ty, expected: Ty) -> Result<()> {
+        let Err(clash) = self.types().unify(actual, expected) else { return Ok(()) };
+        let [actual, expected] = self.types().show([actual, expected]);
+        let reason = match clash {
+            Clash::Circular => ", and a type cannot contain itself",
+            Clash::Different if actual == expected => ", which is another type of the same name",
+            Clash::Different => "",
+        };
+        self.error(format!("{subject} has type `{actual}` but `{expected}` was expected{reason}"))
+    }
+
+    /// `name`, as the top level would write it.
+    fn qualified(&self, name: &'a str) -> &'a str {
+        match self.context.path {
+            "" => name,
+            path => self.arena.alloc_str(&format!("{path}{name}")),
+        }
+    }
+}
+
+/// Rejects the second of two equal names.
+fn distinct<'a>(what: &str, names: impl IntoIterator<Item = ast::Name<'a>>) -> Result<()> {
+    let mut seen = FxHashSet::default();
+    match names.into_iter().find(|name| name.text != "_" && !seen.insert(name.text)) {
+        Some(ast::Name { text, span }) => {
+            Err(Diagnostic::new(span, format!("the {what} `{text}` appears twice")))
+        }
+        None => Ok(()),
+    }
+}
+
+/// `count` and a noun that agrees with it.
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

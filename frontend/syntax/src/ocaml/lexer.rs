@@ -1,0 +1,382 @@
+//! Bytes to tokens, by OCaml's lexical rules.
+//!
+//! Three small rewrites spare the grammar a second token of look-ahead: `M` and `.` become one
+//! token, a `;` that no expression can follow becomes `last ;`, and attributes are dropped.
+
+use std::ops::Range;
+
+use bumpalo::Bump;
+use hornpipe_logic::{Diagnostic, Span};
+use logos::{Lexer, Logos};
+
+use super::ast::Constant;
+use super::literal;
+use crate::{Result, unsupported};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Token<'a> {
+    /// A keyword or a piece of punctuation.
+    Fixed(&'a str),
+    Lower(&'a str),
+    Upper(&'a str),
+    /// `M.`
+    Qualifier(&'a str),
+    /// `~name:`
+    Label(&'a str),
+    /// `?name:`
+    OptionalLabel(&'a str),
+    Constant(Constant<'a>),
+    /// `+`, `-`, `+.` or `-.`, which may have one operand or two.
+    Sign(&'a str),
+    Prefix(&'a str),
+    Infix(&'a str),
+    /// `let*` and the like.
+    LetOperator(&'a str),
+    /// `and*` and the like.
+    AndOperator(&'a str),
+    /// The start of a construct that is refused, and its name.
+    Unsupported(&'static str),
+}
+
+pub(super) type Located<'a> = (u32, Token<'a>, u32);
+
+#[derive(Logos, Clone, Copy, PartialEq)]
+#[logos(utf8 = false, skip br"[ \t\r\n\x0c]+")]
+enum Lexeme {
+    #[regex(br"[a-z_][A-Za-z0-9_']*")]
+    Lower,
+    #[regex(br"[A-Z][A-Za-z0-9_']*")]
+    Upper,
+    #[regex(br"[~?][a-z_][A-Za-z0-9_']*:")]
+    Label,
+    #[regex(br"[0-9][0-9_]*|0[xX][0-9a-fA-F][0-9a-fA-F_]*", priority = 9)]
+    #[regex(br"0[oO][0-7][0-7_]*|0[bB][01][01_]*", priority = 9)]
+    Integer,
+    #[regex(br"[0-9][0-9_]*(\.[0-9_]*)?([eE][+-]?[0-9][0-9_]*)?", priority = 8)]
+    Float,
+    #[regex(br"[0-9][0-9_]*(\.[0-9_]*)?[A-Za-z][A-Za-z0-9_']*", priority = 1)]
+    OtherNumber,
+    #[regex(br"'([^\\'\r]|\r\n|\\[^0-9xo]|\\[0-9]{3}|\\x[0-9a-fA-F]{2}|\\o[0-7]{3})'")]
+    Character,
+    #[token(b"\"")]
+    String,
+    #[regex(br"\{[a-z_]*\|")]
+    QuotedString,
+    #[token(b"(*")]
+    Comment,
+    #[regex(br"\[@@?@?")]
+    Attribute,
+    #[regex(br"(let|and)[$&*+\-/<=>@^|][!$%&*+\-/:=>?@^|]*")]
+    BindingOperator,
+    #[regex(br"[!~?=<>|&$@^+\-*/%][!$%&*+\-./:<=>?@^|~]*")]
+    Operator,
+    #[regex(br"[()\[\]{},;:.'`#]|;;|::|:=|:>|\.\.|\[\||\|\]|\[%|\[<|\[>")]
+    Punctuation,
+}
+
+/// What matters inside a comment, where a string or a character may hide a delimiter.
+#[derive(Logos)]
+#[logos(utf8 = false)]
+#[logos(skip br"[A-Za-z_][A-Za-z0-9_']*|''|'([^\\'\r\n]|\\[\x22\\'ntbr ])'|[ \t\r\n]+")]
+enum InComment {
+    #[token(b"(*")]
+    Open,
+    #[token(b"*)")]
+    Close,
+    #[token(b"\"")]
+    String,
+    #[regex(br"\{[a-z_]*\|")]
+    QuotedString,
+}
+
+/// The tokens of `text`, after the marker that tells the grammar what to expect.
+pub(super) fn tokens<'a>(
+    arena: &'a Bump,
+    file: u32,
+    marker: &'static str,
+    text: &'a [u8],
+) -> Result<Vec<Located<'a>>> {
+    let tokens = vec![(0, Token::Fixed(marker), 0)];
+    let mut scanner = Scanner { arena, file, text, tokens, contract: None };
+    let start = if text.starts_with("\u{feff}".as_bytes()) { 3 } else { 0 };
+    scanner.scan(start..text.len())?;
+    scanner.mark_last_semicolon();
+    Ok(scanner.tokens)
+}
+
+struct Scanner<'a> {
+    arena: &'a Bump,
+    file: u32,
+    text: &'a [u8],
+    tokens: Vec<Located<'a>>,
+    /// Inside a contract: what its next `->` means.
+    contract: Option<Arrow>,
+}
+
+#[derive(Clone, Copy)]
+enum Arrow {
+    Implication,
+    AfterPattern,
+}
+
+impl<'a> Scanner<'a> {
+    fn span(&self, range: Range<usize>) -> Span {
+        Span { file: self.file, start: range.start as u32, end: range.end as u32 }
+    }
+
+    fn error<T>(&self, range: Range<usize>, message: &str) -> Result<T> {
+        Err(Diagnostic::new(self.span(range), message))
+    }
+
+    fn scan(&mut self, range: Range<usize>) -> Result<()> {
+        let mut lexer = Lexeme::lexer(&self.text[..range.end]);
+        lexer.bump(range.start);
+        while let Some(lexeme) = lexer.next() {
+            match lexeme {
+                Ok(Lexeme::Comment) => self.comment(&mut lexer)?,
+                Ok(Lexeme::Attribute) => self.skip_attribute(&mut lexer)?,
+                _ => {
+                    let token = self.token(lexeme.ok(), &mut lexer)?;
+                    self.push(token, lexer.span());
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn push(&mut self, token: Token<'a>, range: Range<usize>) {
+        let token = self.in_context(token);
+        if let (Token::Fixed("."), Some((_, last, end))) = (token, self.tokens.last_mut())
+            && let Token::Upper(module) = *last
+        {
+            (*last, *end) = (Token::Qualifier(module), range.end as u32);
+            return;
+        }
+        if ends_sequence(token) {
+            self.mark_last_semicolon();
+        }
+        self.tokens.push((range.start as u32, token, range.end as u32));
+    }
+
+    fn mark_last_semicolon(&mut self) {
+        if let Some((_, last @ Token::Fixed(";"), _)) = self.tokens.last_mut() {
+            *last = Token::Fixed("last ;");
+        }
+    }
+
+    /// Gives the words of a contract their special meaning.
+    fn in_context(&mut self, token: Token<'a>) -> Token<'a> {
+        let Some(arrow) = &mut self.contract else { return token };
+        match token {
+            Token::Lower(
+                word @ ("requires" | "ensures" | "raises" | "forall" | "exists" | "old" | "not"),
+            ) if !matches!(self.tokens.last(), Some((_, Token::Qualifier(_), _))) => {
+                *arrow = Arrow::Implication;
+                Token::Fixed(word)
+            }
+            Token::Fixed("fun" | "function" | "with" | "|") => {
+                *arrow = Arrow::AfterPattern;
+                token
+            }
+            Token::Fixed("->") => match std::mem::replace(arrow, Arrow::Implication) {
+                Arrow::Implication => Token::Fixed("implies"),
+                Arrow::AfterPattern => token,
+            },
+            Token::Infix("<->") => Token::Fixed("iff"),
+            Token::Lower("predicate") => Token::Unsupported("a heap `predicate`"),
+            Token::Lower("emp") => Token::Unsupported("the heap formula `emp`"),
+            Token::Infix("|->") => Token::Unsupported("the heap formula `|->`"),
+            Token::Infix("**") => Token::Unsupported("the heap formula `**`"),
+            Token::Lower("after") => Token::Unsupported("the temporal clause `after`"),
+            Token::Lower("emits") => Token::Unsupported("the temporal clause `emits`"),
+            Token::Lower("satisfies") => Token::Unsupported("the temporal clause `satisfies`"),
+            _ => token,
+        }
+    }
+
+    fn token(&self, lexeme: Option<Lexeme>, lexer: &mut Lexer<'a, Lexeme>) -> Result<Token<'a>> {
+        let Some(lexeme) = lexeme else {
+            return match lexer.slice() {
+                [0xfe | 0xff | 0, ..] => self.error(lexer.span(), "the file is UTF-16 or not text"),
+                _ => self.error(lexer.span(), "illegal character"),
+            };
+        };
+        // Only a character literal can hold other bytes than ASCII.
+        let text = str::from_utf8(lexer.slice()).unwrap_or_default();
+        let constant = |constant: Option<Constant<'a>>, range, message| match constant {
+            Some(constant) => Ok(Token::Constant(constant)),
+            None => self.error(range, message),
+        };
+        Ok(match lexeme {
+            Lexeme::Lower => word(text),
+            Lexeme::Upper => Token::Upper(text),
+            Lexeme::Label if text.starts_with('~') => Token::Label(&text[1..text.len() - 1]),
+            Lexeme::Label => Token::OptionalLabel(&text[1..text.len() - 1]),
+            Lexeme::Integer => {
+                let value = literal::integer(text).map(Constant::Int);
+                constant(value, lexer.span(), "this integer does not fit in 63 bits")?
+            }
+            Lexeme::Float => {
+                let value = text.replace('_', "").parse().ok().map(Constant::Float);
+                constant(value, lexer.span(), "invalid float")?
+            }
+            Lexeme::OtherNumber if text.ends_with(['l', 'L', 'n']) => {
+                Token::Unsupported("an `int32`, `int64` or `nativeint` literal")
+            }
+            Lexeme::OtherNumber => return self.error(lexer.span(), "invalid number"),
+            Lexeme::Character => {
+                let code = match lexer.slice() {
+                    [_, b'\\', escape @ .., _] => literal::escape(escape).map(|(code, _)| code),
+                    quoted => Some(quoted[quoted.len() - 2]),
+                };
+                constant(code.map(Constant::Char), lexer.span(), "illegal escape in a character")?
+            }
+            Lexeme::String => {
+                let bytes = literal::string(self.string_contents(lexer)?);
+                let value =
+                    bytes.map(|bytes| Constant::String(self.arena.alloc_slice_copy(&bytes)));
+                constant(value, lexer.span(), "illegal escape in a string")?
+            }
+            Lexeme::QuotedString => Token::Constant(Constant::String(self.string_contents(lexer)?)),
+            Lexeme::BindingOperator if text.starts_with("let") => Token::LetOperator(text),
+            Lexeme::BindingOperator => Token::AndOperator(text),
+            Lexeme::Operator => operator(text),
+            Lexeme::Punctuation | Lexeme::Comment | Lexeme::Attribute => punctuation(text),
+        })
+    }
+
+    /// Moves past the string whose opening delimiter was just read.
+    fn string_contents<L>(&self, lexer: &mut Lexer<'a, L>) -> Result<&'a [u8]>
+    where
+        L: Logos<'a, Source = [u8]>,
+    {
+        let (opening, rest) = (lexer.slice(), lexer.remainder());
+        let length = if let [b'{', tag @ .., b'|'] = opening {
+            let closing = [b"|", tag, b"}"].concat();
+            rest.windows(closing.len()).position(|window| window == closing)
+        } else {
+            let mut escaped = false;
+            rest.iter().position(|byte| {
+                let closes = !escaped && *byte == b'"';
+                escaped = !escaped && *byte == b'\\';
+                closes
+            })
+        };
+        let Some(length) = length else {
+            return self.error(lexer.span(), "this string is not terminated");
+        };
+        lexer.bump(length + opening.len());
+        Ok(&rest[..length])
+    }
+
+    fn comment(&mut self, lexer: &mut Lexer<'a, Lexeme>) -> Result<()> {
+        let opening = lexer.span();
+        let mut inside = lexer.clone().morph::<InComment>();
+        let mut depth = 1;
+        while depth > 0 {
+            match inside.next() {
+                Some(Ok(InComment::Open)) => depth += 1,
+                Some(Ok(InComment::Close)) => depth -= 1,
+                Some(Ok(_)) => _ = self.string_contents(&mut inside)?,
+                Some(Err(())) => {}
+                None => return self.error(opening, "this comment is not terminated"),
+            }
+        }
+        let closing = inside.span();
+        lexer.bump(closing.end - opening.end);
+        if self.text[opening.end] == b'@' {
+            self.contract(opening.start..opening.end + 1, closing)?;
+        }
+        Ok(())
+    }
+
+    fn contract(&mut self, opening: Range<usize>, closing: Range<usize>) -> Result<()> {
+        if self.contract.is_some() {
+            return self.error(opening, "a contract cannot hold another");
+        }
+        // A contract belongs to the definition before it, even across `;;`.
+        let separator = self.tokens.pop_if(|(_, token, _)| *token == Token::Fixed(";;"));
+        self.push(Token::Fixed("(*@"), opening.clone());
+        let first = self.tokens.len();
+        self.contract = Some(Arrow::Implication);
+        self.scan(opening.end..closing.start)?;
+        self.contract = None;
+        // Heap and temporal clauses have a syntax of their own, which must not hide the refusal.
+        for &(start, token, end) in &self.tokens[first..] {
+            if let Token::Unsupported(what) = token {
+                return Err(unsupported(Span { file: self.file, start, end }, what));
+            }
+        }
+        self.push(Token::Fixed("*)"), closing);
+        self.tokens.extend(separator);
+        Ok(())
+    }
+
+    fn skip_attribute(&mut self, lexer: &mut Lexer<'a, Lexeme>) -> Result<()> {
+        let opening = lexer.span();
+        let mut depth = 1;
+        while depth > 0 {
+            match lexer.next() {
+                None => return self.error(opening, "this attribute is not terminated"),
+                Some(Ok(Lexeme::Comment)) => self.comment(lexer)?,
+                Some(lexeme) => match (self.token(lexeme.ok(), lexer)?, lexer.slice()) {
+                    (_, [b'[', ..]) => depth += 1,
+                    (_, [.., b']']) => depth -= 1,
+                    _ => {}
+                },
+            }
+        }
+        Ok(())
+    }
+}
+
+fn word(text: &str) -> Token<'_> {
+    match text {
+        "_" | "and" | "as" | "assert" | "begin" | "do" | "done" | "downto" | "else" | "end"
+        | "exception" | "external" | "for" | "fun" | "function" | "functor" | "if" | "in"
+        | "include" | "let" | "match" | "module" | "mutable" | "nonrec" | "of" | "open" | "rec"
+        | "sig" | "struct" | "then" | "to" | "try" | "type" | "val" | "when" | "while" | "with" => {
+            Token::Fixed(text)
+        }
+        "true" | "false" => Token::Constant(Constant::Bool(text == "true")),
+        "mod" | "land" | "lor" | "lxor" | "lsl" | "lsr" | "asr" | "or" => Token::Infix(text),
+        "class" | "inherit" | "initializer" | "method" | "new" | "object" | "virtual" => {
+            Token::Unsupported("an object or class")
+        }
+        "constraint" => Token::Unsupported("a type `constraint`"),
+        "lazy" => Token::Unsupported("`lazy`"),
+        "private" => Token::Unsupported("a `private` type"),
+        _ => Token::Lower(text),
+    }
+}
+
+fn operator(text: &str) -> Token<'_> {
+    match text {
+        "=" | "*" | "|" | "->" | "<-" | "~" | "?" => Token::Fixed(text),
+        "+" | "-" | "+." | "-." => Token::Sign(text),
+        _ if text != "!=" && text.starts_with(['!', '~', '?']) => Token::Prefix(text),
+        _ => Token::Infix(text),
+    }
+}
+
+fn punctuation(text: &str) -> Token<'_> {
+    match text {
+        "`" | "[<" | "[>" => Token::Unsupported("a polymorphic variant"),
+        "#" => Token::Unsupported("a method call or `#` directive"),
+        "[%" => Token::Unsupported("an extension node"),
+        ":>" => Token::Unsupported("a coercion `:>`"),
+        _ => Token::Fixed(text),
+    }
+}
+
+/// Whether a `;` before this token ends its sequence or list.
+fn ends_sequence(token: Token) -> bool {
+    matches!(
+        token,
+        Token::AndOperator(_)
+            | Token::Fixed(")" | "]" | "|]" | "}" | "|" | ";;" | ":" | "->" | "(*@")
+            | Token::Fixed("and" | "do" | "done" | "downto" | "else" | "end" | "in" | "then")
+            | Token::Fixed("to" | "with" | "exception" | "external" | "include" | "module")
+            | Token::Fixed("open" | "type")
+    )
+}
