@@ -106,14 +106,14 @@ fn without_preamble(text: &[u8]) -> &[u8] {
 /// Turns each `external f : t = "name"` that makes a choice into a `let` on the same lines.
 fn with_replayed_externals(program: &Program, file: u32, text: &[u8]) -> Vec<u8> {
     let mut text = text.to_vec();
-    for (declaration, arity) in externals(program, file).into_iter().rev() {
+    for declaration in externals(program, file).into_iter().rev() {
         let Some(rest) = text.get(declaration.clone()).and_then(|d| d.strip_prefix(b"external"))
         else {
             continue;
         };
         let quote = rest.iter().position(|&byte| byte == b'"').unwrap_or(rest.len());
         let (typed_name, primitive) = rest.split_at(quote);
-        let function = format!("fun {}-> Replay__.choose ()", "_ ".repeat(arity));
+        let function = format!("fun {}-> Replay__.choose ()", "_ ".repeat(arity(typed_name)));
         let line_ends = primitive.iter().copied().filter(|&byte| byte == b'\n').collect_vec();
         let definition = [b"let", typed_name, function.as_bytes(), &line_ends].concat();
         text.splice(declaration, definition);
@@ -121,17 +121,21 @@ fn with_replayed_externals(program: &Program, file: u32, text: &[u8]) -> Vec<u8>
     text
 }
 
-/// The place and the number of parameters of each `external` that makes a choice, in order.
-fn externals(program: &Program, file: u32) -> Vec<(Range<usize>, usize)> {
-    let found = program.exprs.iter().filter_map(|expr| {
-        let ExprKind::Function(parameters, body) = &expr.kind else { return None };
-        let is_external = matches!(program[*body].kind, ExprKind::Choose(Chooser::External(_)));
-        let span = program[*body].span;
-        (is_external && span.file == file).then_some((span.start, span.end, parameters.len()))
+/// The declaration of each `external` that makes a choice, in order.
+fn externals(program: &Program, file: u32) -> Vec<Range<usize>> {
+    let choices = program.exprs.iter().filter(|expr| {
+        matches!(expr.kind, ExprKind::Choose(Chooser::External(_))) && expr.span.file == file
     });
-    found
-        .sorted()
-        .dedup()
-        .map(|(start, end, arity)| (start as usize..end as usize, arity))
-        .collect()
+    let spans = choices.map(|expr| expr.span).sorted().dedup();
+    spans.map(|span| span.start as usize..span.end as usize).collect()
+}
+
+/// The number of arrows outside brackets and comments.
+fn arity(ty: &[u8]) -> usize {
+    let mut depth = 0;
+    let is_outer_arrow = |pair: &&[u8]| {
+        depth += i32::from(pair[0] == b'(') - i32::from(pair[0] == b')');
+        depth == 0 && *pair == b"->"
+    };
+    ty.windows(2).filter(is_outer_arrow).count()
 }

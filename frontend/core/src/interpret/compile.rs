@@ -200,7 +200,7 @@ impl<'p> Compiler<'p> {
         }
     }
 
-    fn local(&mut self, binding: &Binding) {
+    fn local(&mut self, binding: &Binding, scope: ExprId) {
         match self.functions_of(binding) {
             Ok(functions) => {
                 let slots: Vec<_> = functions.iter().map(|&(var, _)| self.bind(var)).collect();
@@ -210,7 +210,13 @@ impl<'p> Compiler<'p> {
                 slots.into_iter().for_each(|slot| self.emit(Instruction::Capture(slot)));
             }
             Err((var, expr)) => {
-                self.expr(expr, false);
+                if let Some(bound) = self.bound_of_random_int(expr, scope) {
+                    self.expr(bound, false);
+                    let choose = self.choose(&Chooser::RandomInt, true, expr);
+                    self.emit(choose);
+                } else {
+                    self.expr(expr, false);
+                }
                 let slot = self.bind(var);
                 self.emit(Instruction::SetLocal(slot));
             }
@@ -239,7 +245,7 @@ impl<'p> Compiler<'p> {
                 self.emit(Instruction::Call { arguments, tail, at: id });
             }
             ExprKind::Let(bindings, body) => {
-                bindings.iter().for_each(|binding| self.local(binding));
+                bindings.iter().for_each(|binding| self.local(binding, *body));
                 self.expr(*body, tail);
             }
             ExprKind::If(condition, yes, no) => {
@@ -312,7 +318,7 @@ impl<'p> Compiler<'p> {
             }
             ExprKind::Violate(blame) => Instruction::Violate(self.site(blame)),
             ExprKind::Discard => Instruction::Discard,
-            ExprKind::Choose(chooser) => self.choose(chooser, id),
+            ExprKind::Choose(chooser) => self.choose(chooser, false, id),
             ExprKind::Apply(..)
             | ExprKind::Let(..)
             | ExprKind::If(..)
@@ -321,9 +327,26 @@ impl<'p> Compiler<'p> {
         }
     }
 
-    fn choose(&mut self, chooser: &Chooser, at: ExprId) -> Instruction {
+    /// The `n` of `let x = choice in if _ || x >= n then ...`, which is how `Random.int n` is
+    /// written. It is only a hint to whoever answers, who would otherwise mostly be discarded.
+    fn bound_of_random_int(&self, choice: ExprId, scope: ExprId) -> Option<ExprId> {
+        let kind = |expr: &ExprId| &self.program[*expr].kind;
+        if let ExprKind::Choose(Chooser::RandomInt) = kind(&choice)
+            && let ExprKind::If(outside, ..) = kind(&scope)
+            && let ExprKind::If(.., above) = kind(outside)
+            && let ExprKind::Primitive(Primitive::GreaterEqual, operands) = kind(above)
+        {
+            return operands.last().copied().filter(|bound| match kind(bound) {
+                ExprKind::Var(var) => self.homes[*var].is_some(),
+                other => matches!(other, ExprKind::Literal(_)),
+            });
+        }
+        None
+    }
+
+    fn choose(&mut self, chooser: &Chooser, bounded: bool, at: ExprId) -> Instruction {
         self.code.choosers.push(Source::Chooser(chooser.clone()));
-        Instruction::Choose { chooser: self.code.choosers.len() as u32 - 1, bounded: false, at }
+        Instruction::Choose { chooser: self.code.choosers.len() as u32 - 1, bounded, at }
     }
 
     fn constant(&mut self, literal: &Literal) -> Instruction {
