@@ -4,7 +4,6 @@
 
 pub mod ladder;
 mod limits;
-mod pending;
 mod prove;
 pub mod queue;
 pub mod report;

@@ -36,7 +36,7 @@ pub fn prove(
 ) -> Result<Conclusion, Halt> {
     let text: Arc<[u8]> = sources.files()[0].bytes.as_slice().into();
     let subject = Subject::Horus(Arc::clone(&text));
-    let read = limits.run(move || crate::pending::read_horus(&text).map(drop))?;
+    let read = limits.run(move || hornpipe_syntax::read_horus(&text).map(drop))?;
     read.map_err(|diagnostic| Halt::located(diagnostic, sources))?;
 
     let mut search = UntilRefuted(Climb::new(subject, 1, engine, limits));

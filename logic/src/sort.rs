@@ -39,6 +39,28 @@ impl Sort {
 /// The datatypes of one problem. Any of them may refer to any other.
 pub type Datatypes = IndexVec<DatatypeId, Datatype>;
 
+/// Whether each of the datatypes has a finite value.
+pub fn all_inhabited(datatypes: &Datatypes) -> bool {
+    fn has_value(sort: &Sort, inhabited: &[bool]) -> bool {
+        match sort {
+            Sort::Data(id) => inhabited[id.index()],
+            Sort::Array(sorts) => has_value(&sorts.1, inhabited),
+            _ => true,
+        }
+    }
+    let mut inhabited = vec![false; datatypes.len()];
+    let mut changed = true;
+    while std::mem::take(&mut changed) {
+        for (index, datatype) in datatypes.iter().enumerate() {
+            let builds = |c: &Constructor| c.fields.iter().all(|f| has_value(&f.sort, &inhabited));
+            if !inhabited[index] && datatype.constructors.iter().any(builds) {
+                (inhabited[index], changed) = (true, true);
+            }
+        }
+    }
+    !inhabited.contains(&false)
+}
+
 /// An algebraic datatype without parameters. It has at least one finite value.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Datatype {

@@ -25,7 +25,6 @@ use serde::{Deserialize, Serialize};
 pub(crate) use self::climb::{Climb, Standing, Step};
 pub use self::climb::{Doubt, Proof};
 use self::rungs::{Method, RECIPES, Recipe};
-use crate::pending::read_horus;
 use crate::prove;
 use hornpipe_core::translate;
 
@@ -93,7 +92,7 @@ impl Rung {
                 let translation = translate(program, self.recipe().encoding)?;
                 Ok((translation.problem, translation.used_checks))
             }
-            Subject::Horus(text) => Ok((read_horus(text)?, [prove::GOAL].into())),
+            Subject::Horus(text) => Ok((hornpipe_syntax::read_horus(text)?, [prove::GOAL].into())),
         }
     }
 

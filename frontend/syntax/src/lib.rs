@@ -3,14 +3,19 @@
 //! OCaml is parsed (`ocaml`), then type-checked and lowered in one pass (`elaborate`, with the
 //! types of `infer`), then linked with what it uses of the library model (`link`).
 
+mod complaint;
 mod elaborate;
+mod horus;
 mod infer;
 mod link;
 mod ocaml;
 
 use bumpalo::Bump;
 use hornpipe_core::Program;
-use hornpipe_logic::{Diagnostic, Span};
+use hornpipe_logic::Diagnostic;
+
+use self::complaint::{check_depth, check_size, counted, distinct, unsupported};
+pub use self::horus::read_horus;
 
 /// The most bytes that a file may have.
 pub const MAX_FILE_SIZE: usize = 16 << 20;
@@ -40,7 +45,7 @@ pub struct Options {
 }
 
 /// Compiles a program. The last source is the main file, and each earlier one is a module named
-/// after its file. Every [`Span::file`] is a position in `sources`.
+/// after its file. Every span's file is a position in `sources`.
 pub fn compile(sources: &[Source], options: &Options) -> Result<Program> {
     elaborate::elaborate(&Bump::new(), sources, options, None).map(link::link)
 }
@@ -54,17 +59,4 @@ pub fn compile_call(
     arguments: &[String],
 ) -> Result<Program> {
     elaborate::elaborate(&Bump::new(), sources, options, Some(arguments)).map(link::link)
-}
-
-/// The refusal of a construct, by its name.
-fn unsupported(span: Span, what: &str) -> Diagnostic {
-    Diagnostic::new(span, format!("{what} is not supported"))
-}
-
-fn check_size(file: u32, text: &[u8]) -> Result<()> {
-    if text.len() <= MAX_FILE_SIZE {
-        return Ok(());
-    }
-    let message = format!("the file is larger than {} MiB", MAX_FILE_SIZE >> 20);
-    Err(Diagnostic::new(Span { file, ..Span::default() }, message))
 }

@@ -113,7 +113,7 @@ impl<'a> Sorts<'a> {
             Meaning::Constructors(constructors) => self.datatype(key, constructors, &parameters)?,
         };
         self.depth -= 1;
-        if self.depth == 0 && !self.all_inhabited() {
+        if self.depth == 0 && !crate::all_inhabited(&self.datatypes) {
             return Err(at.error(format!("`{name}` or a datatype in it has no finite value")));
         }
         Ok(sort)
@@ -156,28 +156,6 @@ impl<'a> Sorts<'a> {
             self.datatypes[datatype].constructors.push(Constructor { name: name.into(), fields });
         }
         Ok(Sort::Data(datatype))
-    }
-
-    fn all_inhabited(&self) -> bool {
-        fn has_value(sort: &Sort, inhabited: &[bool]) -> bool {
-            match sort {
-                Sort::Data(id) => inhabited[id.index()],
-                Sort::Array(sorts) => has_value(&sorts.1, inhabited),
-                _ => true,
-            }
-        }
-        let mut inhabited = vec![false; self.datatypes.len()];
-        let mut changed = true;
-        while std::mem::take(&mut changed) {
-            for (index, datatype) in self.datatypes.iter().enumerate() {
-                let builds =
-                    |c: &Constructor| c.fields.iter().all(|f| has_value(&f.sort, &inhabited));
-                if !inhabited[index] && datatype.constructors.iter().any(builds) {
-                    (inhabited[index], changed) = (true, true);
-                }
-            }
-        }
-        !inhabited.contains(&false)
     }
 
     /// `(define-sort name (parameters) body)`

@@ -3,11 +3,11 @@
 
 use hornpipe_core::{ExprId, ExprKind};
 
+use super::Elaborator;
 use super::scope::Referent;
-use super::{Elaborator, counted};
-use crate::Result;
 use crate::infer::{Shape, Ty};
 use crate::ocaml::ast::{self, ExprKind as Syntax, Label};
+use crate::{Result, counted};
 
 /// A parameter of the function's type, and what the application gives it.
 #[derive(Clone, Copy)]

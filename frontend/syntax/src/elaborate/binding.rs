@@ -7,13 +7,13 @@ use petgraph::algo::tarjan_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 use rustc_hash::FxHashMap;
 
+use super::Elaborator;
 use super::draft::{Effects, arm, binder};
 use super::pattern::{Bound, for_each_binder, is_trivial};
 use super::scope::{Referent, Value};
-use super::{Elaborator, distinct};
 use crate::infer::{Scheme, Shape, Ty};
 use crate::ocaml::ast::{self, Constant, ExprKind as Syntax, PatternKind};
-use crate::{Result, unsupported};
+use crate::{Result, distinct, unsupported};
 
 /// One thing that a block does before its result.
 pub(super) enum Step {

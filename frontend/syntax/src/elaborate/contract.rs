@@ -5,15 +5,15 @@ use hornpipe_core::{Arm, Binding, CheckKind, DataId, ExprId, ExprKind, Pattern, 
 use hornpipe_logic::{Diagnostic, Span};
 use rustc_hash::FxHashMap;
 
+use super::Elaborator;
 use super::binding::Step;
 use super::declare::TypeVariables;
 use super::draft::arm;
 use super::formula::{ClauseState, Polarity};
 use super::scope::{Scope, Value};
-use super::{Elaborator, counted};
 use crate::infer::{EXN, Scheme, Ty};
 use crate::ocaml::ast::{self, Clause, ExprKind as Syntax, PatternKind};
-use crate::{Result, unsupported};
+use crate::{Result, counted, unsupported};
 
 /// A function with a contract.
 #[derive(Clone)]
@@ -242,7 +242,10 @@ impl<'a> Elaborator<'a> {
                     Pattern::Construct(found.id, vec![Pattern::Any; found.fields.len()])
                 }
                 _ => {
-                    return Err(Diagnostic::new(path.span, format!("`{path}` is not an exception")));
+                    return Err(Diagnostic::new(
+                        path.span,
+                        format!("`{path}` is not an exception"),
+                    ));
                 }
             },
             PatternKind::Variable(_) => {

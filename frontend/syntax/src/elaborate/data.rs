@@ -4,10 +4,10 @@ use hornpipe_core::{DataId, ExprId, ExprKind};
 use hornpipe_logic::Diagnostic;
 use itertools::Itertools;
 
-use super::{Elaborator, counted, distinct};
-use crate::Result;
+use super::Elaborator;
 use crate::infer::{ARRAY, CONS, Constructor, NIL, Shape, Ty, UNIT};
 use crate::ocaml::ast::{self, ExprKind as Syntax, Path};
+use crate::{Result, counted, distinct};
 
 /// A long list is built in pieces of this length, so that its expression stays shallow.
 const LIST_PIECE: usize = 64;

@@ -6,10 +6,10 @@ use itertools::Itertools;
 use petgraph::algo::toposort;
 use petgraph::graph::{DiGraph, NodeIndex};
 
-use super::{Elaborator, counted, distinct};
+use super::Elaborator;
 use crate::infer::{Constructor, Field, Meaning, Scheme, Shape, Ty};
 use crate::ocaml::ast::{self, Definition, Payload, TypeKind};
-use crate::{Result, unsupported};
+use crate::{Result, counted, distinct, unsupported};
 
 /// The named type variables in scope.
 pub(super) struct TypeVariables<'a> {

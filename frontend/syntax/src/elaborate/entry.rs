@@ -5,13 +5,13 @@ use hornpipe_logic::{Diagnostic, Span};
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::Elaborator;
 use super::module::MainFile;
 use super::scope::{Known, Module, Referent, Scope, Value};
-use super::{Elaborator, counted};
 use crate::infer::{Shape, UNIT};
 use crate::ocaml::ast::{self, ItemKind, Label, Path, PatternKind};
 use crate::ocaml::parse_argument;
-use crate::{Options, Result, unsupported};
+use crate::{Options, Result, counted, unsupported};
 
 /// A value, and its name at the end of the main file.
 #[derive(Clone)]

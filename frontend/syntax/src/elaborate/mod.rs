@@ -33,8 +33,7 @@ use self::draft::Effects;
 pub(crate) use self::pattern::{for_each_binder, subpatterns};
 use self::scope::Scope;
 use crate::infer::{Clash, Store, Ty};
-use crate::ocaml::ast;
-use crate::{MAX_NESTING, Options, Result, Source};
+use crate::{Options, Result, Source, check_depth};
 
 /// How many parts all types may have together. Each `let` can square the size of a type.
 const MAX_TYPE_PARTS: usize = 8_000_000;
@@ -146,9 +145,7 @@ impl<'a> Elaborator<'a> {
     /// Counts levels of nesting, until the enclosing [`Self::at`] ends.
     fn descend(&mut self, levels: usize) -> Result<()> {
         self.depth += levels;
-        if self.depth > MAX_NESTING {
-            return self.error(format!("this is nested more than {MAX_NESTING} levels deep"));
-        }
+        check_depth(self.depth, self.here)?;
         if self.draft.types.size() > MAX_TYPE_PARTS {
             return self.error(format!("the types so far have more than {MAX_TYPE_PARTS} parts"));
         }
@@ -198,20 +195,4 @@ impl<'a> Elaborator<'a> {
             path => self.arena.alloc_str(&format!("{path}{name}")),
         }
     }
-}
-
-/// Rejects the second of two equal names.
-fn distinct<'a>(what: &str, names: impl IntoIterator<Item = ast::Name<'a>>) -> Result<()> {
-    let mut seen = FxHashSet::default();
-    match names.into_iter().find(|name| name.text != "_" && !seen.insert(name.text)) {
-        Some(ast::Name { text, span }) => {
-            Err(Diagnostic::new(span, format!("the {what} `{text}` appears twice")))
-        }
-        None => Ok(()),
-    }
-}
-
-/// `count` and a noun that agrees with it.
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

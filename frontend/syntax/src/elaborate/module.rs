@@ -6,14 +6,14 @@ use std::rc::Rc;
 use hornpipe_core::DataId;
 use hornpipe_logic::Diagnostic;
 
+use super::Elaborator;
 use super::binding::Step;
 use super::declare::TypeVariables;
 use super::scope::{Closure, Module, Scope};
 use super::signature::Sealing;
-use super::{Elaborator, distinct};
 use crate::ocaml::ast::{self, ItemKind, ModuleKind};
 use crate::ocaml::parse_file;
-use crate::{Result, unsupported};
+use crate::{Result, distinct, unsupported};
 
 /// The last file of a program.
 pub(super) struct MainFile<'a> {

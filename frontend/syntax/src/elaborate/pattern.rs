@@ -4,12 +4,12 @@ use hornpipe_core::{DataId, ExprId, ExprKind, Pattern, VarId};
 use hornpipe_logic::Diagnostic;
 use itertools::Itertools;
 
+use super::Elaborator;
 use super::draft::{arm, binder};
 use super::scope::{Referent, Value};
-use super::{Elaborator, distinct};
 use crate::infer::{ARRAY, CHAR, CONS, Constructor, NIL, Scheme, Shape, Ty};
 use crate::ocaml::ast::{self, Path, PatternKind as Syntax};
-use crate::{Result, unsupported};
+use crate::{Result, distinct, unsupported};
 
 /// A variable that a pattern binds.
 #[derive(Clone, Copy)]

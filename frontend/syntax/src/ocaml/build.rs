@@ -18,21 +18,21 @@ pub(crate) struct Builder<'a> {
 }
 
 /// `first`, then `last`.
-pub(super) fn append<T>(mut first: Vec<T>, last: T) -> Vec<T> {
+pub(crate) fn append<T>(mut first: Vec<T>, last: T) -> Vec<T> {
     first.push(last);
     first
 }
 
 impl<'a> Builder<'a> {
-    pub(super) fn span(self, start: u32, end: u32) -> Span {
+    pub(crate) fn span(self, start: u32, end: u32) -> Span {
         Span { file: self.file, start, end }
     }
 
-    pub(super) fn at<Kind>(self, span: Span, kind: Kind) -> Node<'a, Kind> {
+    pub(crate) fn at<Kind>(self, span: Span, kind: Kind) -> Node<'a, Kind> {
         Node { kind: self.arena.alloc(kind), span }
     }
 
-    pub(super) fn slice<T: Copy>(self, items: &[T]) -> &'a [T] {
+    pub(crate) fn slice<T: Copy>(self, items: &[T]) -> &'a [T] {
         self.arena.alloc_slice_copy(items)
     }
 

@@ -1,7 +1,7 @@
 //! OCaml text to a syntax tree.
 
 pub(crate) mod ast;
-mod build;
+pub(crate) mod build;
 mod lexer;
 mod literal;
 mod operators;

@@ -1,0 +1,78 @@
+//! Bytes to tokens, with a separator between the lines of a section.
+
+use hornpipe_logic::{Diagnostic, Span};
+use logos::Logos;
+
+use crate::Result;
+
+#[derive(Logos, Clone, Copy, Debug, PartialEq)]
+#[logos(utf8 = false, skip br"[ \t\r\n]+", skip(br"#[^\n]*", allow_greedy = true))]
+#[logos(skip b"\xef\xbb\xbf")]
+#[rustfmt::skip]
+pub(crate) enum Token<'a> {
+    #[regex("[A-Za-z_][A-Za-z0-9_']*", |lexer| str::from_utf8(lexer.slice()).ok())] Name(&'a str),
+    #[regex("[0-9]+", |lexer| str::from_utf8(lexer.slice()).ok())] Number(&'a str),
+    #[token("datatypes")] Datatypes,
+    #[token("environment")] Environment,
+    #[token("program")] Program,
+    #[token("goal")] Goal,
+    #[token("bool")] Bool,
+    #[token("true")] True,
+    #[token("false")] False,
+    #[regex("E|∃", priority = 9)] Exists,
+    #[regex("A|∀", priority = 9)] Forall,
+    #[regex(r"\\|λ")] Lambda,
+    #[regex(r"\^|&&|/\\|∧")] And,
+    #[regex(r"\\/|\|\||∨")] Or,
+    #[regex("!|¬")] Not,
+    #[regex("=>|⇒")] Implies,
+    #[regex("->|→")] Arrow,
+    #[token("=")] Equal,
+    #[regex("!=|<>|≠")] Unequal,
+    #[token("<")] Less,
+    #[regex("<=|≤")] LessEqual,
+    #[token(">")] Greater,
+    #[regex(">=|≥")] GreaterEqual,
+    #[token("+")] Plus,
+    #[regex("-|−")] Minus,
+    #[token("*")] Times,
+    #[token(":=")] Define,
+    #[token(":")] Colon,
+    #[token(",")] Comma,
+    #[token(".")] Dot,
+    #[token("|")] Bar,
+    #[token("(")] Open,
+    #[token(")")] Close,
+    #[token("[")] OpenBracket,
+    #[token("]")] CloseBracket,
+    /// Also comes before a line that is not indented.
+    #[token(";")] Separator,
+}
+
+impl Token<'_> {
+    fn starts_section(self) -> bool {
+        matches!(self, Self::Datatypes | Self::Environment | Self::Program | Self::Goal)
+    }
+}
+
+pub(super) fn tokens(text: &[u8]) -> Result<Vec<(u32, Token<'_>, u32)>> {
+    let mut tokens: Vec<(u32, Token, u32)> = Vec::new();
+    let mut separated = false;
+    for (token, range) in Token::lexer(text).spanned() {
+        let (start, end) = (range.start as u32, range.end as u32);
+        let illegal = |()| Diagnostic::new(Span { file: 0, start, end }, "illegal character");
+        let token = token.map_err(illegal)?;
+        separated |= token == Token::Separator || text[..range.start].ends_with(b"\n");
+        if token == Token::Separator {
+            continue;
+        }
+        if std::mem::take(&mut separated)
+            && let Some(&(_, last, after)) = tokens.last()
+            && !(last.starts_section() || token.starts_section())
+        {
+            tokens.push((after, Token::Separator, after));
+        }
+        tokens.push((start, token, end));
+    }
+    Ok(tokens)
+}
