@@ -11,6 +11,9 @@ use crate::way_back::{Definition, Origin, Supply, equal};
 /// Inlining makes no rule larger than this, unless one of its parts nearly was.
 const LARGEST_RULE: usize = 500;
 
+/// Nor does it gather more disjunctions and conditionals than this, which multiply as cases.
+const MOST_CHOICES: usize = 10;
+
 /// How many variables the way back may have to project from one rule.
 const MOST_HIDDEN: usize = 5;
 
@@ -67,6 +70,7 @@ impl Draft {
         }
         let definition = choose_definition(id, &rules, &uses)?;
         let largest = old().map(|rule| rule.size() + 50).fold(LARGEST_RULE, usize::max);
+        let most_choices = old().map(|rule| count_choices(rule) + 2).fold(MOST_CHOICES, usize::max);
         let most_steps = 4 * self.back.given.clauses.len() + 1000;
         let mut new = Vec::new();
         for user in &uses {
@@ -74,8 +78,10 @@ impl Draft {
                 std::iter::repeat_n(rules.iter().copied(), count(user)).multi_cartesian_product();
             let resolved =
                 choices.filter_map(|choice| resolve(user, id, &choice).tidy(self.datatypes()));
-            let fits =
-                |rule: Rule| (rule.size() <= largest && rule.steps <= most_steps).then_some(rule);
+            let fits = |rule: Rule| {
+                let small = rule.size() <= largest && count_choices(&rule) <= most_choices;
+                (small && rule.steps <= most_steps).then_some(rule)
+            };
             new.push(resolved.map(fits).collect::<Option<Vec<_>>>()?);
         }
         let old_size = old().map(|rule| rule.size()).sum();
@@ -84,6 +90,17 @@ impl Draft {
             new
         })
     }
+}
+
+fn count_choices(rule: &Rule) -> usize {
+    let mut count = 0;
+    let mut note = |term: &Term| match term.as_app() {
+        Some((Op::Or, cases)) => count += cases.len() - 1,
+        Some((Op::Ite, _)) => count += 1,
+        _ => {}
+    };
+    rule.clause.terms().for_each(|term| term.visit(&mut note));
+    count
 }
 
 /// `user` with its premises of predicate `id` replaced by the bodies of `rules`, in order.
