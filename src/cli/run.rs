@@ -46,6 +46,7 @@ impl Run {
             (self.meaning.options(), self.arguments.clone(), self.seed);
         limits.run(move || {
             let program = hornpipe_syntax::compile_call(&files, &options, &arguments);
+            let written = arguments.iter().map(|text| as_argument(text)).collect();
             let arguments = arguments.into_iter().zip(1..).map(|(text, number)| Source {
                 name: format!("argument {number}"),
                 bytes: text.into(),
@@ -58,7 +59,9 @@ impl Run {
             let mut random = fastrand::Rng::with_seed(seed);
             match interpret::run(&program, entry, endless, |asked| answer(asked, &mut random)) {
                 Ending::Returned(value) => Ok(RunReport::Returned { value }),
-                Ending::Failed(failure, _) => {
+                Ending::Failed(mut failure, _) => {
+                    // The arguments are part of the program here, not inputs to it.
+                    failure.entry.iter_mut().for_each(|call| call.arguments.clone_from(&written));
                     let check = Box::new(CheckReport::failed(&program, &failure, &sources));
                     Ok(RunReport::Failed { check })
                 }
@@ -70,6 +73,12 @@ impl Run {
             }
         })?
     }
+}
+
+/// An expression as it is written after a function.
+fn as_argument(text: &str) -> String {
+    let is_atom = text.starts_with(['~', '?']) || text.chars().all(char::is_alphanumeric);
+    if is_atom { text.into() } else { format!("({text})") }
 }
 
 fn answer(question: &Question, random: &mut fastrand::Rng) -> Option<Int> {

@@ -68,9 +68,8 @@ enum Stage {
 #[derive(Debug)]
 pub(crate) struct Step {
     rung: Rung,
-    receipt: Receipt,
     /// `None` for making the rung's clauses.
-    attempt: Option<(Offer, Arc<System>)>,
+    attempt: Option<(Offer, Arc<System>, Receipt)>,
 }
 
 /// What a [`Climb`] would do with a slot.
@@ -147,11 +146,12 @@ impl Climb {
                 let slice = offer.slice.time;
                 let checks = format!("{} of {} checks", offer.group.len(), self.check_count);
                 let title = format!("{rung}, {checks}, {}", offer.slice.strategy);
-                let purpose = Step { rung, receipt, attempt: Some((offer, system)) };
+                let purpose = Step { rung, attempt: Some((offer, system, receipt)) };
                 Obligation { goal, purpose, slice, title }
             }
             (&mut Stage::Waiting(mut account, slice), None) => {
-                let purpose = Step { rung, receipt: account.charge(slice), attempt: None };
+                account.charge(slice);
+                let purpose = Step { rung, attempt: None };
                 *stage = Stage::Translating(account, slice);
                 let goal = Goal::Clauses(self.subject.clone(), rung);
                 Obligation { goal, purpose, slice, title: rung.to_string() }
@@ -160,11 +160,11 @@ impl Climb {
         }
     }
 
-    fn record_translation(&mut self, rung: Rung, receipt: Receipt, reply: Reply) {
-        let Stage::Translating(mut account, slice) = self.stages[rung.index()] else { return };
-        account.refund(receipt);
+    /// Only a translation that runs out of time counts against its rung.
+    fn record_translation(&mut self, rung: Rung, reply: Reply) {
+        let Stage::Translating(account, slice) = self.stages[rung.index()] else { return };
         self.stages[rung.index()] = match reply {
-            Ok(Answer::Clauses(Ok(clauses))) => self.adopt(rung, clauses, account),
+            Ok(Answer::Clauses(Ok(clauses))) => self.adopt(rung, clauses),
             Ok(Answer::Clauses(Err(diagnostic))) => Stage::Untranslatable(diagnostic),
             Ok(other) => Stage::Failed(other.out_of_place()),
             Err(Cause::Timeout) => Stage::Waiting(account, slice * GROWTH),
@@ -172,7 +172,7 @@ impl Climb {
         };
     }
 
-    fn adopt(&mut self, rung: Rung, Clauses { system, used }: Clauses, account: Account) -> Stage {
+    fn adopt(&mut self, rung: Rung, Clauses { system, used }: Clauses) -> Stage {
         let queried: FxHashSet<_> = system.clauses.iter().filter_map(|c| query(&c.head)).collect();
         for check in (0..self.check_count).map(CheckId::new).filter(|c| !queried.contains(c)) {
             let standing =
@@ -181,12 +181,12 @@ impl Climb {
         }
         match self.efforts().find(|(_, effort)| effort.system == system) {
             Some((earlier, _)) => Stage::Same(earlier),
-            None => Stage::Solving(Effort::new(system, account)),
+            None => Stage::Solving(Effort::new(system, rung.recipe().account)),
         }
     }
 
     fn record_attempt(&mut self, step: Step, reply: Reply) {
-        let Step { rung, receipt, attempt: Some((offer, system)) } = step else { return };
+        let Step { rung, attempt: Some((offer, system, receipt)) } = step else { return };
         let Stage::Solving(effort) = &mut self.stages[rung.index()] else { return };
         let unused = effort.account(&offer).refund(receipt);
         match horn_outcome(reply) {
@@ -260,7 +260,7 @@ impl Climb {
     /// Takes the reply to an obligation.
     pub(crate) fn record(&mut self, step: Step, reply: Reply) {
         match step.attempt {
-            None => self.record_translation(step.rung, step.receipt, reply),
+            None => self.record_translation(step.rung, reply),
             Some(_) => self.record_attempt(step, reply),
         }
     }
@@ -268,7 +268,7 @@ impl Climb {
     /// Whether an attempt can still prove an open check.
     pub(crate) fn wants(&self, step: &Step) -> bool {
         match (&step.attempt, &self.stages[step.rung.index()]) {
-            (Some((offer, _)), Stage::Solving(effort)) => {
+            (Some((offer, ..)), Stage::Solving(effort)) => {
                 let is_doomed = |check: &CheckId| {
                     let has_failed =
                         !self.open.contains(check) && !self.standings.contains_key(check);

@@ -24,6 +24,7 @@ pub(super) struct Effort {
     troubles: FxHashMap<CheckId, Cause>,
     plans: FxHashMap<Group, Plan>,
     whole: Account,
+    has_begun: bool,
     /// Present once the checks have been split.
     parts: Option<(Account, Vec<Group>)>,
 }
@@ -53,6 +54,7 @@ impl Effort {
             troubles: FxHashMap::default(),
             plans: FxHashMap::default(),
             whole: account,
+            has_begun: false,
             parts: None,
         }
     }
@@ -60,8 +62,9 @@ impl Effort {
     /// The cheapest attempt that is left.
     pub(super) fn offer(&mut self, situation: Situation) -> Option<Offer> {
         let all: Group = situation.open.difference(&self.dropped).copied().collect();
+        // Most clauses are settled at once, so the first attempt goes before more are made.
         let whole = self.peek(&all, situation).map(|slice| Offer {
-            bid: self.whole.bid(slice.time),
+            bid: self.whole.bid(if self.has_begun { slice.time } else { Duration::ZERO }),
             group: all.clone(),
             slice,
             is_part: false,
@@ -109,6 +112,7 @@ impl Effort {
 
     /// Takes up an offer, and gives the clauses to solve.
     pub(super) fn accept(&mut self, offer: &Offer) -> (Arc<System>, Receipt) {
+        self.has_begun = true;
         self.plans.entry(offer.group.clone()).or_default().advance();
         let receipt = self.account(offer).charge(offer.slice.time);
         let is_wanted = |head: &Head| match head {
