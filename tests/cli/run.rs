@@ -1,0 +1,32 @@
+//! `hornpipe run`
+
+use crate::harness::{Folder, hornpipe, piped};
+
+#[test]
+fn prints_the_result() {
+    let folder = Folder::new().with("a.ml", "let main n l = (n / 2, List.rev l)\nlet two = 2");
+    assert_eq!(folder.hornpipe(&["run", "a.ml", "-7", "[1; two]"]).expect(0), "(-3, [2; 1])\n");
+    let message = folder.hornpipe(&["run", "a.ml", "true", "[]"]).rejection();
+    assert!(message.starts_with("File \"argument 1\", line 1, characters 0-4:"), "{message}");
+}
+
+#[test]
+fn checks_contracts() {
+    assert_eq!(hornpipe(&["run", "programs/sum.ml", "--entry", "sum", "4"]).expect(0), "10\n");
+    hornpipe(&["run", "programs/half_broken.ml", "1"]).expect(0);
+    insta::assert_snapshot!(hornpipe(&["run", "programs/half_broken.ml", "0"]).expect(1));
+}
+
+#[test]
+fn read_int_reads_standard_input() {
+    let folder = Folder::new().with("a.ml", "let () = assert (read_int () = 42)");
+    piped(&["run", &folder.path("a.ml")], "42\r\n").expect(0);
+    piped(&["run", &folder.path("a.ml")], "41\n").expect(1);
+    assert!(piped(&["run", &folder.path("a.ml")], "").rejection().contains("read_int"));
+}
+
+#[test]
+fn an_endless_run_is_unknown() {
+    let folder = Folder::new().with("a.ml", "let () = while true do () done");
+    folder.hornpipe(&["run", "a.ml", "--timeout", "0.2"]).expect(3);
+}
