@@ -21,6 +21,7 @@ const FLOATS: [f64; 12] =
 
 pub(crate) struct Tester<'c> {
     machine: Machine<'c, Sampler>,
+    seeds: Rng,
     /// The entries that have runs left to try, and whose turn it is.
     entries: Vec<Option<usize>>,
     turn: usize,
@@ -30,8 +31,9 @@ pub(crate) struct Tester<'c> {
 
 impl<'c> Tester<'c> {
     pub(crate) fn new(code: &'c Code<'c>, seed: u64) -> Self {
-        let machine = Machine::new(code, Sampler::new(code.program(), seed));
-        Self { machine, entries: entries(code.program()), turn: 0, gave_up: false }
+        let machine = Machine::new(code, Sampler::new(code.program()));
+        let seeds = Rng::with_seed(seed);
+        Self { machine, seeds, entries: entries(code.program()), turn: 0, gave_up: false }
     }
 
     /// Whether further rounds would only repeat runs.
@@ -50,29 +52,54 @@ impl<'c> Tester<'c> {
         let longer = |&length: &u64| Some(length * RUN_GROWTH).filter(|&next| next <= steps);
         let lengths = std::iter::successors(Some(SHORTEST_RUN), longer).collect_vec();
         let share = steps / lengths.len() as u64;
+        let mut cut_off = Vec::new();
         for length in lengths {
+            let mut retries = std::mem::take(&mut cut_off);
             let (mut spent, mut runs) = (0, 0u64);
             while spent < share && !self.is_spent() && !findings.is_over() {
                 // Inputs start from nothing, and grow to what a run of this length can work on.
-                let largest = if length == SHORTEST_RUN { (runs / 4).min(8) } else { length / 64 };
-                self.machine.domain.start_run(largest + u64::from(runs > 0));
-                self.run(length, findings);
+                let largest = match length {
+                    SHORTEST_RUN => runs.div_ceil(4).min(8),
+                    _ => length / 64,
+                };
+                // Every other run is one that needed more steps than it had.
+                let retry = retries.pop_if(|_| runs % 2 == 0);
+                let trial = retry.filter(|trial: &Trial| self.entries.contains(&trial.entry));
+                let trial = trial.unwrap_or_else(|| self.next_trial(largest));
+                if self.run(trial, length, findings) == Outcome::Stopped(Stop::Steps) {
+                    cut_off.push(trial);
+                }
                 spent += self.machine.steps() + RUN_OVERHEAD;
                 runs += 1;
             }
         }
     }
 
-    fn run(&mut self, steps: u64, findings: &mut Findings) {
+    fn next_trial(&mut self, largest: u64) -> Trial {
         self.turn = (self.turn + 1) % self.entries.len();
-        let outcome = findings.run(&mut self.machine, self.entries[self.turn], steps);
+        Trial { entry: self.entries[self.turn], seed: self.seeds.u64(..), largest }
+    }
+
+    fn run(&mut self, trial: Trial, steps: u64, findings: &mut Findings) -> Outcome {
+        self.machine.domain.start_run(trial);
+        let outcome = findings.run(&mut self.machine, trial.entry, steps);
         let could_go_on =
             outcome == Outcome::Stopped(Stop::Steps) && steps * RUN_GROWTH <= LAST_ROUND_STEPS;
         if !self.machine.domain.was_asked && !could_go_on {
             self.gave_up |= matches!(outcome, Outcome::Stopped(stop) if stop != Stop::Discarded);
-            self.entries.remove(self.turn);
+            self.entries.retain(|&entry| entry != trial.entry);
         }
+        outcome
     }
+}
+
+/// All that determines a run.
+#[derive(Clone, Copy)]
+struct Trial {
+    entry: Option<usize>,
+    seed: u64,
+    /// The bound on [`Sampler::size`].
+    largest: u64,
 }
 
 /// Answers at random. Each run has habits of its own, so that some runs are made of only equal
@@ -96,9 +123,9 @@ struct Sampler {
 }
 
 impl Sampler {
-    fn new(program: &Program, seed: u64) -> Self {
+    fn new(program: &Program) -> Self {
         Self {
-            rng: Rng::with_seed(seed),
+            rng: Rng::with_seed(0),
             constants: Constants::of(program),
             size: 0,
             room: 0,
@@ -112,7 +139,8 @@ impl Sampler {
         }
     }
 
-    fn start_run(&mut self, largest: u64) {
+    fn start_run(&mut self, Trial { seed, largest, .. }: Trial) {
+        self.rng.seed(seed);
         // Each order of magnitude is as likely as any other.
         let halvings = self.rng.u32(0..largest.max(2).ilog2());
         self.size = (largest >> halvings) as i64;
@@ -141,7 +169,7 @@ impl Sampler {
     }
 
     fn integer(&mut self) -> i64 {
-        let nudge = self.pick(&[0, 0, 1, -1]);
+        let nudge = self.pick(&[0, 0, 0, 1, 1, -1, -1, 2, -2]);
         let value = if let Some(constant) = self.constant(|constants| &constants.integers) {
             constant + nudge
         } else if !self.integers.is_empty() && self.chance(self.repeat) {

@@ -1,0 +1,307 @@
+//! Seeded, well-typed OCaml programs, grown from the rules in `rules.txt`.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use fastrand::Rng;
+use itertools::Itertools;
+
+const DECLARATIONS: &str = "\
+type shape = Line of int | Dot | Box of int * int | Blank
+type 'a tree = Leaf | Node of 'a tree * 'a * 'a tree
+type account = { owner : int; mutable balance : int }
+exception Stop of int
+external unknown : int -> int = \"unknown\"
+let twice f x = f (f x)
+let compose f g x = f (g x)
+let rec iterate f n x = if n <= 0 then x else f (iterate f (n - 1) x)
+let rec size = function Leaf -> 0 | Node (l, _, r) -> size l + 1 + size r
+let rec insert (x : int) = function
+  | Leaf -> Node (Leaf, x, Leaf)
+  | Node (l, y, r) -> if x < y then Node (insert x l, y, r) else Node (l, y, insert x r)
+";
+
+/// The type constructors that come with each feature.
+const FEATURE_TYPES: [(&str, &[&str]); 10] = [
+    ("core", &["int", "int", "int", "bool"]),
+    ("functions", &["fn", "fn"]),
+    ("tuples", &["pair"]),
+    ("lists", &["list"]),
+    ("variants", &["option", "shape", "tree"]),
+    ("references", &["ref", "ref"]),
+    ("records", &["account"]),
+    ("arrays", &["array"]),
+    ("strings", &["string", "char"]),
+    ("floats", &["float"]),
+];
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct Type(&'static str, Vec<Type>);
+
+type Instance = BTreeMap<&'static str, Type>;
+
+fn arity(constructor: &str) -> usize {
+    match constructor {
+        "fn" | "pair" => 2,
+        "list" | "option" | "tree" | "ref" | "array" => 1,
+        _ => 0,
+    }
+}
+
+impl Type {
+    fn parse(postfix: &'static str) -> Type {
+        let mut stack = Vec::new();
+        for word in postfix.split_whitespace() {
+            let arguments = stack.split_off(stack.len() - arity(word));
+            stack.push(Type(word, arguments));
+        }
+        stack.into_iter().exactly_one().expect(postfix)
+    }
+
+    fn is_variable(&self) -> bool {
+        self.0.len() == 1
+    }
+
+    fn has_functions(&self) -> bool {
+        self.0 == "fn" || self.1.iter().any(Type::has_functions)
+    }
+
+    fn depth(&self) -> usize {
+        1 + self.1.iter().map(Type::depth).max().unwrap_or(0)
+    }
+
+    /// `instance`, extended so that it turns this pattern into `ty`.
+    fn matching(&self, ty: &Type, mut instance: Instance) -> Option<Instance> {
+        if self.is_variable() {
+            let fits = self.0 != "d" || !ty.has_functions();
+            (fits && instance.entry(self.0).or_insert_with(|| ty.clone()) == ty).then_some(instance)
+        } else {
+            let mut parts = self.1.iter().zip(&ty.1);
+            let instance = (self.0 == ty.0).then_some(instance)?;
+            parts.try_fold(instance, |instance, (pattern, ty)| pattern.matching(ty, instance))
+        }
+    }
+}
+
+impl fmt::Display for Type {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (self.0, self.1.as_slice()) {
+            ("fn", [from, to]) => write!(f, "({from} -> {to})"),
+            ("pair", [left, right]) => write!(f, "({left} * {right})"),
+            (name, [argument]) => write!(f, "{argument} {name}"),
+            (name, _) => f.write_str(name),
+        }
+    }
+}
+
+#[derive(Clone)]
+struct Rule {
+    result: Type,
+    text: &'static str,
+}
+
+/// A program that defines `subject`, which takes two integers and more, and returns an integer.
+pub(crate) struct Generated {
+    pub(crate) text: String,
+    /// The types of the parameters after the two integers.
+    pub(crate) more_parameters: Vec<String>,
+    /// Some lists of arguments for it.
+    pub(crate) arguments: Vec<String>,
+}
+
+/// Each program has only a few features, so that they meet each other often.
+pub(crate) fn generate(seed: u64, depth: u32, with_choices: bool) -> Generated {
+    let mut generator = Generator::new(seed, with_choices);
+    let mut text = String::from(DECLARATIONS);
+    for _ in 0..generator.rng.u32(0..=depth) {
+        text += &generator.definition(depth - 1);
+    }
+    let int = Type::parse("int");
+    let more = (0..generator.rng.u32(0..3)).map(|_| generator.any_type(2, true)).collect_vec();
+    let types = [int.clone(), int.clone()].into_iter().chain(more.clone()).collect_vec();
+    let outer = std::mem::take(&mut generator.scope);
+    let mut arguments = || types.iter().map(|ty| generator.leaf(ty)).join(" ");
+    let arguments = (0..8).map(|_| arguments()).collect();
+    generator.scope = outer;
+    text += &generator.function("subject", &types, &int, depth);
+    Generated { text, more_parameters: more.iter().map(Type::to_string).collect(), arguments }
+}
+
+struct Generator {
+    rng: Rng,
+    rules: Vec<Rule>,
+    constructors: Vec<&'static str>,
+    scope: Vec<(String, Type)>,
+    names: u32,
+}
+
+impl Generator {
+    fn new(seed: u64, with_choices: bool) -> Self {
+        let mut rng = Rng::with_seed(seed);
+        let (mut rules, mut constructors) = (Vec::new(), Vec::new());
+        let odds = rng.u32(3..8);
+        for section in include_str!("rules.txt").split("\n[").skip(1) {
+            let (feature, lines) = section.split_once(']').expect("a feature has a name");
+            let is_on = rng.u32(0..odds) == 0 && (with_choices || feature != "choices");
+            if is_on || feature == "core" {
+                let lines = lines.lines().filter_map(|line| line.split_once(" => "));
+                let own =
+                    lines.map(|(ty, text)| Rule { result: Type::parse(ty), text }).collect_vec();
+                // Small features are repeated, so that the core does not crowd them out.
+                rules.extend(own.iter().cycle().take(own.len().max(24)).cloned());
+                let types = FEATURE_TYPES.iter().filter(|(name, _)| *name == feature);
+                constructors.extend(types.flat_map(|(_, types)| *types));
+            }
+        }
+        Self { rng, rules, constructors, scope: Vec::new(), names: 0 }
+    }
+
+    fn fresh(&mut self, stem: &str) -> String {
+        self.names += 1;
+        format!("{stem}{}", self.names)
+    }
+
+    fn any_type(&mut self, depth: u32, with_functions: bool) -> Type {
+        let name = *self.rng.choice(&self.constructors).expect("the core has types");
+        if depth == 0 && arity(name) > 0 || name == "fn" && !with_functions {
+            return Type::parse("int");
+        }
+        Type(name, (0..arity(name)).map(|_| self.any_type(depth - 1, with_functions)).collect())
+    }
+
+    /// A value, or a function of one or two parameters.
+    fn definition(&mut self, depth: u32) -> String {
+        let name = self.fresh("top");
+        let parameters = (0..self.rng.u32(0..3)).map(|_| self.any_type(1, true)).collect_vec();
+        let result = self.any_type(1, true);
+        let text = self.function(&name, &parameters, &result, depth);
+        let ty = parameters.into_iter().rfold(result, |to, from| Type("fn", vec![from, to]));
+        self.scope.push((name, ty));
+        text
+    }
+
+    fn function(&mut self, name: &str, parameters: &[Type], result: &Type, depth: u32) -> String {
+        let outer = self.scope.len();
+        let mut text = format!("let {name}");
+        for ty in parameters {
+            let parameter = self.fresh("p");
+            text += &format!(" ({parameter} : {ty})");
+            self.scope.push((parameter, ty.clone()));
+        }
+        let body = self.expression(result, if parameters.is_empty() { 1 } else { depth });
+        self.scope.truncate(outer);
+        format!("{text} : {result} =\n  {body}\n")
+    }
+
+    /// A variable of this type, more likely a recent one.
+    fn variable(&mut self, ty: &Type) -> Option<String> {
+        let candidates = self.scope.iter().filter(|(_, other)| other == ty).collect_vec();
+        let position = self.rng.usize(..candidates.len().max(1));
+        let position = position.max(self.rng.usize(..candidates.len().max(1)));
+        candidates.get(position).map(|(name, _)| name.clone())
+    }
+
+    fn expression(&mut self, ty: &Type, depth: u32) -> String {
+        let stops_early = ty.0 != "int" && self.rng.bool() || depth < 2 && self.rng.u32(0..8) == 0;
+        if let Some(name) = self.variable(ty).filter(|_| stops_early) {
+            return name;
+        }
+        if depth == 0 || ty.depth() > 4 {
+            return self.leaf(ty);
+        }
+        loop {
+            let rule = self.rng.choice(&self.rules).expect("the core has rules").clone();
+            if let Some(instance) = rule.result.matching(ty, Instance::new()) {
+                return self.expand(rule.text, instance, depth - 1);
+            }
+        }
+    }
+
+    fn expand(&mut self, text: &'static str, mut instance: Instance, depth: u32) -> String {
+        let suffix = self.fresh("");
+        let mut out = String::new();
+        for (position, piece) in text.split('`').enumerate() {
+            if position % 2 == 0 {
+                out += &self.fill_in(piece, &suffix);
+                continue;
+            }
+            let (pattern, variables) = piece.split_once(';').unwrap_or((piece, ""));
+            let pattern = Type::parse(pattern);
+            self.aim_at_a_variable(&pattern, &mut instance);
+            let outer = self.scope.len();
+            for (name, ty) in variables.split(',').filter_map(|variable| variable.split_once(':')) {
+                let ty = self.instantiate(&Type::parse(ty), &mut instance);
+                self.scope.push((format!("{}{suffix}", name.trim()), ty));
+            }
+            let ty = self.instantiate(&pattern, &mut instance);
+            out += &self.expression(&ty, depth);
+            self.scope.truncate(outer);
+        }
+        out
+    }
+
+    /// Replaces each `$x` and `#`.
+    fn fill_in(&mut self, piece: &str, suffix: &str) -> String {
+        let mut out = String::new();
+        let mut characters = piece.chars();
+        while let Some(character) = characters.next() {
+            match character {
+                '$' => out.extend(characters.next().into_iter().chain(suffix.chars())),
+                '#' => out += &self.number(),
+                _ => out.push(character),
+            }
+        }
+        out
+    }
+
+    /// Settles the open parts of `pattern` so that a variable in scope could fill the hole.
+    fn aim_at_a_variable(&mut self, pattern: &Type, instance: &mut Instance) {
+        let fitting =
+            self.scope.iter().filter_map(|(_, ty)| pattern.matching(ty, instance.clone()));
+        if let Some(settled) = self.rng.choice(fitting.collect_vec())
+            && (!pattern.is_variable() || self.rng.bool())
+        {
+            *instance = settled;
+        }
+    }
+
+    fn instantiate(&mut self, pattern: &Type, instance: &mut Instance) -> Type {
+        if pattern.is_variable() {
+            let name = pattern.0;
+            return instance.entry(name).or_insert_with(|| self.any_type(1, name != "d")).clone();
+        }
+        Type(pattern.0, pattern.1.iter().map(|part| self.instantiate(part, instance)).collect())
+    }
+
+    fn number(&mut self) -> String {
+        match self.rng.i32(-2..=4) {
+            negative @ ..0 => format!("({negative})"),
+            other => other.to_string(),
+        }
+    }
+
+    fn leaf(&mut self, ty: &Type) -> String {
+        if let Some(name) = self.variable(ty).filter(|_| self.rng.u32(0..5) > 0) {
+            return name;
+        }
+        let forms: &[&'static str] = match ty.0 {
+            "int" => &["#"],
+            "unit" => &["()"],
+            "bool" => &["true", "false", "(`int` < `int`)", "(`int` >= #)"],
+            "string" => &["\"\"", "\"a\"", "\"ab\"", "\"b\\n\\200\""],
+            "char" => &["'a'", "'b'", "'\\255'"],
+            "float" => &["0.", "0.1", "(-2.5)", "1e12", "nan"],
+            "shape" => &["Dot", "Blank", "(Line `int`)", "(Box (`int`, `int`))"],
+            "account" => &["{ owner = `int`; balance = `int` }"],
+            "list" => &["[]", "[`a`]", "[`a`; `a`; `a`]"],
+            "option" => &["None", "(Some `a`)", "(Some `a`)"],
+            "tree" => &["Leaf", "(Node (Leaf, `a`, Leaf))"],
+            "ref" => &["(ref `a`)"],
+            "array" => &["[||]", "[| `a` |]", "[| `a`; `a`; `a` |]"],
+            "pair" => &["(`a`, `b`)"],
+            _ => &["(fun $x -> `b; x: a`)"],
+        };
+        let form = forms[self.rng.usize(..forms.len())];
+        self.expand(form, ["a", "b"].into_iter().zip(ty.1.clone()).collect(), 0)
+    }
+}

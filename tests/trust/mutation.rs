@@ -1,0 +1,96 @@
+//! The prover against small edits of safe programs.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use fastrand::Rng;
+use hornpipe_core::{ExprKind, Literal, Program};
+use hornpipe_logic::Span;
+use hornpipe_syntax::Options;
+use itertools::Itertools;
+
+use crate::proofs::Tally;
+use crate::{failures, seeds, try_compile};
+
+const SWAPS: [(&str, &str); 10] = [
+    ("<", "<="),
+    ("<=", "<"),
+    (">", ">="),
+    (">=", ">"),
+    ("=", "<>"),
+    ("<>", "="),
+    ("+", "-"),
+    ("-", "+"),
+    ("&&", "||"),
+    ("||", "&&"),
+];
+
+/// A part of the text, and what replaces it.
+type Edit = (Range<usize>, String);
+
+/// Moves a constant by one, swaps an operator, or negates a condition. Not all of these compile.
+fn edits(text: &str, program: &Program) -> Vec<Edit> {
+    let range = |span: Span| span.start as usize..span.end as usize;
+    let mut edits = Vec::new();
+    for expr in &program.exprs {
+        let written = &text[range(expr.span)];
+        match expr.kind {
+            ExprKind::Literal(Literal::Int(value)) if written.parse() == Ok(value) => {
+                edits.extend([1, -1].map(|by| (range(expr.span), format!("({})", value + by))));
+            }
+            ExprKind::If(condition, ..) if written.starts_with("if") => {
+                let condition = range(program[condition].span);
+                edits.push((condition.clone(), format!("not ({})", &text[condition])));
+            }
+            _ => {}
+        }
+    }
+    for (old, new) in SWAPS {
+        let spaced = format!(" {old} ");
+        let places = text.match_indices(&spaced).map(|(at, _)| at + 1..at + 1 + old.len());
+        edits.extend(places.map(|place| (place, new.to_owned())));
+    }
+    edits.into_iter().unique().collect()
+}
+
+fn ocaml_files(folder: &Path) -> Vec<PathBuf> {
+    let paths = folder.read_dir().unwrap().map(|entry| entry.unwrap().path()).sorted();
+    let files = paths.flat_map(|path| if path.is_dir() { ocaml_files(&path) } else { vec![path] });
+    files.filter(|path| path.extension().is_some_and(|extension| extension == "ml")).collect()
+}
+
+#[test]
+fn no_failing_mutant_is_proved() {
+    let examples = Path::new(env!("CARGO_MANIFEST_DIR")).join("examples");
+    let folder = std::env::var_os("HORNPIPE_TRUST_CORPUS").map_or(examples, PathBuf::from);
+    let options = Options::default();
+    crate::run(|faults| {
+        let (mut mutations, mut originals) = (Vec::new(), Vec::new());
+        for path in ocaml_files(&folder) {
+            let text = String::from_utf8_lossy(&std::fs::read(&path).unwrap()).into_owned();
+            if let Some(safe) = try_compile(&text, &options).ok().filter(|p| failures(p).is_empty())
+            {
+                mutations
+                    .extend(edits(&text, &safe).into_iter().map(|edit| (originals.len(), edit)));
+                originals.push((path, text));
+            }
+        }
+        Rng::with_seed(seeds().start).shuffle(&mut mutations);
+
+        let mut tally = Tally::default();
+        let mutants = mutations.into_iter().filter_map(|(original, (place, new))| {
+            let (path, mut text) = originals[original].clone();
+            text.replace_range(place, &new);
+            let program = try_compile(&text, &options).ok()?;
+            let failing: BTreeSet<_> = failures(&program).iter().map(|found| found.check).collect();
+            (!failing.is_empty()).then_some((path, text, program, failing))
+        });
+        for (path, text, program, failing) in mutants.take(seeds().count()) {
+            let fault = tally.challenge(&program, &failing);
+            faults.extend(fault.map(|fault| format!("{}: {fault}, in\n{text}", path.display())));
+        }
+        println!("mutants of {} programs: {tally:?}", originals.len());
+        assert!(tally.refuted > 0);
+    });
+}
