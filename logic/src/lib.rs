@@ -4,6 +4,7 @@ mod build;
 mod clause;
 mod conditions;
 mod evidence;
+pub mod fol;
 pub mod heap;
 pub mod hochc;
 mod linear;

@@ -4,7 +4,9 @@
 //! only ever compared for equality, and [`nil`] is zero; a variable's [`Role`] tells what it is for.
 
 mod formula;
+mod snapshot;
 mod witness;
 
 pub use formula::*;
+pub use snapshot::*;
 pub use witness::*;
