@@ -4,6 +4,7 @@
 //! types of `infer`), then linked with what it uses of the library model (`link`).
 
 mod complaint;
+pub mod cyclist;
 mod elaborate;
 mod horus;
 mod infer;

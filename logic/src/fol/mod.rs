@@ -1,7 +1,7 @@
 //! First-order logic with inductive definitions.
 //!
 //! Values are finite trees. Constructors are distinct and injective, and there are always more
-//! constants than a problem names. Each relation is the least that is closed under its productions.
+//! of them than a problem names. Each relation is the least that is closed under its productions.
 
 mod evidence;
 mod formula;

@@ -3,8 +3,10 @@
 mod cyclic;
 mod derivation;
 mod descent;
+pub mod fol;
 mod model;
 mod replay;
+pub mod satisfaction;
 mod unfold;
 mod well_formed;
 

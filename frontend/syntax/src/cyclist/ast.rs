@@ -4,7 +4,7 @@ use hornpipe_logic::Span;
 
 /// A name or a number.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Word<'a> {
+pub(crate) struct Word<'a> {
     pub(super) text: &'a str,
     pub(super) span: Span,
 }
@@ -20,21 +20,21 @@ impl Word<'_> {
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Term<'a> {
+pub(crate) struct Term<'a> {
     pub(super) head: Word<'a>,
     /// What stands in brackets after it, if there are brackets.
     pub(super) operands: Option<Vec<Term<'a>>>,
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Call<'a> {
+pub(crate) struct Call<'a> {
     pub(super) predicate: Word<'a>,
     pub(super) label: Option<Word<'a>>,
     pub(super) arguments: Vec<Term<'a>>,
 }
 
 #[derive(Clone, Debug)]
-pub(super) enum Atom<'a> {
+pub(crate) enum Atom<'a> {
     /// Such as `emp`.
     Bare(Word<'a>),
     Equal(Term<'a>, Term<'a>),
@@ -44,7 +44,7 @@ pub(super) enum Atom<'a> {
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Case<'a> {
+pub(crate) struct Case<'a> {
     pub(super) atoms: Vec<Atom<'a>>,
     /// The `*` or `&` between each two.
     pub(super) connectives: Vec<Word<'a>>,
@@ -52,28 +52,27 @@ pub(super) struct Case<'a> {
 
 /// `[below] < [above]` or `[below] <= [above]`.
 #[derive(Clone, Debug)]
-pub(super) struct Order<'a> {
+pub(crate) struct Order<'a> {
     pub(super) below: Word<'a>,
     pub(super) strict: bool,
     pub(super) above: Word<'a>,
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Formula<'a> {
+pub(crate) struct Formula<'a> {
     pub(super) orders: Vec<Order<'a>>,
     pub(super) cases: Vec<Case<'a>>,
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Rule<'a> {
+pub(crate) struct Rule<'a> {
     pub(super) body: Case<'a>,
     pub(super) head: Call<'a>,
 }
 
 /// A definition, which has at least one rule.
 #[derive(Clone, Debug)]
-pub(super) struct Block<'a> {
+pub(crate) struct Block<'a> {
     pub(super) name: Word<'a>,
     pub(super) rules: Vec<Rule<'a>>,
 }
-

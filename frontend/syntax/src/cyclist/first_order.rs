@@ -62,7 +62,10 @@ impl<'a> Lowering<'a> {
     /// The atoms of a case, unless one of them is `false`.
     fn case(&mut self, case: &ast::Case<'a>) -> Result<Option<Case>> {
         if let Some(star) = case.connectives.iter().find(|word| word.text != "&") {
-            return Err(reject(*star, "is not supported in first-order logic, where `&` joins atoms"));
+            return Err(reject(
+                *star,
+                "is not supported in first-order logic, where `&` joins atoms",
+            ));
         }
         let (mut atoms, mut can_hold) = (Vec::new(), true);
         for atom in &case.atoms {
@@ -100,7 +103,10 @@ impl<'a> Lowering<'a> {
             (Some(operands), ..) => &operands[..],
             (None, "0" | "nil", _) => &[],
             _ if head.is_number() => {
-                return Err(reject(*head, "is not a term; build numbers from `0`, as in `s(s(0))`"));
+                return Err(reject(
+                    *head,
+                    "is not a term; build numbers from `0`, as in `s(s(0))`",
+                ));
             }
             (None, name, Some(bound)) if head.is_existential() => {
                 return Ok(Term::Exists(bound.insert_full(name).0 as u32));

@@ -17,7 +17,7 @@ const MAX_DEPTH: usize = 1000;
 #[logos(utf8 = false)]
 #[logos(skip r"[ \t\r\n\x0c]+")]
 #[logos(skip(r"(?-u)#[^\n]*", allow_greedy = true))]
-pub(super) enum Token {
+pub(crate) enum Token {
     #[regex(r"[A-Za-z_][A-Za-z0-9_]*'*")]
     Name,
     #[regex(r"-?[0-9]+")]
@@ -109,7 +109,9 @@ fn strange(rest: &[u8]) -> String {
 pub(super) fn explain(text: Text, error: Error) -> Diagnostic {
     let (start, end, expected) = match error {
         ParseError::User { error } => return error,
-        ParseError::UnrecognizedToken { token: (start, _, end), expected } => (start, end, expected),
+        ParseError::UnrecognizedToken { token: (start, _, end), expected } => {
+            (start, end, expected)
+        }
         ParseError::UnrecognizedEof { location, expected } => {
             (location.max(text.start), location.max(text.start), expected)
         }

@@ -14,7 +14,7 @@ pub fn read_model(text: Text) -> Result<Snapshot, Diagnostic> {
 }
 
 /// Each method takes the place of a token.
-pub(super) struct Reader<'a> {
+pub(crate) struct Reader<'a> {
     text: Text<'a>,
     snapshot: Snapshot,
     /// Those of the cell that is being read.
@@ -22,7 +22,12 @@ pub(super) struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    pub(super) fn assign(&mut self, start: u32, end: u32, value: ValueId) -> Result<(), Diagnostic> {
+    pub(super) fn assign(
+        &mut self,
+        start: u32,
+        end: u32,
+        value: ValueId,
+    ) -> Result<(), Diagnostic> {
         match self.snapshot.stack.insert(self.text.spelling(start, end).into(), value) {
             Some(_) => Err(self.reject(start, end, "has a value already")),
             None => Ok(()),
@@ -32,7 +37,8 @@ impl Reader<'_> {
     pub(super) fn allocate(&mut self, start: u32, end: u32) -> Result<(), Diagnostic> {
         let address = self.address(start, end)?;
         if !self.snapshot.allocate(address, &self.fields) {
-            let why = if address == NIL { "is nil, which has no cell" } else { "has a cell already" };
+            let why =
+                if address == NIL { "is nil, which has no cell" } else { "has a cell already" };
             return Err(self.reject(start, end, why));
         }
         self.fields.clear();
@@ -56,7 +62,12 @@ impl Reader<'_> {
         }
     }
 
-    fn value(&mut self, start: u32, end: u32, read: Option<Constant>) -> Result<ValueId, Diagnostic> {
+    fn value(
+        &mut self,
+        start: u32,
+        end: u32,
+        read: Option<Constant>,
+    ) -> Result<ValueId, Diagnostic> {
         let constant = read.ok_or_else(|| self.reject(start, end, "does not fit in 64 bits"))?;
         Ok(self.snapshot.value(constant))
     }

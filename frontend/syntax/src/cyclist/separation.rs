@@ -11,8 +11,6 @@ use rustc_hash::FxHashMap;
 use super::ast::{self, Atom, Block, Case, Formula, Word};
 use super::{Library, Reached, Result, forbid_label, reject};
 
-
-
 pub(super) fn entailment(library: &Library, left: &Formula, right: &Formula) -> Result<Entailment> {
     let mut lowering = Lowering::new(library);
     let mut scope = Scope { has_labels: true, ..Scope::default() };
@@ -28,9 +26,11 @@ pub(super) fn query(library: &Library, formula: &Formula, snapshot: &Snapshot) -
     let mut lowering = Lowering::new(library);
     let rules = formula.cases.iter().map(|case| lowering.rule(&free, case)).try_collect()?;
     let mut definitions = lowering.finish()?;
-    let formula = definitions.shapes.push(Shape { name: "".into(), parameters: slots(&free), rules });
+    let formula =
+        definitions.shapes.push(Shape { name: "".into(), parameters: slots(&free), rules });
     let arguments = free.iter().map(|term| {
-        let complaint = "has no value on the model's stack; end its name with `'` to mean any value";
+        let complaint =
+            "has no value on the model's stack; end its name with `'` to mean any value";
         snapshot.stack.get(term.head.text).copied().ok_or_else(|| reject(term.head, complaint))
     });
     Ok(Query { definitions, formula, arguments: arguments.try_collect()? })
@@ -162,7 +162,9 @@ impl<'a> Lowering<'a> {
                     _ => return Err(reject(*word, "is not a formula; a predicate needs brackets")),
                 },
                 Atom::Equal(a, b) => heap.pure.push(scope.term(a)?.equals(&scope.term(b)?)),
-                Atom::Distinct(a, b) => heap.pure.push(scope.term(a)?.equals(&scope.term(b)?).not()),
+                Atom::Distinct(a, b) => {
+                    heap.pure.push(scope.term(a)?.equals(&scope.term(b)?).not())
+                }
                 Atom::PointsTo(address, fields) => {
                     let (address, record) = (scope.term(address)?, self.record(fields.len()));
                     heap.cells.push(Cell { address, record, fields: scope.terms(fields)? });

@@ -1,0 +1,122 @@
+//! Decides whether a concrete stack and heap satisfy a formula, after Brotherston, Gorogiannis,
+//! Kanovich and Rowe, "Model checking for symbolic-heap separation logic with inductive
+//! predicates" (POPL 2016).
+
+mod backtrack;
+mod blame;
+mod bottom_up;
+mod classify;
+mod machine;
+mod owned;
+mod program;
+mod store;
+mod top_down;
+
+use std::time::Instant;
+
+use hornpipe_logic::Cause;
+use hornpipe_logic::heap::{Query, Snapshot};
+
+pub use self::blame::Fault;
+pub use self::classify::Class;
+use self::machine::Machine;
+use self::program::Program;
+
+/// A way to decide satisfaction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Algorithm {
+    /// Unfolds without ever choosing, in linear time. Needs MEM, CV and DET.
+    TopDown,
+    /// Unfolds, tries each choice, and remembers failures. Needs MEM.
+    Backtracking,
+    /// Computes every sub-heap of which a predicate holds. Always applies.
+    BottomUp,
+}
+
+impl Algorithm {
+    /// All of them, fastest first.
+    pub const ALL: [Self; 3] = [Self::TopDown, Self::Backtracking, Self::BottomUp];
+
+    /// What it is called.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::TopDown => "top-down",
+            Self::Backtracking => "backtracking",
+            Self::BottomUp => "bottom-up",
+        }
+    }
+
+    /// Whether it decides definitions of `class`.
+    pub fn suits(self, class: Class) -> bool {
+        match self {
+            Self::TopDown => {
+                class.consumes_memory && class.is_constructive && class.is_deterministic
+            }
+            Self::Backtracking => class.consumes_memory,
+            Self::BottomUp => true,
+        }
+    }
+}
+
+/// How much of the heap a formula must describe.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Extent {
+    /// Every cell.
+    Whole,
+    /// Any part.
+    Part,
+}
+
+/// A formula that is ready to be checked.
+#[derive(Debug)]
+pub struct ModelChecker<'a> {
+    program: Program<'a>,
+    class: Class,
+}
+
+impl<'a> ModelChecker<'a> {
+    /// Prepares `query`, whose pure facts must be equations and disequations.
+    pub fn new(query: &'a Query) -> Result<Self, Cause> {
+        let program = Program::new(query)?;
+        Ok(Self { class: Class::of(&program), program })
+    }
+
+    /// The class of the formula and its definitions.
+    pub fn class(&self) -> Class {
+        self.class
+    }
+
+    /// The fastest algorithm that suits them.
+    pub fn fastest(&self) -> Algorithm {
+        let suitable = Algorithm::ALL.into_iter().find(|algorithm| algorithm.suits(self.class));
+        suitable.unwrap_or(Algorithm::BottomUp)
+    }
+
+    /// What keeps `snapshot` from satisfying the formula, if anything does.
+    pub fn fault(
+        &self,
+        snapshot: &Snapshot,
+        extent: Extent,
+        algorithm: Algorithm,
+        deadline: Instant,
+    ) -> Result<Option<Fault>, Cause> {
+        if !algorithm.suits(self.class) {
+            let (name, class) = (algorithm.name(), self.class);
+            return Err(Cause::GaveUp(format!("{name} does not apply, as the class is {class}")));
+        }
+        let mut machine = Machine::new(&self.program, snapshot, extent, deadline);
+        // Search would find this out only after trying every way to own the other cells.
+        if algorithm != Algorithm::TopDown
+            && extent == Extent::Whole
+            && let Some(fault) = blame::misfit(&self.program, snapshot)
+        {
+            return Ok(Some(fault));
+        }
+        let holds = match algorithm {
+            Algorithm::TopDown => top_down::holds(&mut machine)?,
+            Algorithm::Backtracking => backtrack::holds(&mut machine)?,
+            Algorithm::BottomUp => bottom_up::holds(&mut machine)?,
+        };
+        Ok((!holds).then(|| machine.blame.explain(&self.program, snapshot)))
+    }
+}
