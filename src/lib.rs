@@ -11,7 +11,7 @@ mod solve;
 pub mod source;
 mod verify;
 
-pub use limits::{Limits, roomy_thread};
+pub use limits::{Limits, no_thread, roomy_thread};
 pub use prove::{Conclusion, prove};
 pub use solve::solve;
 pub use verify::{Basis, Decision, Tactics, Verified, compile, verify};

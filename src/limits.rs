@@ -1,5 +1,6 @@
 //! Time, memory and stack for the work that is done in this process.
 
+use std::io;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread::Builder;
 use std::time::{Duration, Instant};
@@ -15,6 +16,13 @@ const STACK_BYTES: usize = 1 << 30;
 /// A thread whose stack has room for recursion over any input that is accepted.
 pub fn roomy_thread() -> Builder {
     Builder::new().stack_size(STACK_BYTES)
+}
+
+/// Says why a [`roomy_thread`] may have failed to start.
+pub fn no_thread(error: io::Error) -> io::Error {
+    io::Error::other(format!(
+        "cannot start a thread with a 1 GB stack (is `ulimit -v` set?): {error}"
+    ))
 }
 
 /// Whether this process has more than `bytes` resident.
@@ -52,7 +60,9 @@ impl Limits {
         work: impl FnOnce() -> T + Send + 'static,
     ) -> Result<T, Cause> {
         let (sender, receiver) = mpsc::channel();
-        roomy_thread().spawn(move || sender.send(work()).ok()).map_err(|_| Cause::OutOfMemory)?;
+        roomy_thread()
+            .spawn(move || sender.send(work()).ok())
+            .map_err(|error| Cause::Crashed(no_thread(error).to_string()))?;
         loop {
             match receiver.recv_timeout(self.remaining().min(MEMORY_POLL)) {
                 Ok(result) => return Ok(result),

@@ -2,11 +2,10 @@
 
 mod cli;
 
-use anyhow::Context;
 use clap::Parser;
 use hornpipe::queue::{WORKER_ARGUMENT, exit_now, serve};
 use hornpipe::report::Status;
-use hornpipe::roomy_thread;
+use hornpipe::{no_thread, roomy_thread};
 
 use crate::cli::{Cli, Command, output};
 
@@ -29,7 +28,7 @@ unsafe fn execute(command: Command) -> anyhow::Result<Status> {
         command.execute(&queue).unwrap_or_else(|error| complain(&error, Status::Rejected))
     });
     // A panic has been reported already.
-    Ok(thread.context("cannot start a thread")?.join().unwrap_or(Status::Internal))
+    Ok(thread.map_err(no_thread)?.join().unwrap_or(Status::Internal))
 }
 
 fn complain(error: &anyhow::Error, status: Status) -> Status {

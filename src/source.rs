@@ -30,6 +30,9 @@ pub fn read(path: &Path) -> io::Result<Source> {
     if input.take(limit + 1).read_to_end(&mut bytes)? as u64 > limit {
         return Err(io::Error::other(format!("it is larger than {MAX_MEGABYTES} MB")));
     }
+    if let [0xff, 0xfe, ..] | [0xfe, 0xff, ..] = bytes[..] {
+        return Err(io::Error::other("it is UTF-16; save it as UTF-8"));
+    }
     if bytes.starts_with(BYTE_ORDER_MARK) {
         bytes.drain(..BYTE_ORDER_MARK.len());
     }
@@ -79,9 +82,11 @@ impl Excerpt {
     fn new(line: &[u8], start: usize, end: usize) -> Self {
         let line = line.trim_ascii_end();
         let (from, to) = (start.saturating_sub(EXCERPT_REACH), start + EXCERPT_REACH);
-        let part = |from: usize, to: usize| {
-            printable(&String::from_utf8_lossy(&line[from.min(line.len())..to.min(line.len())]))
-        };
+        let is_inside_character = |at: &usize| line[*at] & 0xc0 == 0x80;
+        let boundary =
+            |at| (at..line.len()).find(|at| !is_inside_character(at)).unwrap_or(line.len());
+        let part =
+            |from, to| printable(&String::from_utf8_lossy(&line[boundary(from)..boundary(to)]));
         let ellipsis = |cut| if cut { "..." } else { "" };
         let before = ellipsis(from > 0).to_string() + &part(from, start);
         let marked = part(start, end.min(to));
@@ -159,6 +164,11 @@ mod tests {
             shown(b"a match\nwith b", 2, 12),
             ["File \"a.ml\", lines 1-2, characters 2-4", "a match", "  ^^^^^"]
         );
+    }
+
+    #[test]
+    fn a_character_is_not_cut_in_two() {
+        assert_eq!(shown("x é y".as_bytes(), 2, 3)[1..], ["x é y", "  ^"]);
     }
 
     #[test]

@@ -16,7 +16,8 @@ pub(crate) fn print(text: impl AsRef<[u8]>) -> io::Result<()> {
     let mut stdout = io::stdout().lock();
     match stdout.write_all(text.as_ref()).and_then(|()| stdout.flush()) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => exit_now(CLOSED_PIPE),
-        result => result,
+        Err(error) => Err(io::Error::other(format!("cannot write to standard output: {error}"))),
+        Ok(()) => Ok(()),
     }
 }
 

@@ -3,8 +3,9 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use hornpipe_chc::{Slice, Strategy};
+use hornpipe_chc::{Slice, Strategy, schedule};
 use hornpipe_logic::System;
+use rustc_hash::FxHashMap;
 
 use super::rungs::{FIRST_ROUND, GROWTH, PER_CLAUSE};
 
@@ -14,8 +15,8 @@ pub(super) struct Plan {
     rounds: u32,
     round_time: Duration,
     waiting: VecDeque<Slice>,
-    /// Strategies that more time will not help.
-    hopeless: Vec<Strategy>,
+    /// The least time with which each strategy is worth starting again.
+    worthwhile: FxHashMap<Strategy, Duration>,
 }
 
 impl Plan {
@@ -27,32 +28,41 @@ impl Plan {
         remaining: Duration,
     ) -> Option<Slice> {
         loop {
-            self.waiting.retain(|slice| !self.hopeless.contains(&slice.strategy));
+            self.waiting.retain(|slice| {
+                let least = self.worthwhile.get(&slice.strategy);
+                least.is_none_or(|least| slice.time.min(remaining) >= *least)
+            });
             if let Some(slice) = self.waiting.front() {
                 return Some(*slice);
             }
             if remaining <= self.round_time {
                 return None;
             }
+            // The schedule's turns suit small systems, so for a large one they are all stretched.
             let first = FIRST_ROUND + PER_CLAUSE * system.clauses.len() as u32;
+            let stretch = first.div_duration_f64(FIRST_ROUND);
             let time = first.max(self.round_time * GROWTH).min(remaining);
             (self.rounds, self.round_time) = (self.rounds + 1, time);
+            let stretched = |slice: Slice| Slice { time: slice.time.mul_f64(stretch), ..slice };
             self.waiting = match engine {
                 Some(strategy) => [Slice { strategy, time }].into(),
-                None => hornpipe_chc::schedule(system, 1, time).into(),
+                None => {
+                    schedule(system, 1, time.div_f64(stretch)).into_iter().map(stretched).collect()
+                }
             };
-            // A schedule may give its last slice whatever is left, which here is the round.
-            self.waiting.iter_mut().for_each(|slice| slice.time = slice.time.min(time));
         }
     }
 
     /// Moves past the attempt that [`Self::peek`] gave.
     pub(super) fn advance(&mut self) {
-        self.waiting.pop_front();
+        if let Some(Slice { strategy, time }) = self.waiting.pop_front() {
+            self.worthwhile.insert(strategy, time * 3 / 2);
+        }
     }
 
+    /// Notes that more time will not help `strategy`.
     pub(super) fn give_up_on(&mut self, strategy: Strategy) {
-        self.hopeless.push(strategy);
+        self.worthwhile.insert(strategy, Duration::MAX);
     }
 
     /// Whether every attempt of the first round has been started.

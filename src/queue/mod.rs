@@ -27,7 +27,7 @@ pub use self::process::WORKER_ARGUMENT;
 use self::process::Worker;
 pub use self::race::Attempt;
 pub use self::serve::{exit_now, serve};
-use crate::limits::{Limits, roomy_thread};
+use crate::limits::{Limits, no_thread, roomy_thread};
 
 /// How long to wait for workers that have been ended. A small one is gone in well under a
 /// millisecond, and then leaves no zombie and counts in our CPU time; a large one is slow to go.
@@ -160,7 +160,7 @@ impl Queue {
         std::thread::scope(|scope| {
             let (sender, results) = mpsc::channel();
             for sender in std::iter::repeat_n(sender, self.jobs.min(inputs.len())) {
-                roomy_thread().spawn_scoped(scope, || work_through(sender))?;
+                roomy_thread().spawn_scoped(scope, || work_through(sender)).map_err(no_thread)?;
             }
             let mut early = BTreeMap::new();
             let mut due = 0;

@@ -11,7 +11,7 @@ use hornpipe_logic::Cause;
 use super::process::Worker;
 use super::wire::{self, Budget};
 use super::{Agenda, FAREWELL, Finding, Goal, Obligation, Queue, Remembered, Reply, locked};
-use crate::limits::{Limits, roomy_thread};
+use crate::limits::{Limits, no_thread, roomy_thread};
 
 /// How long the first slot runs alone. Most inputs are answered by then, and a second worker
 /// would only slow the first.
@@ -129,11 +129,14 @@ impl<A: Agenda> Race<'_, A> {
         let mut worker = self.queue.hire()?;
         let line = worker.line()?;
         let (sender, remembered) = (self.sender.clone(), Arc::clone(&self.queue.remembered));
-        roomy_thread().spawn(move || {
-            let notice = |finding| drop(sender.send(Event::Found(finding)));
-            let reply = recall_or_ask(&remembered, &goal, |goal| worker.ask(budget, goal, notice));
-            sender.send(Event::Finished { number, reply, worker }).ok();
-        })?;
+        roomy_thread()
+            .spawn(move || {
+                let notice = |finding| drop(sender.send(Event::Found(finding)));
+                let reply =
+                    recall_or_ask(&remembered, &goal, |goal| worker.ask(budget, goal, notice));
+                sender.send(Event::Finished { number, reply, worker }).ok();
+            })
+            .map_err(no_thread)?;
         Ok(line)
     }
 

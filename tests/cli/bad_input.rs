@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::harness::{Folder, hornpipe, read, verify};
+use crate::harness::{Folder, hornpipe, piped, read, verify};
 
 #[test]
 fn a_bad_program_gets_a_located_message() {
@@ -17,6 +17,15 @@ fn a_bad_program_gets_a_located_message() {
     ];
     let messages = programs.map(|program| verify(program, &[]).rejection());
     insta::assert_snapshot!(messages.join("\n"));
+}
+
+#[test]
+fn every_command_names_utf_16() {
+    let text: Vec<_> = "\u{feff}let x = 1".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for command in ["verify", "export", "solve", "prove", "run"] {
+        let ran = piped(&[command, "-"], &text);
+        assert!(ran.status == 2 && (ran.stdout + &ran.stderr).contains("UTF-16"), "{command}");
+    }
 }
 
 #[test]

@@ -44,7 +44,9 @@ fn each_check_has_its_own_result() {
 
 #[test]
 fn json_has_every_check() {
-    let report = verify_mixed(&["--format", "json"]).json(1);
+    let mut report = verify_mixed(&["--format", "json"]).json(1);
+    // Rungs race, so which of them proves a check can vary.
+    assert!(std::mem::replace(&mut report["checks"][1]["by"], json!("a rung")).is_string());
     insta::assert_snapshot!(serde_json::to_string_pretty(&report).unwrap());
 }
 
