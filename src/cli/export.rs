@@ -23,7 +23,7 @@ pub(crate) struct Export {
     #[arg(long, value_enum, default_value_t = Target::Smtlib)]
     to: Target,
     /// Which way of making clauses to use
-    #[arg(long, default_value_t = Rung::FIRST, value_parser = common::one_of::<Rung>(Rung::all().map(Rung::name)))]
+    #[arg(long, default_value_t = Rung::EXPORTED, value_parser = common::one_of::<Rung>(Rung::all().map(Rung::name)))]
     rung: Rung,
     /// Write only this part of the program's goals
     #[arg(long, value_enum, value_name = "PART")]

@@ -54,6 +54,9 @@ impl Rung {
     /// The rung that is tried first.
     pub const FIRST: Self = Self(0);
 
+    /// The rung that `export` writes: the first that keeps the elements of lists and arrays.
+    pub const EXPORTED: Self = Self(1);
+
     /// Every rung.
     pub fn all() -> impl Iterator<Item = Self> {
         (0..RECIPES.len()).map(Self)

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use hornpipe_core::Encoding::{self, Exact, Measured, Refined};
+use hornpipe_core::Encoding::{self, Combined, Exact, Measured, Refined, Sized};
 use hornpipe_horn::higher::Policy::{self, Modular, Specialised, Summarised};
 
 use self::Method::{Defunctionalise, Refine};
@@ -28,12 +28,14 @@ pub(super) enum Method {
 /// gets time in proportion to its weight. A clock shows time used, divided by weight.
 pub(super) const RECIPES: &[Recipe] = &[
     // name, encoding, method, delay, weight
-    recipe("specialised", Refined, Refine(Specialised), 0, 4),
+    recipe("sized", Sized, Refine(Specialised), 0, 4),
+    recipe("specialised", Refined, Refine(Specialised), 5, 4),
     recipe("summarised", Refined, Refine(Summarised), 30, 2),
     recipe("modular", Refined, Refine(Modular), 50, 1),
     recipe("measured-specialised", Measured, Refine(Specialised), 20, 3),
     recipe("measured-summarised", Measured, Refine(Summarised), 60, 1),
-    recipe("measured-modular", Measured, Refine(Modular), 100, 1),
+    recipe("combined-specialised", Combined, Refine(Specialised), 100, 1),
+    recipe("combined-modular", Combined, Refine(Modular), 150, 1),
     recipe("exact-specialised", Exact, Refine(Specialised), 40, 2),
     recipe("exact-summarised", Exact, Refine(Summarised), 80, 1),
     recipe("exact-modular", Exact, Refine(Modular), 150, 1),

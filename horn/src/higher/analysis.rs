@@ -5,7 +5,7 @@ use std::rc::Rc;
 use hornpipe_logic::hochc::{Expr, ExprKind, HigherSort, Polarity, Problem, Symbol};
 use index_vec::{IndexVec, index_vec};
 use petgraph::graphmap::DiGraphMap;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 /// How much code one use of a relation may copy.
 const COPY_LIMIT: u32 = 2500;
@@ -25,6 +25,8 @@ pub(super) struct Analysis {
     pub(super) polarity: Polarity,
     pub(super) mentions: IndexVec<Symbol, u32>,
     pub(super) components: FxHashMap<Symbol, Rc<Component>>,
+    /// The symbols that matter to some formula. Any other is only passed from call to call.
+    pub(super) needed: FxHashSet<Symbol>,
 }
 
 impl Analysis {
@@ -37,7 +39,12 @@ impl Analysis {
                 }
             });
         }
-        Self { polarity: polarity(problem), mentions, components: components(problem) }
+        Self {
+            polarity: polarity(problem),
+            mentions,
+            components: components(problem),
+            needed: needed(problem),
+        }
     }
 
     /// The size of what a mention of `symbol` copies.
@@ -66,6 +73,34 @@ fn polarity(problem: &Problem) -> Polarity {
     } else {
         Polarity::Success
     }
+}
+
+fn needed(problem: &Problem) -> FxHashSet<Symbol> {
+    let mut passed_to = FxHashMap::<Symbol, Vec<Symbol>>::default();
+    let mut found = Vec::new();
+    let mut pending: Vec<_> = problem.roots().collect();
+    while let Some(expr) = pending.pop() {
+        match expr.kind() {
+            ExprKind::Apply(head, arguments)
+                if let Some(callee) = head.as_symbol().and_then(|s| problem.relations.get(&s)) =>
+            {
+                for (parameter, argument) in callee.unfold().0.iter().zip(arguments) {
+                    match argument.as_symbol() {
+                        Some(symbol) => passed_to.entry(*parameter).or_default().push(symbol),
+                        None => pending.push(argument),
+                    }
+                }
+            }
+            kind if kind.children().next().is_none() => found.extend(expr.free()),
+            kind => pending.extend(kind.children()),
+        }
+    }
+    let mut needed = FxHashSet::default();
+    while let Some(symbol) = found.pop() {
+        needed.insert(symbol);
+        found.extend(passed_to.remove(&symbol).into_iter().flatten());
+    }
+    needed
 }
 
 fn components(problem: &Problem) -> FxHashMap<Symbol, Rc<Component>> {

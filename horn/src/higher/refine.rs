@@ -296,7 +296,13 @@ impl<'a> Refiner<'a> {
         for parameter in component.members.iter().flat_map(parameters) {
             let is_summarised =
                 self.policy == Policy::Summarised && problem.symbols[*parameter].is_continuation;
-            if let Some(position) = unchanging.get(parameter).filter(|_| !is_summarised) {
+            if !self.analysis.needed.contains(parameter) {
+                let unused = match &problem.symbols[*parameter].sort {
+                    HigherSort::First(_) => continue,
+                    HigherSort::Relation(_) => Value::Top,
+                };
+                fixed.insert(*parameter, unused);
+            } else if let Some(position) = unchanging.get(parameter).filter(|_| !is_summarised) {
                 let value = self.share(*parameter, arguments[*position].clone(), context);
                 value.collect_vars(&mut ghosts);
                 fixed.insert(*parameter, value);
@@ -304,7 +310,8 @@ impl<'a> Refiner<'a> {
         }
         for (parameter, argument) in parameters(&entry).iter().zip(arguments) {
             let declared = &problem.symbols[*parameter];
-            if declared.sort.is_relation() && !declared.is_continuation {
+            let is_open = fixed.get(*parameter).is_none();
+            if is_open && declared.sort.is_relation() && !declared.is_continuation {
                 argument.collect_vars(&mut ghosts);
             }
         }

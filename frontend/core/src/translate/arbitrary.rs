@@ -87,11 +87,12 @@ impl Translator<'_> {
         let (layout, family) = (self.layouts.of(node), &self.layouts.families[&node]);
         let parts = layout.parts().iter().enumerate().map(|(part, layout)| match part {
             Summary::SIZE => self.any_int(&format!("{name}_length"), Some(0), None, path).into(),
-            Summary::ELEMENTS => (family.cases.iter().zip(layout.sorts()))
-                .map(|(&(node, c), sort)| {
-                    self.arbitrary_table(&sort, path, |this, path| {
+            Summary::ELEMENTS => (family.cases.iter().zip(layout.parts()))
+                .map(|(&(node, c), table)| match table {
+                    Layout::Leaf { sort, .. } => self.arbitrary_table(sort, path, |this, path| {
                         this.arbitrary_payload(node, c, "element", path)
-                    })
+                    }),
+                    Layout::Group(_) => Value::unit(),
                 })
                 .collect(),
             _ => self.unknown(name, layout, path),

@@ -80,8 +80,9 @@ impl Translator<'_> {
         if !summary[Summary::HEADS][c.index].parts().is_empty() {
             summary = summary.with(&[Summary::HEADS, c.index], payload.clone());
         }
-        let sorts = layout.parts()[Summary::ELEMENTS].sorts();
-        for (position, (case, sort)) in family.cases.iter().zip(&sorts).enumerate() {
+        let tables = layout.parts()[Summary::ELEMENTS].parts();
+        for (position, (case, table)) in family.cases.iter().zip(tables).enumerate() {
+            let Layout::Leaf { sort, .. } = table else { continue };
             let route = [Summary::ELEMENTS, position];
             let inner: Vec<_> = children.iter().map(|child| child.at(&route).expr()).collect();
             let own = (*case == (node, c)).then_some(&payload);
@@ -93,7 +94,7 @@ impl Translator<'_> {
             summary = summary.with(&route, table);
         }
         path.remember(&summary, c, block);
-        let measures = self.measure(node, &summary, path);
+        let measures = self.measure(node, &summary, block, path);
         summary.with(&[Summary::MEASURES], measures)
     }
 
@@ -172,24 +173,28 @@ impl Translator<'_> {
         }
         path.remember(summary, c, &block);
         if !self.is_measuring {
-            let measures = self.measure(node, summary, path);
+            let measures = self.measure(node, summary, &block, path);
             self.assume(measures.agrees_with(&summary[Summary::MEASURES]), path);
         }
         block
     }
 
     fn payload(&mut self, node: Node, summary: &Value, c: ConstructorId, path: &mut Path) -> Value {
-        let layout: Layout = self.layouts.payload(node, c);
+        let layout = self.layouts.payload(node, c);
         let cases = &self.layouts.families[&node].cases;
         let Some(case) = cases.iter().position(|case| *case == (node, c)) else {
             return self.placeholder(&layout);
         };
         let head = Some(&summary[Summary::HEADS][c.index]).filter(|head| !head.parts().is_empty());
-        if let Some(head) = head.filter(|_| self.is_measuring) {
-            return head.clone();
-        }
+        let table = match (&summary[Summary::ELEMENTS][case], head) {
+            (Value::Relation(table), _) if head.is_none() || !self.is_measuring => table,
+            (_, Some(head)) => return head.clone(),
+            (_, None) => return self.unknown("element", &layout, path),
+        };
         let size = [summary[Summary::SIZE].term().clone()];
-        let payload = self.look_up(&summary[Summary::ELEMENTS][case].expr(), &size, &layout, path);
+        // With a choice of cases, that there is a payload at all tells which one this can be.
+        let is_telling = cases.iter().filter(|(other, _)| *other == node).count() > 1;
+        let payload = self.look_up(table, &size, &layout, is_telling, path);
         self.assume(Term::and(head.map(|head| head.agrees_with(&payload))), path);
         payload
     }

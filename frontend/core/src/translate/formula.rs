@@ -24,6 +24,13 @@ pub(super) enum Step {
     /// Alternatives. Where they are merged again, no two hold of the same values.
     Fork(Vec<Point>),
     Apply(Expr, Vec<Operand>),
+    /// Binds the symbols to what a table holds. Without `keep`, only if they have a use.
+    LookUp {
+        table: Expr,
+        symbols: Vec<Symbol>,
+        keep: bool,
+        next: Point,
+    },
 }
 
 pub(super) enum Operand {
@@ -91,7 +98,7 @@ impl Formula {
         let before = introduced.len();
         let summary = match &self.steps[point] {
             Step::Open => holes.remove(&point).map(|terms| (true.into(), terms)),
-            Step::Apply(..) => None,
+            Step::Apply(..) | Step::LookUp { .. } => None,
             Step::Assume(assumed, next) => self
                 .summarise(*next, holes, introduced)
                 .map(|(condition, terms)| (Term::and([assumed.clone(), condition]), terms)),
@@ -139,6 +146,13 @@ impl Formula {
             }
             Step::If(test, yes, no) => {
                 Expr::or([guarded(test.clone(), *yes), guarded(test.not(), *no)])
+            }
+            Step::LookUp { table, symbols, keep, next } => {
+                let rest = self.build(*next);
+                if !keep && !symbols.iter().any(|symbol| rest.mentions(*symbol)) {
+                    return rest;
+                }
+                table.apply([eta_reduced(symbols, rest)])
             }
             Step::Fork(alternatives) => Expr::or(alternatives.iter().map(|next| self.build(*next))),
             Step::Apply(relation, operands) => {

@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 
 use hornpipe_logic::hochc::{Expr, Symbol};
 
-use super::Translator;
 use super::effects::{Convention, Effect};
 use super::formula::{Operand, Point, Step};
 use super::path::{Exit, Path};
 use super::shapes::Node;
 use super::value::{Layout, Value};
 use super::walk::free_variables;
+use super::{Encoding, Translator};
 use crate::{ExprId, ExprKind, VarId};
 
 impl Translator<'_> {
@@ -123,6 +123,10 @@ impl Translator<'_> {
         if self.is_measuring {
             return self.call_in_measure(function, arguments, path);
         }
+        let measured = self.measured(function, &arguments[0]);
+        if measured.is_some() && self.layouts.encoding == Encoding::Measured {
+            return measured;
+        }
         let mut value = self.value(function, path)?;
         let mut node = self.flow.expr(function);
         let mut remaining = arguments.as_slice();
@@ -137,7 +141,8 @@ impl Translator<'_> {
             value = self.call(applied, &convention, path);
             (node, remaining) = (convention.result, later);
         }
-        if let Some(measured) = self.measured(function, &arguments[0]) {
+        // Running a measure all the same lets facts about it be proved by induction.
+        if let Some(measured) = measured {
             self.assume(value.agrees_with(&measured), path);
         }
         Some(value)
@@ -161,7 +166,7 @@ impl Translator<'_> {
     }
 
     /// A continuation of `path`, and the start of its body.
-    pub(super) fn resumption(
+    fn resumption(
         &mut self,
         name: &str,
         layout: &Layout,

@@ -59,7 +59,7 @@ pub(super) struct Layouts<'a> {
     flow: &'a Flow<'a>,
     effects: &'a Effects,
     measures: &'a Measures,
-    encoding: Encoding,
+    pub(super) encoding: Encoding,
     pub(super) families: FxHashMap<Node, Rc<Family>>,
     values: FxHashMap<Node, Layout>,
     pub(super) datatypes: Datatypes,
@@ -205,7 +205,10 @@ impl<'a> Layouts<'a> {
             return self.declare_datatypes(family, &bases);
         }
         let elements: Layout = (family.cases.iter())
-            .map(|&(node, constructor)| Self::table(1, &self.payload(node, constructor)))
+            .map(|case @ &(node, constructor)| match self.encoding {
+                encoding if encoding.forgets_elements() && is_first_order(case) => Layout::unit(),
+                _ => Self::table(1, &self.payload(node, constructor)),
+            })
             .collect();
         let mut decided = Vec::new();
         for &node in &family.datatypes {
@@ -213,8 +216,7 @@ impl<'a> Layouts<'a> {
             let constants = constructors.iter().filter(|c| self.is_constant(**c)).count();
             let needs_tag = constants > 1 || constructors.len() - constants > 1;
             let heads = constructors.iter().map(|&constructor| {
-                let keep =
-                    self.encoding == Encoding::Measured && is_first_order(&(node, constructor));
+                let keep = self.encoding.has_measures() && is_first_order(&(node, constructor));
                 let payload = self.payload(node, constructor).relabelled("head");
                 if keep { payload } else { Layout::unit() }
             });
@@ -389,6 +391,7 @@ impl<'a> Layouts<'a> {
             let nested = |sort| (0..dimensions).fold(sort, |sort, _| Sort::array(Sort::Int, sort));
             match content.stored_sorts() {
                 _ if dimensions == 0 => content,
+                Some(_) if self.encoding.forgets_elements() && is_array => Layout::unit(),
                 Some(sorts) if self.encoding == Encoding::Exact || sorts.is_empty() => {
                     sorts.into_iter().map(|sort| Layout::individual("", nested(sort))).collect()
                 }

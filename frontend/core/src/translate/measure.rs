@@ -4,7 +4,7 @@
 //! those of its children, and a call of the function is known to return it. This is sound only
 //! for a function that is total and pure, and so for structural recursion alone.
 
-use hornpipe_logic::{Name, Sort};
+use hornpipe_logic::{Name, Sort, Term};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Translator;
@@ -13,7 +13,7 @@ use super::layout::Summary;
 use super::path::Path;
 use super::shapes::{Node, is_plain};
 use super::value::Value;
-use crate::{Binding, ExprId, ExprKind, Origin, Pattern, Primitive, Type, VarId};
+use crate::{Binding, DataId, ExprId, ExprKind, Origin, Pattern, Primitive, Type, VarId};
 
 /// Helpers are unfolded at every constructor, so a measure may be only this large with them.
 const SIZE_LIMIT: usize = 300;
@@ -21,8 +21,18 @@ const SIZE_LIMIT: usize = 300;
 pub(super) struct Measure {
     pub(super) name: Name,
     pub(super) sort: Sort,
-    parameter: VarId,
-    body: ExprId,
+    definition: Definition,
+}
+
+enum Definition {
+    Function {
+        parameter: VarId,
+        body: ExprId,
+    },
+    /// Whether a list of integers is in order.
+    Order {
+        ascending: bool,
+    },
 }
 
 #[derive(Default)]
@@ -52,6 +62,20 @@ impl Measures {
                 }
             }
         }
+        let shapes = &flow.shapes;
+        let is_list_of_integers = |node: &Node| {
+            matches!(shapes.ty(*node), Type::Data(DataId::LIST, _))
+                && *shapes.ty(shapes.part(*node, 0)) == Type::Int
+        };
+        for node in shapes.roots().filter(is_list_of_integers) {
+            let orders =
+                [("ascending", true), ("descending", false)].map(|(name, ascending)| Measure {
+                    name: name.into(),
+                    sort: Sort::Bool,
+                    definition: Definition::Order { ascending },
+                });
+            measures.by_node.entry(node).or_insert_with(|| orders.into());
+        }
         measures
     }
 
@@ -79,7 +103,11 @@ impl Measures {
         {
             let known = self.by_node.entry(flow.variable(parameter)).or_default();
             self.positions.insert(var, known.len());
-            known.push(Measure { name: program[var].name.clone(), sort, parameter, body: *body });
+            known.push(Measure {
+                name: program[var].name.clone(),
+                sort,
+                definition: Definition::Function { parameter, body: *body },
+            });
         }
     }
 
@@ -171,13 +199,23 @@ impl Review<'_> {
 }
 
 impl Translator<'_> {
-    /// The measures of a value whose block `path` has a view of.
-    pub(super) fn measure(&mut self, node: Node, summary: &Value, path: &mut Path) -> Value {
+    /// The measures of a value whose `block` is in view on `path`.
+    pub(super) fn measure(
+        &mut self,
+        node: Node,
+        summary: &Value,
+        block: &Value,
+        path: &mut Path,
+    ) -> Value {
         let outer = std::mem::take(&mut self.values);
         self.is_measuring = true;
-        let measures = self.measures.of(node).iter().map(|measure| {
-            self.values.insert(measure.parameter, summary.clone());
-            self.value(measure.body, path).expect("a measure returns")
+        let measures = self.measures.of(node).iter().enumerate();
+        let measures = measures.map(|(position, measure)| match measure.definition {
+            Definition::Function { parameter, body } => {
+                self.values.insert(parameter, summary.clone());
+                self.value(body, path).expect("a measure returns")
+            }
+            Definition::Order { ascending } => is_in_order(block, ascending, position).into(),
         });
         let measures = measures.collect();
         self.is_measuring = false;
@@ -208,4 +246,13 @@ impl Translator<'_> {
         }
         self.measured(function, &arguments[0])
     }
+}
+
+/// Whether the list with this block is in order, given that measure `position` says so of its tail.
+fn is_in_order(block: &Value, ascending: bool, position: usize) -> Term {
+    let [first, tail, _address] = block.parts() else { return true.into() };
+    let (first, second) = (first.term(), tail.at(&[Summary::HEADS, 1, 0]).term());
+    let step = if ascending { first.le(second) } else { second.le(first) };
+    let rest = Term::and([step, tail[Summary::MEASURES][position].term().clone()]);
+    Term::int(1).le(tail[Summary::SIZE].term()).implies(&rest)
 }

@@ -22,6 +22,7 @@ mod measure;
 mod path;
 mod pattern;
 mod primitive;
+mod reuse;
 mod shapes;
 mod signature;
 mod state;
@@ -50,12 +51,31 @@ use crate::{Program, VarId};
 /// How lists, trees, arrays and strings are represented.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Encoding {
-    /// By their size, and a relation that holds of their elements. The clauses need only integers.
+    /// By their size alone, unless they hold functions. The clauses need only integers.
+    Sized,
+    /// By their size, and a relation that holds of their elements.
     Refined,
-    /// The same, with their first element and the values of the program's own folds over them.
+    /// By their size, their first element, and measures: the program's own folds over them, or else
+    /// whether they are in order.
     Measured,
+    /// By all that [`Self::Refined`] and [`Self::Measured`] have.
+    Combined,
     /// As SMT datatypes and arrays, unless they hold functions.
     Exact,
+}
+
+impl Encoding {
+    /// Every encoding, from coarse to precise.
+    pub const ALL: [Self; 5] =
+        [Self::Sized, Self::Refined, Self::Measured, Self::Combined, Self::Exact];
+
+    fn has_measures(self) -> bool {
+        matches!(self, Self::Measured | Self::Combined)
+    }
+
+    fn forgets_elements(self) -> bool {
+        matches!(self, Self::Sized | Self::Measured)
+    }
 }
 
 /// A program as a safety problem.
@@ -69,11 +89,11 @@ pub struct Translation {
 
 /// Translates `program`, or names the construct that has no translation.
 pub fn translate(program: &Program, encoding: Encoding) -> Result<Translation, Diagnostic> {
-    let program = &instantiate::instantiate(program)?;
+    let program = &reuse::reuse_matched_lists(instantiate::instantiate(program)?);
     let flow = &Flow::new(program)?;
     let effects = &Effects::new(flow);
     let measures =
-        &if encoding == Encoding::Measured { Measures::find(flow) } else { Measures::default() };
+        &if encoding.has_measures() { Measures::find(flow) } else { Measures::default() };
     let layouts = &Layouts::new(flow, effects, measures, encoding)?;
     let mut translator = Translator {
         program,

@@ -1,7 +1,8 @@
 //! Mutable cells and arrays, and the tables that hold them.
 //!
 //! A table maps integer indices to values. With no index it is the value itself. Otherwise it is
-//! an SMT array for each leaf, or a relation that passes the value to a continuation.
+//! an SMT array for each leaf, or a relation that passes the value to a continuation, or nothing
+//! at all where the encoding forgets the elements.
 
 use std::collections::BTreeSet;
 
@@ -9,7 +10,7 @@ use hornpipe_logic::hochc::{Expr, HigherSort};
 use hornpipe_logic::{Sort, Term};
 
 use super::Translator;
-use super::effects::Effect;
+
 use super::formula::{Operand, Step};
 use super::path::Path;
 use super::shapes::Node;
@@ -98,7 +99,10 @@ impl Translator<'_> {
         let content = self.layouts.of(self.flow.shapes.part(cell.region, cell.table));
         match &table {
             _ if cell.indices.is_empty() => table,
-            Value::Relation(relation) => self.look_up(relation, &cell.indices, &content, path),
+            Value::Relation(relation) => {
+                self.look_up(relation, &cell.indices, &content, false, path)
+            }
+            _ if table.parts().is_empty() => self.unknown("element", &content, path),
             _ => {
                 let select = |array: &Value| {
                     cell.indices.iter().fold(array.term().clone(), |a, i| a.select(i))
@@ -154,19 +158,26 @@ impl Translator<'_> {
         array
     }
 
-    /// What a relational table holds at `indices`.
+    /// What a relational table holds at `indices`. Without `keep`, the table is not consulted if
+    /// the result has no use.
     pub(super) fn look_up(
         &mut self,
         table: &Expr,
         indices: &[Term],
         content: &Layout,
+        keep: bool,
         path: &mut Path,
     ) -> Value {
         let applied = table.apply(indices.iter().cloned().map(Expr::individual));
-        let (rest, exit) = self.resumption("element", content, &Effect::default(), path);
-        self.formula.close(path.point, Step::Apply(applied, vec![rest]));
-        *path = exit.path;
-        exit.value
+        let mut symbols = Vec::new();
+        let element = self.parameter("element", content, &mut symbols);
+        self.formula.advance(&mut path.point, |next| Step::LookUp {
+            table: applied,
+            symbols,
+            keep,
+            next,
+        });
+        element
     }
 
     /// The relational table that holds `value` where the first indices are `at`, and elsewhere
