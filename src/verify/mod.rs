@@ -168,3 +168,49 @@ impl Verified {
         hornpipe_bugs::reproducer(&self.program, witness, &files)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use hornpipe_syntax::Source;
+
+    use super::*;
+    use crate::ladder::Clauses;
+    use crate::queue::{Agenda, Finding};
+
+    const CHECK: CheckId = CheckId::from_raw_unchecked(0);
+
+    fn search(text: &str) -> Search {
+        let sources = [Source { name: "a.ml".into(), bytes: text.into() }];
+        let program = hornpipe_syntax::compile(&sources, &Default::default()).unwrap();
+        let deadline = Instant::now() + Duration::from_secs(3600);
+        Search::new(Arc::new(program), Tactics::default(), Limits { deadline, memory: u64::MAX })
+    }
+
+    fn claim(argument: i64) -> Finding {
+        let (answers, limits) = (vec![argument.into()], Default::default());
+        Finding::Failure(Witness { check: CHECK, entry: Some(0), answers, limits })
+    }
+
+    #[test]
+    fn only_a_witness_that_fails_on_replay_counts() {
+        let mut search = search("let main x = assert (x <> 7)");
+        search.notice(claim(8));
+        assert!(search.failures.is_empty());
+        assert!(matches!(search.fault, Some(Halt::InternalError { .. })));
+        search.notice(claim(7));
+        assert!(matches!(decide(&mut search, CHECK, false), Ok(Decision::Fails(..))));
+    }
+
+    #[test]
+    fn a_check_that_is_proved_and_fails_is_an_internal_error() {
+        let mut search = search("let main x = assert (x <> 7)");
+        let purpose = search.next().unwrap().purpose;
+        let without_queries = Clauses { system: Arc::default(), used: [CHECK].into() };
+        search.record(purpose, Ok(Answer::Clauses(Ok(without_queries))));
+        assert!(matches!(decide(&mut search, CHECK, false), Ok(Decision::Proved(_))));
+        search.notice(claim(7));
+        assert!(matches!(decide(&mut search, CHECK, false), Err(Halt::InternalError { .. })));
+    }
+}
