@@ -4,6 +4,12 @@ type 'a stack = { mutable top_first : 'a list }
 type 'a queue = { mutable oldest_first : 'a list }
 type ('key, 'value) table = { mutable newest_first : ('key * 'value) list }
 type buffer = { mutable text : string }
+type 'a progress = Waiting of (unit -> 'a) | Running | Ready of 'a
+type 'a delayed = { mutable state : 'a progress }
+
+(* Each evaluation of [let exception] makes another exception, which its number tells apart. *)
+let exceptions_made = ref 0
+let new_exception () = incr exceptions_made; !exceptions_made
 
 (* These are only called within bounds, so the functions that use them have no check. *)
 external make : int -> 'a -> 'a array = "%unchecked_array_make"

@@ -1,5 +1,5 @@
 //! Turns a draft into a [`Program`]: a copy of just what is used, with its types interned and the
-//! library definitions that it needs in front.
+//! library definitions that it needs just before their first use.
 //!
 //! Every binder gets a new variable each time that it is copied.
 
@@ -31,16 +31,20 @@ pub(crate) fn link(mut draft: Draft) -> Program {
         types,
         checks,
         unit: Unit::default(),
+        variables: FxHashMap::default(),
         shared: FxHashMap::default(),
     };
 
-    let top_level: Vec<_> = top_level.into_iter().map(|binding| linker.binding(binding)).collect();
+    for binding in top_level {
+        let binding = linker.binding(binding);
+        linker.program.top_level.push(binding);
+    }
     let entries = entries.into_iter().map(|entry| linker.entry(entry)).collect();
     if let Some(other) = linker.draft.other_exception {
         linker.constructor(other);
     }
-    let Linker { mut program, types, checks, .. } = linker;
-    program.top_level.extend(top_level);
+    let Linker { program, types, checks, .. } = linker;
+
     Program { types: types.types, checks: checks.into_iter().collect(), entries, ..program }
 }
 
@@ -50,6 +54,8 @@ struct Linker<'a> {
     types: TypeLinker,
     checks: IndexSet<Check, FxBuildHasher>,
     unit: Unit,
+    /// The latest copy of each variable.
+    variables: FxHashMap<VarId, VarId>,
     /// The library definitions that are linked, by the check that their failures are charged to.
     shared: FxHashMap<(VarId, Option<CheckId>), VarId>,
 }
@@ -57,7 +63,8 @@ struct Linker<'a> {
 /// The user's code, or one copy of a library definition.
 #[derive(Default)]
 struct Unit {
-    variables: FxHashMap<VarId, VarId>,
+    /// In the library: the variable that is being defined.
+    defined: Option<VarId>,
     types: FxHashMap<Ty, TypeId>,
     /// In the library: the place of the user's reference.
     span: Option<Span>,
@@ -87,16 +94,17 @@ impl Linker<'_> {
         variable.generalised = self.types.variables_of(linked);
         variable.span = self.unit.span.unwrap_or(variable.span);
         let linked = self.program.variables.push(variable);
-        self.unit.variables.insert(var, linked);
+        self.variables.insert(var, linked);
         linked
     }
 
     /// A use, at `span`, of a variable.
     fn variable(&mut self, var: VarId, span: Span) -> VarId {
-        if let Some(linked) = self.unit.variables.get(&var) {
-            return *linked;
-        }
-        let definition = &self.draft.library[&var];
+        let Some(definition) =
+            self.draft.library.get(&var).filter(|_| self.unit.defined != Some(var))
+        else {
+            return self.variables[&var];
+        };
         let check = definition.raises.then(|| {
             self.unit.check.unwrap_or_else(|| {
                 let kind = CheckKind::Library(self.draft.variables[var].name.clone());
@@ -107,11 +115,14 @@ impl Linker<'_> {
             return *linked;
         }
         let binding = definition.binding.clone();
-        let outer =
-            std::mem::replace(&mut self.unit, Unit { span: Some(span), check, ..Unit::default() });
+        let outer = std::mem::replace(
+            &mut self.unit,
+            Unit { defined: Some(var), span: Some(span), check, ..Unit::default() },
+        );
         let binding = self.binding(binding);
         self.program.top_level.push(binding);
-        let linked = std::mem::replace(&mut self.unit, outer).variables[&var];
+        self.unit = outer;
+        let linked = self.variables[&var];
         self.shared.insert((var, check), linked);
         linked
     }
@@ -176,6 +187,7 @@ impl Linker<'_> {
             }
             ExprKind::Raise(exception, blame) => {
                 self.exprs([exception]);
+                blame.check = self.unit.check.unwrap_or(blame.check);
                 self.blame(blame);
             }
             ExprKind::Violate(blame) => self.blame(blame),
@@ -204,8 +216,7 @@ impl Linker<'_> {
     }
 
     fn blame(&mut self, blame: &mut Blame) {
-        blame.check = self.unit.check.unwrap_or(blame.check);
-        blame.details.iter_mut().for_each(|(_, var)| *var = self.unit.variables[var]);
+        blame.details.iter_mut().for_each(|(_, var)| *var = self.variables[var]);
     }
 
     fn arm(&mut self, arm: &mut Arm) {

@@ -82,14 +82,16 @@ impl<'a> Elaborator<'a> {
                         return self.application(function, &[argument]);
                     }
                     _ if intrinsic.takes_format() => return self.formatted(intrinsic, arguments),
-                    _ if intrinsic.arity > 0 && arguments.len() >= intrinsic.arity => {
+                    _ if (1..=arguments.len()).contains(&intrinsic.arity)
+                        && arguments.iter().all(|(label, _)| *label == Label::None) =>
+                    {
                         let ty = self.types().instantiate(known.scheme);
                         let (slots, result) = self.supply(ty, arguments)?;
                         let mut operands: Vec<_> =
                             slots.iter().filter_map(|slot| slot.given).collect();
                         let extra = operands.split_off(intrinsic.arity);
                         let ty = self.arrows(&slots[intrinsic.arity..], result);
-                        let expansion = self.expand(intrinsic, &operands, ty)?;
+                        let expansion = self.expand(intrinsic, &operands, ty);
                         return Ok(self.call(expansion, extra, result));
                     }
                     _ => {}

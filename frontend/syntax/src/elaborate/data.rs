@@ -105,7 +105,8 @@ impl<'a> Elaborator<'a> {
             return Ok(self.build(self.kind(block).clone(), ty));
         }
         let arguments = arguments.iter().zip(fields).map(|(each, ty)| self.argument(*each, ty));
-        let arguments = arguments.try_collect()?;
+        let mut arguments: Vec<_> = arguments.try_collect()?;
+        arguments.extend(constructor.stamp.map(|stamp| self.var(stamp)));
         Ok(self.build(ExprKind::Construct(constructor.id, arguments), ty))
     }
 

@@ -1,13 +1,13 @@
 //! Type expressions, and declarations of types and exceptions.
 
-use hornpipe_core::{ConstructorId, DataId};
+use hornpipe_core::{Binding, ConstructorId, DataId};
 use hornpipe_logic::Diagnostic;
 use itertools::Itertools;
 use petgraph::algo::toposort;
 use petgraph::graph::{DiGraph, NodeIndex};
 
 use super::Elaborator;
-use crate::infer::{Constructor, Field, Meaning, Scheme, Shape, Ty};
+use crate::infer::{Constructor, Field, INT, Meaning, Scheme, Shape, Ty};
 use crate::ocaml::ast::{self, Definition, Payload, TypeKind};
 use crate::{Result, counted, distinct, unsupported};
 
@@ -175,6 +175,7 @@ impl<'a> Elaborator<'a> {
                     owner: data,
                     fields,
                     inline: None,
+                    stamp: None,
                 })]
             }
             Some(Definition::Variant(each)) => {
@@ -220,8 +221,15 @@ impl<'a> Elaborator<'a> {
     ) -> Result<&'a Constructor<'a>> {
         let (name, path, fields) =
             (syntax.name.text, self.context.path, self.fields(syntax.payload)?);
-        let mut constructor =
-            Constructor { name: Some(name), path, id, owner: id.data, fields, inline: None };
+        let mut constructor = Constructor {
+            name: Some(name),
+            path,
+            id,
+            owner: id.data,
+            fields,
+            inline: None,
+            stamp: None,
+        };
         if let Payload::Record(_) = syntax.payload {
             let (name, types) = (self.qualified(name), &mut self.draft.types);
             let (whole, parameters) =
@@ -351,11 +359,38 @@ impl<'a> Elaborator<'a> {
         let index = self.draft.types.declarations[DataId::EXN].constructors.len();
         let id = ConstructorId { data: DataId::EXN, index };
         // Its types may load a library module, with exceptions of its own, so its place is taken first.
-        let placeholder =
-            Constructor { name: None, path: "", id, owner: id.data, fields: &[], inline: None };
+        let placeholder = Constructor {
+            name: None,
+            path: "",
+            id,
+            owner: id.data,
+            fields: &[],
+            inline: None,
+            stamp: None,
+        };
         self.draft.types.declarations[DataId::EXN].constructors.push(self.arena.alloc(placeholder));
         let exception = self.with_parameters(&[], &[], |this| this.constructor(id, syntax))?;
         self.draft.types.declarations[DataId::EXN].constructors[index] = exception;
         Ok(exception)
+    }
+
+    /// Brings a `let exception` into scope, and returns the binding of its stamp.
+    pub(super) fn local_exception(
+        &mut self,
+        syntax: &ast::ConstructorDeclaration<'a>,
+    ) -> Result<Binding> {
+        let exception = self.exception(syntax)?;
+        if exception.inline.is_some() {
+            return Err(unsupported(syntax.name.span, "a local exception with an inline record"));
+        }
+        let fields = [exception.fields, &[Field { label: None, ty: INT, mutable: false }]].concat();
+        let stored = Constructor { fields: self.arena.alloc_slice_copy(&fields), ..*exception };
+        self.draft.types.declarations[DataId::EXN].constructors[exception.id.index] =
+            self.arena.alloc(stored);
+        let (stamp, unit) = (self.temporary("stamp", INT), self.unit());
+        self.context
+            .scope
+            .add_constructor(self.arena.alloc(Constructor { stamp: Some(stamp), ..*exception }));
+        Ok(Binding::Value(stamp, self.call_library("Internal", "new_exception", &[unit])?))
     }
 }

@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Elaborator;
 use super::module::MainFile;
 use super::scope::{Known, Module, Referent, Scope, Value};
-use crate::infer::{Shape, UNIT};
+use crate::infer::{Meaning, Shape, UNIT};
 use crate::ocaml::ast::{self, ItemKind, Label, Path, PatternKind};
 use crate::ocaml::parse_argument;
 use crate::{Options, Result, counted, unsupported};
@@ -210,7 +210,10 @@ impl<'a> Elaborator<'a> {
         let declaration = &self.draft.types.declarations[id];
         if id == DataId::EXN {
             self.draft.other_exception = Some(self.library.constructor("Sys_blocked_io"));
-        } else if declaration.hidden && declaration.constructors.is_empty() && !has_contract {
+        } else if declaration.hidden
+            && (matches!(declaration.meaning, Meaning::Data)
+                || declaration.constructors.is_empty() && !has_contract)
+        {
             // Not every value of the hidden type could be made by a caller.
             let what = format!(
                 "an arbitrary value of the abstract type `{}`, as an argument of the entry `{entry}`,",

@@ -67,15 +67,22 @@ impl<'a> Elaborator<'a> {
             Syntax::Infix(left, operator, right) => self.infix(left, operator, right),
             Syntax::Fun(parameters, body) => self.fun(parameters, body, expected),
             Syntax::Function(cases) => self.function(cases, expected),
-            Syntax::Let(..) | Syntax::Sequence(..) | Syntax::LetModule(..) | Syntax::Open(..) => {
-                self.scoped(|this| this.block(expr, expected))
-            }
+            Syntax::Let(..)
+            | Syntax::Sequence(..)
+            | Syntax::LetModule(..)
+            | Syntax::LetException(..)
+            | Syntax::Open(..) => self.scoped(|this| this.block(expr, expected)),
             Syntax::If(test, yes, no) => self.conditional(test, yes, no, expected),
             Syntax::Match(value, cases) => self.match_expr(value, cases, expected),
             Syntax::Try(body, cases) => self.try_expr(body, cases, expected),
             Syntax::While(test, body) => self.while_loop(test, body),
             Syntax::For(for_loop) => self.for_loop(for_loop),
             Syntax::Assert(condition) => self.assertion(condition, expected),
+            Syntax::Lazy(body) => {
+                let (parameter, body) = (self.temporary("_", UNIT), self.infer(body)?);
+                let compute = self.lambda(vec![parameter], body);
+                self.call_library("Lazy", "from_fun", &[compute])
+            }
             Syntax::Tuple(parts) => self.tuple_expr(parts, expected),
             Syntax::List(elements, tail) => self.list(elements, tail, expected),
             Syntax::Array(elements) => self.array(elements, expected),
@@ -121,6 +128,10 @@ impl<'a> Elaborator<'a> {
                 Syntax::LetModule(name, module, body) => {
                     let module = self.local_module(name.text, module, &mut steps)?;
                     self.context.scope.modules.insert(name.text, module);
+                    body
+                }
+                Syntax::LetException(syntax, body) => {
+                    steps.push(Step::Bind(self.local_exception(&syntax)?));
                     body
                 }
                 Syntax::Open(module, body) => {

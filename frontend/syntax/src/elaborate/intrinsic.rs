@@ -134,7 +134,7 @@ impl<'a> Elaborator<'a> {
         }
         let (parameters, result) = self.parameters_for(ty, intrinsic.arity)?;
         let operands = self.vars(&parameters);
-        let body = self.expand(intrinsic, &operands, result)?;
+        let body = self.expand(intrinsic, &operands, result);
         Ok(if parameters.is_empty() {
             body
         } else {
@@ -161,17 +161,19 @@ impl<'a> Elaborator<'a> {
         intrinsic: Intrinsic<'a>,
         operands: &[ExprId],
         ty: Ty,
-    ) -> Result<ExprId> {
+    ) -> ExprId {
         if let Some(primitive) = total(intrinsic.primitive) {
-            return Ok(self.primitive(primitive, operands, ty));
+            return self.primitive(primitive, operands, ty);
         }
-        if let Some(expansion) = self.expand_direct(intrinsic, operands, ty) {
-            return Ok(expansion);
-        }
-        let mut bindings = Vec::new();
-        let shared = self.share_all(operands, &mut bindings);
-        let body = self.expand_shared(intrinsic, &shared, ty, &mut bindings);
-        Ok(self.let_in(bindings, body))
+        let expansion = self.expand_direct(intrinsic, operands, ty).unwrap_or_else(|| {
+            let mut bindings = Vec::new();
+            let shared = self.share_all(operands, &mut bindings);
+            let body = self.expand_shared(intrinsic, &shared, ty, &mut bindings);
+            self.let_in(bindings, body)
+        });
+        // A signature may have given `int` an abstract name.
+        self.draft.exprs[expansion].ty = ty;
+        expansion
     }
 
     /// The expansions that evaluate each operand once, in the right order.

@@ -5,17 +5,19 @@
 
 use std::rc::Rc;
 
-use hornpipe_core::{ConstructorId, ExprId, Origin};
+use hornpipe_core::Primitive::{Compare, Equal, Greater, GreaterEqual, Less, LessEqual};
+use hornpipe_core::{ConstructorId, ExprId, ExprKind, Origin};
 use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
 
 use super::draft::LibraryDefinition;
 use super::scope::{Known, Module, Referent, Scope, Value};
+use super::signature::Sealing;
 use super::{Context, Elaborator};
-use crate::Result;
-use crate::infer::Ty;
-use crate::ocaml::ast::{Label, Path};
+use crate::infer::{Declaration, Meaning, Shape, Ty};
+use crate::ocaml::ast::{Label, Path, Signature};
 use crate::ocaml::parse_file;
+use crate::{Result, unsupported};
 
 macro_rules! modules {
     ($($name:literal: $file:literal),* $(,)?) => {
@@ -27,17 +29,19 @@ macro_rules! modules {
 const MODULES: &[(&str, &str)] = modules![
     "Stdlib": "stdlib", "Array": "array", "Bool": "bool", "Buffer": "buffer", "Char": "char",
     "Either": "either", "Float": "float", "Fun": "fun", "Hashtbl": "hashtbl", "Int": "int",
-    "List": "list", "Option": "option", "Printf": "printf", "Queue": "queue", "Random": "random",
-    "Result": "result", "Seq": "seq", "Stack": "stack", "String": "string", "Sys": "sys",
+    "Lazy": "lazy", "List": "list", "Map": "ordered", "Option": "option", "Printf": "printf", "Queue": "queue", "Random": "random",
+    "Result": "result", "Seq": "seq", "Set": "ordered", "Stack": "stack", "String": "string", "Sys": "sys",
     "Internal": "internal",
 ];
+/// The bodies of `Map.Make` and `Set.Make`.
+const FUNCTORS: &[(&str, &str)] = modules!["Map": "map", "Set": "set"];
 const STDLIB: ModuleId = ModuleId::from_raw_unchecked(0);
 const INTERNAL: ModuleId = ModuleId::from_usize_unchecked(MODULES.len() - 1);
 
 /// The rest of OCaml's standard library.
 const ABSENT_MODULES: &str = "Arg ArrayLabels Atomic Bigarray Bytes BytesLabels Callback Complex \
-    Digest Ephemeron Filename Format Gc Genlex Int32 Int64 Lazy Lexing ListLabels Map Marshal \
-    MoreLabels Nativeint Obj Oo Parsing Pervasives Printexc Scanf Set StdLabels Stream \
+    Digest Ephemeron Filename Format Gc Genlex Int32 Int64 Lexing ListLabels Marshal \
+    MoreLabels Nativeint Obj Oo Parsing Pervasives Printexc Scanf StdLabels Stream \
     StringLabels Uchar Unit Weak";
 
 /// Starts the comment that lists the values of a module that the model leaves out. They are in
@@ -70,7 +74,13 @@ struct Definition<'a> {
     known: Option<&'a Known<'a>>,
 }
 
-impl Library<'_> {
+impl<'a> Library<'a> {
+    fn add(&mut self, module: ModuleId, context: Context<'a>) -> Rc<Scope<'a>> {
+        let (exports, inside, path) = (Rc::new(context.exports), context.scope, context.path);
+        self.modules.insert(module, Loaded { exports: exports.clone(), inside, path });
+        exports
+    }
+
     pub(super) fn lacks_module(&self, name: &str) -> bool {
         ABSENT_MODULES.split_whitespace().any(|absent| absent == name)
     }
@@ -137,17 +147,66 @@ impl<'a> Elaborator<'a> {
             Some(stdlib) => (stdlib.inside.clone(), &*self.arena.alloc_str(&format!("{name}."))),
             None => (Scope::default(), ""),
         };
-        let ((), context) = self.in_library(scope, path, |this| {
+        let ((), mut context) = self.in_library(scope, path, |this| {
             if module == STDLIB {
                 this.define_built_ins();
             }
             paragraphs(text).try_for_each(|paragraph| this.index(module, paragraph))
         })?;
-        let exports = Rc::new(context.exports);
-        self.library
-            .modules
-            .insert(module, Loaded { exports: exports.clone(), inside: context.scope, path });
-        Ok(exports)
+        if let Some((_, body)) = FUNCTORS.iter().find(|(owner, _)| *owner == name) {
+            let parameter = context.exports.signatures["OrderedType"].syntax;
+            context.exports.modules.insert("Make", Module::LibraryFunctor(parameter, body));
+        }
+        Ok(self.library.add(module, context))
+    }
+
+    /// Each application of a library functor is one more library module, with `Ord` in its scope.
+    pub(super) fn instantiate(
+        &mut self,
+        parameter: Signature<'a>,
+        body: &'static str,
+        argument: &Scope<'a>,
+    ) -> Result<Module<'a>> {
+        if self.context.inside_expression {
+            return Err(unsupported(self.here, "a library functor inside an expression"));
+        }
+        let mut scope = self.library.modules[&STDLIB].inside.clone();
+        let order = self.within(scope.clone(), |this| {
+            this.seal(Some(argument), parameter, Sealing::Transparent)
+        })?;
+        scope.modules.insert("Ord", order);
+        let module = ModuleId::new(MODULES.len() + self.library.modules.len());
+        let ((), mut context) = self.in_library(scope, self.context.path, |this| {
+            paragraphs(body).try_for_each(|paragraph| this.index(module, paragraph))
+        })?;
+        context.exports.constructors.clear();
+        self.draft.types.declarations[context.exports.types["t"]].hidden = true;
+        Ok(Module::Structure(self.library.add(module, context)))
+    }
+
+    /// The model of a map, set, table or buffer does not compare as the real one does.
+    pub(super) fn refuse_comparisons(&mut self) -> Result<()> {
+        let types = &self.draft.types;
+        let is_inexact = |declaration: &Declaration| {
+            declaration.hidden && matches!(declaration.meaning, Meaning::Data)
+                || matches!(
+                    declaration.name,
+                    "Internal.table" | "Internal.buffer" | "Internal.delayed"
+                )
+        };
+        if !types.declarations.iter().any(is_inexact) {
+            return Ok(());
+        }
+        for expr in self.draft.exprs.iter().filter(|expr| expr.span.file != FILE) {
+            if let ExprKind::Primitive(Equal | Less | LessEqual | Greater | GreaterEqual | Compare, operands) = &expr.kind
+                && types.reachable(self.type_of(operands[0])).into_iter().any(|shape| {
+                    matches!(shape, Shape::Named(id, _) if is_inexact(&types.declarations[id]))
+                })
+            {
+                return Err(unsupported(expr.span, "structural comparison of maps, sets, tables, buffers or lazy values"));
+            }
+        }
+        Ok(())
     }
 
     fn define_built_ins(&mut self) {

@@ -15,11 +15,12 @@ impl<'a> Elaborator<'a> {
     /// The arms for values of type `from`. Like OCaml, types every pattern before any body.
     pub(super) fn arms(&mut self, cases: &[ast::Case<'a>], from: Ty, to: Ty) -> Result<Vec<Arm>> {
         let patterns: Vec<_> =
-            cases.iter().map(|case| self.pattern(case.pattern, from)).try_collect()?;
-        let arms = cases.iter().zip(patterns).map(|(case, (pattern, bound))| {
+            cases.iter().map(|case| self.case_pattern(case.pattern, from)).try_collect()?;
+        let arms = cases.iter().zip(patterns).map(|(case, (pattern, found))| {
             self.scoped(|this| {
-                this.bring(&bound);
+                this.bring(&found.bound);
                 let guard = case.guard.map(|guard| this.expr(guard, BOOL)).transpose()?;
+                let guard = found.tests.into_iter().chain(guard).reduce(|a, b| this.and(a, b));
                 Ok(Arm { pattern, guard, body: this.expr(case.body, to)? })
             })
         });

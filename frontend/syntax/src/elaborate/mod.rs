@@ -63,6 +63,7 @@ pub(crate) fn elaborate<'a>(
     };
     elaborator.open_stdlib()?;
     let main = elaborator.files()?;
+    elaborator.refuse_comparisons()?;
     match arguments {
         Some(arguments) => elaborator.call_entry(&main, options, arguments)?,
         None => elaborator.entries(&main, options)?,

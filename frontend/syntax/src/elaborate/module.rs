@@ -113,7 +113,7 @@ impl<'a> Elaborator<'a> {
             ItemKind::External(name, ty, primitive) => self.external(name, ty, primitive)?,
             ItemKind::Types(group) => _ = self.declare_types(group)?,
             ItemKind::Exception(_) if self.context.inside_expression => {
-                return Err(unsupported(item.span, "a local exception"));
+                return Err(unsupported(item.span, "an exception in a local module"));
             }
             ItemKind::Exception(syntax) => {
                 let exception = self.exception(&syntax)?;
@@ -196,11 +196,17 @@ impl<'a> Elaborator<'a> {
                 Ok(Module::Functor(Rc::new(functor)))
             }
             ModuleKind::Apply(functor, argument) => {
-                let Module::Functor(functor) = this.module(functor)? else {
-                    return this.error("this module is not a functor, and cannot be applied");
-                };
-                let contents = this.structure(argument)?;
-                this.at(argument.span, |this| this.apply_functor(&functor, Some(&contents)))
+                let (functor, contents) = (this.module(functor)?, this.structure(argument)?);
+                this.at(argument.span, |this| match functor {
+                    Module::Functor(functor) => this.apply_functor(&functor, Some(&contents)),
+                    Module::LibraryFunctor(parameter, body) => {
+                        this.instantiate(parameter, body, &contents)
+                    }
+                    _ => Err(Diagnostic::new(
+                        module.span,
+                        "this module is not a functor, and cannot be applied",
+                    )),
+                })
             }
         })
     }

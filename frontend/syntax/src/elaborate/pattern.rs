@@ -1,13 +1,13 @@
 //! Patterns.
 
-use hornpipe_core::{DataId, ExprId, ExprKind, Pattern, VarId};
+use hornpipe_core::{DataId, ExprId, ExprKind, Pattern, Primitive, VarId};
 use hornpipe_logic::Diagnostic;
 use itertools::Itertools;
 
 use super::Elaborator;
 use super::draft::{arm, binder};
 use super::scope::{Referent, Value};
-use crate::infer::{ARRAY, CHAR, CONS, Constructor, NIL, Scheme, Shape, Ty};
+use crate::infer::{ARRAY, CHAR, CONS, Constructor, INT, NIL, Scheme, Shape, Ty};
 use crate::ocaml::ast::{self, Path, PatternKind as Syntax};
 use crate::{Result, distinct, unsupported};
 
@@ -18,6 +18,14 @@ pub(super) struct Bound<'a> {
     pub var: VarId,
     /// For `C _ as name`, the constructors that the value may have.
     constructors: &'a [&'a Constructor<'a>],
+}
+
+/// What a pattern brings besides its shape.
+#[derive(Default)]
+pub(super) struct Findings<'a> {
+    pub bound: Vec<Bound<'a>>,
+    /// The conditions under which its local exceptions are those of the present evaluation.
+    pub tests: Vec<ExprId>,
 }
 
 /// The `e` of `Error _ as e`. OCaml gives it every type that its constructors could have, so a use
@@ -90,30 +98,45 @@ impl<'a> Elaborator<'a> {
         pattern: ast::Pattern<'a>,
         expected: Ty,
     ) -> Result<(Pattern, Vec<Bound<'a>>)> {
-        let mut bound = Vec::new();
-        let pattern = self.subpattern(pattern, expected, &mut bound)?;
-        if bound.len() > 1 {
-            distinct("variable", bound.iter().map(|bound| bound.name))?;
+        match self.case_pattern(pattern, expected)? {
+            (pattern, Findings { bound, tests }) if tests.is_empty() => Ok((pattern, bound)),
+            _ => Err(unsupported(
+                pattern.span,
+                "a local exception outside the cases of `try` or `match`, or under `|`,",
+            )),
         }
-        Ok((pattern, bound))
+    }
+
+    /// A pattern that can be followed by a guard.
+    pub(super) fn case_pattern(
+        &mut self,
+        pattern: ast::Pattern<'a>,
+        expected: Ty,
+    ) -> Result<(Pattern, Findings<'a>)> {
+        let mut found = Findings::default();
+        let pattern = self.subpattern(pattern, expected, &mut found)?;
+        if found.bound.len() > 1 {
+            distinct("variable", found.bound.iter().map(|bound| bound.name))?;
+        }
+        Ok((pattern, found))
     }
 
     fn subpattern(
         &mut self,
         pattern: ast::Pattern<'a>,
         expected: Ty,
-        bound: &mut Vec<Bound<'a>>,
+        found: &mut Findings<'a>,
     ) -> Result<Pattern> {
-        self.at(pattern.span, |this| this.pattern_form(pattern, expected, bound))
+        self.at(pattern.span, |this| this.pattern_form(pattern, expected, found))
     }
 
     fn subpatterns(
         &mut self,
         patterns: &[ast::Pattern<'a>],
         types: impl IntoIterator<Item = Ty>,
-        bound: &mut Vec<Bound<'a>>,
+        found: &mut Findings<'a>,
     ) -> Result<Vec<Pattern>> {
-        patterns.iter().zip(types).map(|(each, ty)| self.subpattern(*each, ty, bound)).collect()
+        patterns.iter().zip(types).map(|(each, ty)| self.subpattern(*each, ty, found)).collect()
     }
 
     fn matches(&mut self, ty: Ty, expected: Ty) -> Result<()> {
@@ -124,14 +147,14 @@ impl<'a> Elaborator<'a> {
         &mut self,
         pattern: ast::Pattern<'a>,
         expected: Ty,
-        bound: &mut Vec<Bound<'a>>,
+        found: &mut Findings<'a>,
     ) -> Result<Pattern> {
         match *pattern.kind {
             Syntax::Any => Ok(Pattern::Any),
-            Syntax::Variable(name) => Ok(self.named(name, Pattern::Any, expected, bound)),
+            Syntax::Variable(name) => Ok(self.named(name, Pattern::Any, expected, found)),
             Syntax::Alias(inner, name) => {
-                let inner = self.subpattern(inner, expected, bound)?;
-                Ok(self.named(name, inner, expected, bound))
+                let inner = self.subpattern(inner, expected, found)?;
+                Ok(self.named(name, inner, expected, found))
             }
             Syntax::Constant(constant) => {
                 let (literal, ty) = super::expr::literal(constant);
@@ -144,23 +167,23 @@ impl<'a> Elaborator<'a> {
                 let types = self.types().fresh_many(parts.len());
                 let ty = self.types().tuple(&types);
                 self.matches(ty, expected)?;
-                self.subpatterns(parts, types, bound).map(Pattern::Tuple)
+                self.subpatterns(parts, types, found).map(Pattern::Tuple)
             }
-            Syntax::List(elements, tail) => self.list_pattern(elements, tail, expected, bound),
+            Syntax::List(elements, tail) => self.list_pattern(elements, tail, expected, found),
             Syntax::Array(elements) => {
                 let (ty, element) = self.container(ARRAY);
                 self.matches(ty, expected)?;
-                self.subpatterns(elements, std::iter::repeat(element), bound).map(Pattern::Array)
+                self.subpatterns(elements, std::iter::repeat(element), found).map(Pattern::Array)
             }
             Syntax::Construct(path, argument) => {
-                self.constructor_pattern(path, argument, expected, bound)
+                self.constructor_pattern(path, argument, expected, found)
             }
-            Syntax::Record(fields) => self.record_pattern(fields, expected, bound),
-            Syntax::Or(left, right) => self.or_pattern(left, right, expected, bound),
+            Syntax::Record(fields) => self.record_pattern(fields, expected, found),
+            Syntax::Or(left, right) => self.or_pattern(left, right, expected, found),
             Syntax::Annotated(inner, annotation) => {
                 let ty = self.type_expr(annotation)?;
                 self.matches(ty, expected)?;
-                self.subpattern(inner, ty, bound)
+                self.subpattern(inner, ty, found)
             }
             Syntax::Exception(_) => {
                 Err(unsupported(self.here, "`exception` other than for a whole case of `match`"))
@@ -173,11 +196,15 @@ impl<'a> Elaborator<'a> {
         name: ast::Name<'a>,
         inner: Pattern,
         ty: Ty,
-        bound: &mut Vec<Bound<'a>>,
+        found: &mut Findings<'a>,
     ) -> Pattern {
         let var = self.declare_variable(name.text, ty, name.span);
         let constructors = self.rebuildable(&inner).unwrap_or_default();
-        bound.push(Bound { name, var, constructors: self.arena.alloc_slice_copy(&constructors) });
+        found.bound.push(Bound {
+            name,
+            var,
+            constructors: self.arena.alloc_slice_copy(&constructors),
+        });
         Pattern::Bind(var, Box::new(inner))
     }
 
@@ -186,14 +213,14 @@ impl<'a> Elaborator<'a> {
         elements: &[ast::Pattern<'a>],
         tail: Option<ast::Pattern<'a>>,
         expected: Ty,
-        bound: &mut Vec<Bound<'a>>,
+        found: &mut Findings<'a>,
     ) -> Result<Pattern> {
         self.descend(elements.len())?;
         let (ty, element) = self.container(DataId::LIST);
         self.matches(ty, expected)?;
-        let elements = self.subpatterns(elements, std::iter::repeat(element), bound)?;
+        let elements = self.subpatterns(elements, std::iter::repeat(element), found)?;
         let tail = match tail {
-            Some(tail) => self.subpattern(tail, ty, bound)?,
+            Some(tail) => self.subpattern(tail, ty, found)?,
             None => Pattern::Construct(NIL, Vec::new()),
         };
         Ok(elements
@@ -206,21 +233,27 @@ impl<'a> Elaborator<'a> {
         path: Path<'a>,
         argument: Option<ast::Pattern<'a>>,
         expected: Ty,
-        bound: &mut Vec<Bound<'a>>,
+        found: &mut Findings<'a>,
     ) -> Result<Pattern> {
         let constructor = self.find_constructor(path, expected)?;
         let (ty, types) = self.types().instantiate_constructor(constructor);
         self.matches(ty, expected)?;
-        let any = Pattern::Construct(constructor.id, vec![Pattern::Any; constructor.fields.len()]);
+        let any = vec![Pattern::Any; constructor.fields.len()];
         let arguments = match argument.map(|argument| *argument.kind) {
-            Some(Syntax::Any) => return Ok(any),
             Some(Syntax::Tuple(parts @ [_, ..])) if types.len() > 1 => parts,
             _ => argument.as_slice(),
         };
-        if arguments.len() != types.len() {
-            return self.wrong_arity(path, types.len(), arguments.len());
+        let mut fields = match argument.map(|argument| argument.kind) {
+            Some(Syntax::Any) if constructor.inline.is_none() => any.clone(),
+            _ if arguments.len() == types.len() => self.subpatterns(arguments, types, found)?,
+            _ => return self.wrong_arity(path, types.len(), arguments.len()),
+        };
+        if let Some(stamp) = constructor.stamp {
+            let carried = self.temporary("stamp", INT);
+            let stamps = self.vars(&[carried, stamp]);
+            fields.push(binder(carried));
+            found.tests.push(self.test(Primitive::Equal, stamps[0], stamps[1]));
         }
-        let mut fields = self.subpatterns(arguments, types, bound)?;
         if constructor.inline.is_none() {
             return Ok(Pattern::Construct(constructor.id, fields));
         }
@@ -235,7 +268,7 @@ impl<'a> Elaborator<'a> {
                 _ => {}
             }
         }
-        insist(&mut fields[0], &any);
+        insist(&mut fields[0], &Pattern::Construct(constructor.id, any));
         Ok(fields.remove(0))
     }
 
@@ -243,7 +276,7 @@ impl<'a> Elaborator<'a> {
         &mut self,
         given: &[(Path<'a>, ast::Pattern<'a>)],
         expected: Ty,
-        bound: &mut Vec<Bound<'a>>,
+        found: &mut Findings<'a>,
     ) -> Result<Pattern> {
         let labels: Vec<_> = given.iter().map(|(label, _)| *label).collect();
         let record = self.find_record(&labels, expected, false)?;
@@ -251,7 +284,7 @@ impl<'a> Elaborator<'a> {
         self.matches(ty, expected)?;
         let fields = record.fields.iter().zip(types).map(|(field, ty)| {
             match given.iter().find(|(path, _)| Some(path.name) == field.label) {
-                Some((_, pattern)) => self.subpattern(*pattern, ty, bound),
+                Some((_, pattern)) => self.subpattern(*pattern, ty, found),
                 None => Ok(Pattern::Any),
             }
         });
@@ -263,7 +296,7 @@ impl<'a> Elaborator<'a> {
         left: ast::Pattern<'a>,
         right: ast::Pattern<'a>,
         expected: Ty,
-        bound: &mut Vec<Bound<'a>>,
+        found: &mut Findings<'a>,
     ) -> Result<Pattern> {
         let (left, mut ours) = self.pattern(left, expected)?;
         let (mut right, theirs) = self.pattern(right, expected)?;
@@ -285,7 +318,7 @@ impl<'a> Elaborator<'a> {
                 (some, more) => self.arena.alloc_slice_copy(&[some, more].concat()),
             };
         }
-        bound.extend(ours);
+        found.bound.extend(ours);
         Ok(Pattern::Or(Box::new(left), Box::new(right)))
     }
 

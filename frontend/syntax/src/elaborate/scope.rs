@@ -56,6 +56,8 @@ pub(super) enum Module<'a> {
     Functor(Rc<Closure<'a, (ast::FunctorParameter<'a>, ast::Module<'a>)>>),
     /// A library module, which is read when it is first used.
     Library(ModuleId),
+    /// `Map.Make` or `Set.Make`: the signature of its parameter, and the text of its body.
+    LibraryFunctor(ast::Signature<'a>, &'static str),
 }
 
 /// Syntax that is elaborated anew at each use, in the scope where it was written.
@@ -150,7 +152,9 @@ impl<'a> Elaborator<'a> {
         match module {
             Module::Structure(scope) => Ok(scope),
             Module::Library(id) => self.load_module(id),
-            Module::Functor(_) => self.error("this is a functor, which must first be applied"),
+            Module::Functor(_) | Module::LibraryFunctor(..) => {
+                self.error("this is a functor, which must first be applied")
+            }
         }
     }
 }

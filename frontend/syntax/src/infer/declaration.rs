@@ -1,6 +1,6 @@
 //! Declared types and their constructors.
 
-use hornpipe_core::{ConstructorId, DataId, Type};
+use hornpipe_core::{ConstructorId, DataId, Type, VarId};
 use rustc_hash::FxHashSet;
 
 use super::{Shape, Store, Ty};
@@ -43,6 +43,9 @@ pub(crate) struct Constructor<'a> {
     /// The type of its inline record. That is a hidden name for the owner, because the record and
     /// the constructed value are one block.
     pub inline: Option<DataId>,
+    /// For `let exception`: holds the number of the evaluation that made it. Its values carry that
+    /// number in one more field.
+    pub stamp: Option<VarId>,
 }
 
 #[derive(Clone, Copy)]
@@ -83,7 +86,8 @@ impl<'a> Store<'a> {
         list.covariant = vec![true];
         for (name, id, fields) in [("[]", NIL, &[][..]), ("::", CONS, cell)] {
             let (name, owner) = (Some(name), DataId::LIST);
-            let constructor = Constructor { name, path: "", id, owner, fields, inline: None };
+            let constructor =
+                Constructor { name, path: "", id, owner, fields, inline: None, stamp: None };
             list.constructors.push(self.arena.alloc(constructor));
         }
     }

@@ -106,6 +106,7 @@ pub(crate) enum ExprKind<'a> {
     Function(&'a [Case<'a>]),
     Let(Bindings<'a>, Expr<'a>),
     LetModule(Name<'a>, Module<'a>, Expr<'a>),
+    LetException(ConstructorDeclaration<'a>, Expr<'a>),
     Open(Module<'a>, Expr<'a>),
     /// Statements, then the result.
     Sequence(&'a [Expr<'a>], Expr<'a>),
@@ -115,6 +116,7 @@ pub(crate) enum ExprKind<'a> {
     While(Expr<'a>, Expr<'a>),
     For(ForLoop<'a>),
     Assert(Expr<'a>),
+    Lazy(Expr<'a>),
     Tuple(&'a [Expr<'a>]),
     /// `[a; b]`, or with a tail `a :: b :: tail`.
     List(&'a [Expr<'a>], Option<Expr<'a>>),

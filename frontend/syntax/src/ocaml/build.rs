@@ -7,7 +7,6 @@ use lalrpop_util::ParseError;
 
 use super::ast::*;
 use super::lexer::Token;
-use crate::unsupported;
 
 pub(super) type Fallible<'a, T> = Result<T, ParseError<u32, Token<'a>, Diagnostic>>;
 
@@ -34,10 +33,6 @@ impl<'a> Builder<'a> {
 
     pub(crate) fn slice<T: Copy>(self, items: &[T]) -> &'a [T] {
         self.arena.alloc_slice_copy(items)
-    }
-
-    pub(super) fn refuse<T>(self, span: Span, what: &str) -> Fallible<'a, T> {
-        Err(unsupported(span, what).into())
     }
 
     pub(super) fn error<T>(self, span: Span, message: &str) -> Fallible<'a, T> {

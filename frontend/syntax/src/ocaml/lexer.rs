@@ -334,17 +334,16 @@ fn word(text: &str) -> Token<'_> {
     match text {
         "_" | "and" | "as" | "assert" | "begin" | "do" | "done" | "downto" | "else" | "end"
         | "exception" | "external" | "for" | "fun" | "function" | "functor" | "if" | "in"
-        | "include" | "let" | "match" | "module" | "mutable" | "nonrec" | "of" | "open" | "rec"
-        | "sig" | "struct" | "then" | "to" | "try" | "type" | "val" | "when" | "while" | "with" => {
-            Token::Fixed(text)
-        }
+        | "include" | "lazy" | "let" | "match" | "module" | "mutable" | "nonrec" | "of"
+        | "open" | "rec" | "sig" | "struct" | "then" | "to" | "try" | "type" | "val" | "when"
+        | "while" | "with" => Token::Fixed(text),
         "true" | "false" => Token::Constant(Constant::Bool(text == "true")),
         "mod" | "land" | "lor" | "lxor" | "lsl" | "lsr" | "asr" | "or" => Token::Infix(text),
         "class" | "inherit" | "initializer" | "method" | "new" | "object" | "virtual" => {
             Token::Unsupported("an object or class")
         }
         "constraint" => Token::Unsupported("a type `constraint`"),
-        "lazy" => Token::Unsupported("`lazy`"),
+
         "private" => Token::Unsupported("a `private` type"),
         _ => Token::Lower(text),
     }

@@ -1,0 +1,174 @@
+//! What is rejected, where, and in what words. The culprit is marked «like this».
+
+use super::*;
+
+/// Checks that the message contains `words`, and returns the text without its marks.
+fn assert_rejected(marked: &str, words: &str) -> String {
+    let text = marked.replace(['«', '»'], "");
+    let error = compile(&[source("a.ml", &text)], &Options::default()).expect_err(marked);
+    let (start, end) = (error.span.start as usize, error.span.end as usize);
+    assert_eq!(
+        format!("{}«{}»{}", &text[..start], &text[start..end], &text[end..]),
+        marked,
+        "{error}"
+    );
+    assert!(error.message.contains(words), "{marked}: {error}");
+    text
+}
+
+#[test]
+fn what_ocaml_rejects() {
+    for (marked, words) in [
+        ("let x = «(*» (* *)", "this comment is not terminated"),
+        ("let x = «\"»a", "this string is not terminated"),
+        ("let x = «\"\\999\"»", "illegal escape"),
+        ("let x = «4611686018427387905»", "does not fit in 63 bits"),
+        ("let x = «12ab»", "invalid number"),
+        ("let x = (1 + 2«»", "the text ends too early; `)` may be missing"),
+        ("let f x = if x then f x; f x «else» ()", "several statements need `begin` and `end`"),
+        ("let f x = let y = x «let» z = y", "`in` may be missing"),
+        ("let x = «Some» 1 2", "write the arguments as in `Some (a, b)`"),
+        ("let x = «y»", "unbound value `y`"),
+        ("let x = «Lst.map»", "unbound module `Lst`"),
+        ("let x = «Internal.get»", "unbound module `Internal`"),
+        ("let x = 1 + «true»", "this expression has type `bool` but `int` was expected"),
+        ("let f x = x «x»", "a type cannot contain itself"),
+        ("let f g = g 1, g «'a'»", "has type `char` but `int` was expected"),
+        ("let r = ref [] let () = r := [ 1 ]; r := [ «'a'» ]", "`char` but `int`"),
+        ("let r = { contents = [] } let () = r := [ 1 ]; r := [ «'a'» ]", "`char` but `int`"),
+        ("let f = Fun.id Fun.id let x = f 1, f «'a'»", "`char` but `int`"),
+        ("let f (x : 'a) = let g (y : 'a) = y in g 1, g «'a'»", "`char` but `int`"),
+        ("let «f» : 'a. 'a -> 'a = succ", "less general than its annotation"),
+        ("let x = «succ 1 2»", "applied to more than 1 argument"),
+        ("let x = abs ~by:«1»", "takes no argument `~by:`"),
+        ("let f ~a = a + 1 let x = f ~b:«1»", "takes no argument `~b:`"),
+        ("let x = if true then «1»", "`int` but `unit`"),
+        ("let f (x, «x») = x", "the variable `x` appears twice"),
+        ("let f = function Some «x» | None -> 0", "must be on both sides"),
+        ("type t = A of int * int let f p = «A p»", "takes 2 arguments but is given 1"),
+        ("type t = { a : int; b : int } let x = «{ a = 1 }»", "the field `b` has no value"),
+        ("type t = { a : int } let f x = «x.a <- 1»", "is not mutable"),
+        ("type t = { a : int } let x = { a = 1; «c» = 2 }", "has no field `c`"),
+        ("type t = A of { a : int } let f (A r) = «r»", "an inline record cannot be used apart"),
+        ("type «t» = t list", "is cyclic"),
+        ("type t = «'a» list", "unbound type variable `'a`"),
+        ("type t = «list»", "takes 1 argument but is given 0"),
+        (
+            "type 'a «t» = 'a option = Some of 'a | None",
+            "the two definitions of the type `t` differ",
+        ),
+        ("type +'a «t» = 'a ref", "is not covariant"),
+        ("let rec «(a, b)» = (1, 2)", "can only define a variable"),
+        ("let x = Printf.printf \"%d\" «'a'»", "`char` but `int`"),
+        (
+            "module M : sig type t val x : t end = struct type t = int let x = 1 end let y = «M.x» + 1",
+            "`M.t` but `int`",
+        ),
+        ("module M : sig end = struct let x = 1 end let y = «M.x»", "unbound value `M.x`"),
+        (
+            "module M : sig val f : 'a -> 'a end = «struct let f = succ end»",
+            "`f` has type `int -> int`, not `'a -> 'a`",
+        ),
+        (
+            "module M : sig val r : 'a list ref end = «struct let r = ref [] end»",
+            "does not match its signature",
+        ),
+        ("module M : sig type t = int end = «struct type t = bool end»", "the type `t` differs"),
+        ("module M : sig exception E end = «struct end»", "it has no exception `E`"),
+        (
+            "module F (X : sig type t val x : t end) = struct let y = «X.x» + 1 end",
+            "`F.X.t` but `int`",
+        ),
+        ("module type S = sig end with type «t» = int", "the signature has no type `t`"),
+        ("module M = Map.Make («struct type t = int end»)", "it has no value `compare`"),
+    ] {
+        let text = assert_rejected(marked, words);
+        assert!(ocaml(&text).is_none_or(|verdict| verdict.is_err()), "OCaml accepts {text}");
+    }
+}
+
+#[test]
+fn what_is_not_supported() {
+    for (marked, name) in [
+        ("let x = «`»A", "a polymorphic variant"),
+        ("let x = «object» end", "an object or class"),
+        ("let x = «1L»", "an `int32`, `int64` or `nativeint` literal"),
+        ("let f «(type» a) (x : a) = x", "a locally abstract type"),
+        ("type t = «A :» t", "a GADT constructor"),
+        ("type t «= ..»", "an extensible variant"),
+        ("type t = { f : «'a.» 'a -> 'a }", "a polymorphic field or parameter"),
+        ("type 'a «t» = A | B of ('a * 'a) t", "a non-regular recursive type"),
+        ("let rec ones = «1 :: ones»", "a recursive definition that is not a function"),
+        ("«module rec» M : sig end = struct end", "a recursive module"),
+        ("let m = «(module» List : S)", "a first-class module"),
+        ("let x = «Obj.magic» 1", "the module `Obj`"),
+        ("let fold = 1 open Hashtbl let x = «fold»", "`fold`"),
+        ("let f format = «Printf.printf format»", "`Printf.printf` without a literal format"),
+        (
+            "module S = Set.Make (Int) let f a = «a = S.empty»",
+            "structural comparison of maps, sets, tables, buffers or lazy values",
+        ),
+        (
+            "«external f : int -> int list = \"f\"»",
+            "an external whose result is not of a base type",
+        ),
+        (
+            "«external event : string -> unit = \"%ignore\"»",
+            "the external `event` of temporal contracts",
+        ),
+        (
+            "«external free : int ref -> unit = \"%ignore\"»",
+            "the external `free` of heap contracts",
+        ),
+        (
+            "module M : sig type t end = struct type t = int end let «main» (x : M.t) = ()",
+            "as an argument of the entry `main`,",
+        ),
+        ("(*@ «predicate» p (x : int) = true *)", "a heap `predicate`"),
+        ("let f x = x (*@ f x requires x «|->» 1 *)", "the heap formula `|->`"),
+        ("let f x = x (*@ f x «emits» A^* . B *)", "the temporal clause `emits`"),
+        ("let f x = x (*@ f x «[s :» int] *)", "a ghost argument"),
+        ("let f x = let g y = y «(*@ g y *)» in g x", "a contract on a local function"),
+        (
+            "let f x = x (*@ r = f x ensures exists «i». r = 2 * i *)",
+            "a quantifier with no range such as `0 <= i < n`",
+        ),
+        ("let f (a : int ref array) = () (*@ f a ensures a = «old a» *)", "a deep copy of `a`"),
+    ] {
+        assert_rejected(marked, &format!("{name} is not supported"));
+    }
+}
+
+#[test]
+fn mistakes_in_contracts() {
+    for (marked, words) in [
+        ("«(*@» f x *) let f x = x", "directly after the definition of its function"),
+        ("let n = 1 «(*@ ensures true *)»", "must follow a function"),
+        ("let f x = x (*@ «g» x *)", "this contract is for `g`, but it follows `f`"),
+        ("let f x y = x (*@ «f» x *)", "defined with 2 parameters, but its contract names 1"),
+        ("let f x = x (*@ r = f x ensure r «>» 0 *)", "syntax error"),
+        ("let f x = x (*@ r = f x ensures «*)»", "the contract ends too early"),
+        ("let f x = x (*@ r = f x requires «r» > 0 *)", "unbound value `r`"),
+        ("let f x = x + 1 (*@ r = f x ensures «r» *)", "`int` but `bool`"),
+        ("let f x = x (*@ r = f x requires «old x» *)", "only be used in `ensures`"),
+        ("let f x = x (*@ r = f x raises «Missing» *)", "unbound constructor `Missing`"),
+        ("let rec f x = f x (*@ r = f x ensures «f» x *)", "in a contract of its own definition"),
+        ("let g r = incr r; true let f x = x (*@ f x requires «g x» *)", "cannot assign or choose"),
+    ] {
+        assert_rejected(marked, words);
+    }
+}
+
+#[test]
+fn files_that_are_no_programs() {
+    assert_rejected("«»(* nothing *)", "the file is empty");
+    assert_rejected("type t = A type «t» = B", "the type `t` appears twice");
+    let rejection = |bytes: Vec<u8>| {
+        compile(&[Source { name: "a.ml".into(), bytes }], &Options::default()).unwrap_err().message
+    };
+    assert_eq!(rejection(b"\xff\xfel\0e\0t\0".to_vec()), "the file is UTF-16 or not text");
+    assert_eq!(
+        rejection(vec![b' '; hornpipe_syntax::MAX_FILE_SIZE + 1]),
+        "the file is larger than 16 MiB"
+    );
+}
