@@ -118,6 +118,8 @@ impl Engine<'_> {
         for (done, &widening) in widenings.iter().enumerate() {
             let deadline = share(self.deadline, widenings.len() - done);
             if let Some(problem) = &self.widen(widening, deadline)
+                && let Remains::Lemmas(_) =
+                    self.spacer(problem, None, SpacerSettings::GLOBAL, share(deadline, 2))?
                 && let Remains::Lemmas(lemmas) = self.guess(problem, Persistence::Brief)?
                 && let Remains::Lemmas(_) =
                     self.spacer(problem, lemmas, SpacerSettings::GLOBAL, share(deadline, 2))?
