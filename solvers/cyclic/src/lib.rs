@@ -23,6 +23,9 @@ pub trait Logic {
     /// What a proof records of a step, for its checker.
     type Rule: Clone;
 
+    /// No inference of [`Logic::expand`] costs less, so with less depth left it is not asked.
+    const LEAST_COST: u32 = 0;
+
     /// An axiom or an invertible rule, to which search commits whatever depth is left.
     fn forced(&mut self, goal: &Self::Sequent) -> Option<Inference<Self::Sequent, Self::Rule>>;
 

@@ -127,20 +127,23 @@ impl<L: Logic> Search<'_, L> {
         if *self.hopeless.entry(hash).or_insert_with(|| self.logic.is_hopeless(goal)) {
             return Ok(Err(Failure::Final));
         }
-        let mut choices: Vec<Choice<L>> = Vec::new();
+        let mut links: Vec<Choice<L>> = Vec::new();
         for index in 0..self.companions.len() {
             let node = self.companions[index].node;
             for inference in self.logic.link(goal, &self.draft.nodes[node].sequent) {
                 if inference.opens_goals() {
-                    choices.push((inference, Some(node)));
+                    links.push((inference, Some(node)));
                 } else if self.apply(goal, hash, (inference, Some(node)), depth)?.is_ok() {
                     return Ok(Ok(()));
                 }
             }
         }
-        // A link that costs more than some other rule waits its turn; otherwise the order stands.
-        let mut links = std::mem::take(&mut choices);
         links.sort_by_key(|(link, _)| link.cost);
+        if depth < L::LEAST_COST {
+            return Ok(self.try_choices(goal, hash, links, depth)?.or(Err(Failure::TooShallow)));
+        }
+        // A link that costs more than some other rule waits its turn; otherwise the order stands.
+        let mut choices = Vec::new();
         let mut links = links.into_iter().peekable();
         for inference in self.logic.expand(goal) {
             choices.extend(std::iter::from_fn(|| links.next_if(|l| l.0.cost <= inference.cost)));

@@ -1,0 +1,96 @@
+//! Lemmas that would give a goal, or a part of it, and that survive testing.
+//!
+//! An induction often fails because its hypothesis says too little. So a lemma keeps one conjunct
+//! of the right side, as few assumptions as tests allow, and variables in place of shared terms.
+
+use hornpipe_cyclic::Premise;
+use hornpipe_logic::fol::{Atom, Case, Problem, Sequent, Term, fresh_ids};
+use itertools::Itertools;
+
+use crate::link::using;
+use crate::resolve::derive;
+use crate::strategy::{Inference, Strategy, fresh_atoms};
+
+pub(crate) fn lemmas(strategy: &mut Strategy, goal: &Sequent) -> Vec<Inference> {
+    let (problem, left) = (strategy.problem, &goal.left[0]);
+    let fresh = fresh_atoms(problem, left).map(|at| left[at].clone()).collect_vec();
+    let disequations = left.iter().filter(|atom| atom.relation().is_none());
+    let assumptions = fresh.iter().chain(disequations).cloned().collect_vec();
+    let focused = Sequent { left: vec![assumptions.clone()], right: focus(problem, goal) };
+    let mut lemmas =
+        functionality(&fresh).filter(|lemma| strategy.is_plausible(lemma)).collect_vec();
+    lemmas
+        .extend((0..assumptions.len().max(1)).map(|first| pare(strategy, focused.clone(), first)));
+    let general =
+        lemmas.into_iter().unique().map(|lemma| generalise(strategy, lemma, goal.fresh_id()));
+    let inferences = general.filter(|(lemma, _)| lemma != goal).filter_map(|(lemma, values)| {
+        using(problem, goal, &lemma, values, |trace| Premise::goal(lemma.clone(), trace))
+    });
+    inferences.map(|inference| inference.costing(1)).collect()
+}
+
+/// Of a conjunction, the first atom that is still wanted and stands alone.
+fn focus(problem: &Problem, goal: &Sequent) -> Vec<Case> {
+    let [case] = &goal.right[..] else { return goal.right.clone() };
+    let mut alone =
+        case.iter().filter(|atom| fresh_ids([*atom]).1 == 0).map(|atom| vec![atom.clone()]);
+    vec![alone.find(|part| derive(problem, &goal.left[0], part).is_err()).unwrap_or(case.clone())]
+}
+
+/// That two atoms which differ in one argument do not.
+fn functionality(atoms: &[Atom]) -> impl Iterator<Item = Sequent> {
+    let alike = atoms.iter().tuple_combinations().filter(|(a, b)| a.predicate == b.predicate);
+    alike.filter(|(a, _)| a.terms.len() > 1).filter_map(|(a, b)| {
+        let (x, y) = a.terms.iter().zip(&b.terms).filter(|(x, y)| x != y).exactly_one().ok()?;
+        let right = vec![vec![Atom::equal(x.clone(), y.clone())]];
+        Some(Sequent { left: vec![vec![a.clone(), b.clone()]], right })
+    })
+}
+
+/// Drops each assumption that tests can do without, beginning at position `first`.
+fn pare(strategy: &mut Strategy, mut lemma: Sequent, first: usize) -> Sequent {
+    let mut order = lemma.left[0].clone();
+    order.rotate_left(first);
+    for atom in order {
+        let mut stronger = lemma.clone();
+        stronger.left[0].retain(|other| *other != atom);
+        if strategy.is_plausible(&stronger) {
+            lemma = stronger;
+        }
+    }
+    lemma
+}
+
+/// Puts variables from `first` on in place of repeated terms, and gives the values that undo it.
+fn generalise(strategy: &mut Strategy, mut lemma: Sequent, first: u32) -> (Sequent, Vec<Term>) {
+    let mut values = (0..first).map(Term::Var).collect_vec();
+    let mut terms = Vec::new();
+    lemma.atoms().for_each(|atom| atom.visit(|term| terms.push(term.clone())));
+    terms.retain(|term| {
+        matches!(term, Term::App(..)) && !term.any(&mut |t| matches!(t, Term::Exists(_)))
+    });
+    for term in terms.into_iter().duplicates() {
+        let variable = Term::Var(values.len() as u32);
+        let side = |cases: &[Case]| {
+            let atom = |atom: &Atom| atom.map(|inner| abstracted(inner, &term, &variable));
+            cases.iter().map(|case| case.iter().map(atom).collect()).collect()
+        };
+        let stronger = Sequent { left: side(&lemma.left), right: side(&lemma.right) };
+        if stronger != lemma && strategy.is_plausible(&stronger) {
+            lemma = stronger;
+            values.push(term);
+        }
+    }
+    (lemma, values)
+}
+
+fn abstracted(term: &Term, target: &Term, variable: &Term) -> Term {
+    match term {
+        _ if term == target => variable.clone(),
+        Term::App(symbol, operands) => Term::App(
+            *symbol,
+            operands.iter().map(|term| abstracted(term, target, variable)).collect(),
+        ),
+        _ => term.clone(),
+    }
+}
