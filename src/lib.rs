@@ -14,4 +14,4 @@ mod verify;
 pub use limits::{Limits, no_thread, roomy_thread};
 pub use prove::{Conclusion, prove};
 pub use solve::solve;
-pub use verify::{Basis, Decision, Tactics, Verified, compile, verify};
+pub use verify::{Basis, Decision, Tactics, Verified, compile, compile_in_worker, verify};

@@ -16,9 +16,14 @@ pub fn solve(
     limits: Limits,
 ) -> (HornOutcome, Vec<Attempt>) {
     let time = limits.remaining();
+    let (shared, slots) = (Arc::clone(system), queue.share());
     let slices = match engine {
-        Some(strategy) => vec![Slice { strategy, time }],
-        None => hornpipe_chc::schedule(system, queue.share(), time),
+        Some(strategy) => Ok(vec![Slice { strategy, time }]),
+        None => limits.run(move || hornpipe_chc::schedule(&shared, slots, time)),
+    };
+    let slices = match slices {
+        Ok(slices) => slices,
+        Err(cause) => return (Outcome::Unknown(cause), Vec::new()),
     };
     let mut portfolio = Portfolio { system, slices: slices.into_iter(), answer: None, cause: None };
     let attempts = queue.run(&mut portfolio, limits);

@@ -65,6 +65,8 @@ impl Solve {
             }
             Err(halt) => Err(halt),
         };
+        // The process is about to end, and freeing a large system would take it past the deadline.
+        std::mem::forget(session.latest);
         let report = self.engine.report(&self.file, started, result, session.attempts);
         match self.common.format {
             Format::Json => common::print_json(&report)?,

@@ -7,7 +7,7 @@ use anyhow::ensure;
 use clap::Args;
 use hornpipe::queue::{Attempt, Queue};
 use hornpipe::report::{Halt, ProgramReport, Status};
-use hornpipe::{Tactics, compile, verify};
+use hornpipe::{Tactics, compile, compile_in_worker, verify};
 
 use super::common::{Common, Engine, Meaning};
 use super::output::{self, OutputFile};
@@ -82,7 +82,10 @@ impl Verify {
     ) -> Result<(ProgramReport, Vec<Evidence<'a>>), Halt> {
         let limits = self.common.limits(started);
         let sources = self.meaning.read(file, limits)?;
-        let program = compile(&sources, &self.meaning.options(), limits)?;
+        let program = match self.files.len() {
+            1 => compile(&sources, &self.meaning.options(), limits)?,
+            _ => compile_in_worker(queue, &sources, &self.meaning.options(), limits)?,
+        };
         let tactics = Tactics {
             engine: self.engine.strategy,
             types: self.types,

@@ -9,6 +9,7 @@ use hornpipe_core::Program;
 use hornpipe_core::interpret::Witness;
 use hornpipe_logic::hochc::Form;
 use hornpipe_logic::{Cause, CheckId, Diagnostic, HornOutcome, Name, Outcome, System, smtlib};
+use hornpipe_syntax::{Options, Source};
 use serde::{Deserialize, Serialize};
 
 use crate::ladder::{Clauses, Proof, Rung, Subject};
@@ -17,6 +18,8 @@ use crate::verify;
 /// A question for an engine.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Goal {
+    /// What program do these files make? Its types can be far larger than they are.
+    Compile(Vec<Source>, Options),
     /// Do these clauses have a model?
     Horn(Arc<System>, Strategy),
     /// What are the clauses of this rung? They can be far larger than their subject.
@@ -41,6 +44,8 @@ pub enum Syntax {
 /// What an engine comes to.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Answer {
+    /// To [`Goal::Compile`].
+    Program(Result<Arc<Program>, Diagnostic>),
     /// To [`Goal::Horn`]. Its evidence has been checked.
     Horn(HornOutcome, Statistics),
     /// To [`Goal::Clauses`].
@@ -77,6 +82,9 @@ pub type Reply = Result<Answer, Cause>;
 impl Goal {
     pub(super) fn answer(&self, deadline: Instant, report: impl Fn(Finding)) -> Answer {
         match self {
+            Self::Compile(files, options) => {
+                Answer::Program(hornpipe_syntax::compile(files, options).map(Arc::new))
+            }
             Self::Horn(system, strategy) => {
                 let (outcome, statistics) = hornpipe_chc::solve(system, *strategy, deadline);
                 Answer::Horn(outcome, statistics)
@@ -136,7 +144,10 @@ impl fmt::Display for Answer {
                 )
             }
             Self::Text(Ok(text)) => write!(f, "{} bytes", text.len()),
-            Self::Clauses(Err(diagnostic)) | Self::Text(Err(diagnostic)) => diagnostic.fmt(f),
+            Self::Program(Ok(program)) => write!(f, "{} checks", program.checks.len()),
+            Self::Program(Err(diagnostic))
+            | Self::Clauses(Err(diagnostic))
+            | Self::Text(Err(diagnostic)) => diagnostic.fmt(f),
             Self::Types(types) => write!(f, "{} types", types.len()),
             Self::Searched(Searched::OnlyRunsReturn) => f.write_str("the only run returns"),
             Self::Searched(Searched::Finished) => f.write_str("finished"),

@@ -66,7 +66,10 @@ pub struct Verified {
     pub proofs: Vec<Proof>,
 }
 
-/// Compiles `sources`, the last of which is the main file, within the limits.
+/// Compiles `sources`, the last of which is the main file, while the first worker gets ready.
+///
+/// Work that passes a limit is abandoned, not ended. A process that has more to do afterwards
+/// calls [`compile_in_worker`].
 pub fn compile(
     sources: &Arc<Sources>,
     options: &hornpipe_syntax::Options,
@@ -75,6 +78,19 @@ pub fn compile(
     let (shared, options) = (Arc::clone(sources), options.clone());
     let program = limits.run(move || hornpipe_syntax::compile(shared.files(), &options))?;
     program.map(Arc::new).map_err(|diagnostic| Halt::located(diagnostic, sources))
+}
+
+/// Like [`compile`], but a program that passes a limit or crashes the compiler harms no other.
+pub fn compile_in_worker(
+    queue: &Queue,
+    sources: &Sources,
+    options: &hornpipe_syntax::Options,
+    limits: Limits,
+) -> Result<Arc<Program>, Halt> {
+    match queue.ask(Goal::Compile(sources.files().to_vec(), options.clone()), limits)? {
+        Answer::Program(program) => program.map_err(|error| Halt::located(error, sources)),
+        other => Err(other.out_of_place().into()),
+    }
 }
 
 /// Proves or refutes each check of `program`, and adds what it tried to `attempts`.

@@ -47,6 +47,15 @@ fn the_other_files_are_still_verified_and_the_gravest_status_wins() {
 }
 
 #[test]
+fn a_program_with_enormous_types_harms_no_other() {
+    let doublings = (0..40).map(|n| format!("let f{} x = f{n} (f{n} x)\n", n + 1));
+    let huge = format!("let f0 x = (x, x)\n{}", doublings.collect::<String>());
+    let folder = Folder::new().with("huge.ml", huge).with("iter.ml", read("programs/iter.ml"));
+    let ran = folder.hornpipe(&["verify", "huge.ml", "iter.ml", "--memory=150", "--jobs=1"]);
+    assert!(ran.stderr.contains("huge.ml") && ran.stdout.contains("iter.ml: safe"), "{ran:?}");
+}
+
+#[test]
 fn a_rejection_is_json_too() {
     let report = verify("let x =\n  y", &["--format", "json"]).json(2);
     let place = json!({"file": "a.ml", "line": 2, "column": 2, "end_line": 2, "end_column": 3});

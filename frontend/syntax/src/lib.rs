@@ -28,7 +28,7 @@ pub const MAX_NESTING: usize = 20_000;
 type Result<T, E = Diagnostic> = std::result::Result<T, E>;
 
 /// An input file.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Source {
     /// Its path. The file's stem names the module that it defines.
     pub name: String,
@@ -37,7 +37,7 @@ pub struct Source {
 }
 
 /// What a program is taken to mean.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub struct Options {
     /// The function to call in place of the usual entries, such as `sort` or `Heap.insert`.
     pub entry: Option<String>,
