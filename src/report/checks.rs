@@ -289,8 +289,8 @@ impl Explanation {
             ),
             Doubt::Derivable => (
                 "the clauses let it fail, but no failing run was found".into(),
-                "a longer --timeout may find one; or it rests on what proofs do not track, such \
-                 as floats and bit operations",
+                "it may rest on what proofs do not track, such as floats and bit operations, or \
+                 fail only on a very long run",
             ),
             Doubt::CutShort => (
                 "little time was spent on it, as another check fails".into(),

@@ -1,6 +1,13 @@
 //! What hornpipe writes, as judged by other programs.
 
-use crate::harness::{Folder, hornpipe, piped, tool, twins};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use hornpipe::queue::Queue;
+use hornpipe::source::{self, Sources};
+use hornpipe::{Limits, Verified};
+
+use crate::harness::{BINARY, Folder, hornpipe, piped, tests, tool, twins};
 
 #[test]
 fn cvc5_accepts_every_certificate() {
@@ -13,6 +20,24 @@ fn cvc5_accepts_every_certificate() {
         assert_eq!(checked.expect(0), answers, "{safe}");
     }
     assert!(folder.read("iter.ml").unwrap().contains("(check-sat)"));
+}
+
+#[test]
+fn a_certificate_holds_several_proofs_and_exposes_a_false_one() {
+    let limits = Limits { deadline: Instant::now() + Duration::from_secs(3600), memory: u64::MAX };
+    let sources = Sources::new(vec![source::read(&tests().join("programs/iter.ml")).unwrap()]);
+    let program = hornpipe::compile(&Arc::new(sources), &Default::default(), limits).unwrap();
+    let queue = Queue::new(BINARY.into(), 1);
+    let mut verified =
+        hornpipe::verify(&queue, program, Default::default(), limits, &mut vec![]).unwrap();
+    let answers = |verified: &Verified| {
+        Some(tool("cvc5", &["--lang=smt2"], verified.certificate().unwrap())?.expect(0))
+    };
+    let Some(once) = answers(&verified) else { return };
+    verified.proofs.extend_from_within(..);
+    assert_eq!(answers(&verified).unwrap(), once.repeat(2));
+    verified.proofs[1].model.formulas.iter_mut().for_each(|formula| *formula = true.into());
+    assert!(answers(&verified).unwrap().lines().any(|answer| answer == "sat"));
 }
 
 #[test]

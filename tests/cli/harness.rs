@@ -103,7 +103,7 @@ pub(crate) fn tool(program: &str, arguments: &[&str], input: impl AsRef<[u8]>) -
     match Ran::new(program, &tests(), arguments, input.as_ref()) {
         Err(error) if error.kind() == std::io::ErrorKind::NotFound => {
             // Written directly, as the test runner hides what `eprintln!` prints.
-            writeln!(std::io::stderr(), "skipped: `{program}` is not installed").unwrap();
+            writeln!(std::io::stderr(), "skipped: `{program}` is not installed").ok();
             None
         }
         result => Some(result.unwrap()),
