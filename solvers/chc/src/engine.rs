@@ -1,5 +1,6 @@
 //! Runs a strategy: transforms the system, searches, and checks what comes back.
 
+use std::cell::Cell;
 use std::ops::ControlFlow::{self, Break, Continue};
 use std::time::Instant;
 
@@ -42,14 +43,8 @@ struct Problem {
     widening: Option<Widening>,
     /// When the search must end. The check of an answer may take longer.
     deadline: Instant,
-}
-
-/// What a method leaves behind when it has no answer.
-enum Remains {
-    /// Inductive invariants, if any are known.
-    Lemmas(Option<Model>),
-    /// The problem has a refutation that does not come back, so it has no model to look for.
-    Spurious,
+    /// Set by a refutation that does not come back: then there is no model to look for.
+    is_refuted: Cell<bool>,
 }
 
 impl Problem {
@@ -58,7 +53,14 @@ impl Problem {
         widening: Option<Widening>,
         deadline: Instant,
     ) -> Self {
-        Problem { graph: Graph::new(&system), system, way_back, widening, deadline }
+        Problem {
+            graph: Graph::new(&system),
+            system,
+            way_back,
+            widening,
+            deadline,
+            is_refuted: false.into(),
+        }
     }
 
     fn sampler(&self) -> Sampler<'_> {
@@ -78,33 +80,48 @@ impl Engine<'_> {
             quantified_lemmas: strategy == Strategy::SpacerQuantified,
         };
         match strategy {
-            Strategy::Auto => self.auto(problem)?,
-            Strategy::Guess => _ = self.guess(problem, Persistence::Full)?,
-            Strategy::Sample => {
-                _ = self.sample(problem, &mut problem.sampler(), Sampler::search)?
+            Strategy::Auto => self.auto(problem),
+            Strategy::Guess => {
+                let mut guesser = self.guesser(problem)?;
+                self.guess(problem, &mut guesser, Persistence::Full)
             }
+            Strategy::Sample => self.sample(problem, &mut problem.sampler(), Sampler::search),
             Strategy::Unroll => {
                 let outcome =
                     self.log.timed("unroll", || unroll::refute(&problem.system, self.deadline));
-                self.confirm(problem, "unroll", outcome)?;
+                self.confirm(problem, "unroll", outcome)
             }
-            _ => _ = self.spacer(problem, None, settings, problem.deadline)?,
+            _ => self.spacer(problem, None, settings, problem.deadline),
         }
-        Continue(())
     }
 
     fn auto(&mut self, problem: &Problem) -> Progress {
         // Of a list or a tree, little can be said without folds.
         if Widening::candidates(&problem.system).contains(&Widening::DefinedFolds) {
             self.sample(problem, &mut problem.sampler(), Sampler::survey)?;
-            if let Some(folded) = self.widen(Widening::DefinedFolds, self.deadline) {
-                self.guess(&folded, Persistence::Brief)?;
+            if let Some(folded) = self.widen(Widening::DefinedFolds, share(self.deadline, 2)) {
+                self.combined(&folded, 1)?;
             }
         }
-        if let Remains::Lemmas(lemmas) = self.guess(problem, Persistence::Brief)? {
-            self.spacer(problem, lemmas, SpacerSettings::GLOBAL, problem.deadline)?;
+        self.combined(problem, 1)
+    }
+
+    /// Guesses briefly, gives Spacer the lemmas and one of `parts` of the time, and guesses on.
+    fn combined(&mut self, problem: &Problem, parts: usize) -> Progress {
+        let mut guesser = self.guesser(problem)?;
+        self.guess(problem, &mut guesser, Persistence::Brief)?;
+        let lemmas = guesser.as_ref().map(Guesser::lemmas);
+        self.spacer(problem, lemmas, SpacerSettings::GLOBAL, share(problem.deadline, parts))?;
+        self.guess(problem, &mut guesser, Persistence::Full)
+    }
+
+    /// Whether a search for a model of `problem` can still succeed.
+    fn is_open(&mut self, problem: &Problem) -> bool {
+        let (refuted, late) = (problem.is_refuted.get(), problem.deadline <= Instant::now());
+        if late && !refuted {
+            self.cause = Cause::Timeout;
         }
-        Continue(())
+        !late && !refuted
     }
 
     fn widen(&mut self, widening: Widening, deadline: Instant) -> Option<Problem> {
@@ -112,20 +129,14 @@ impl Engine<'_> {
         Some(Problem::new(widened, Some(widening), deadline))
     }
 
-    /// Divides the time among `widenings`, and that of each among Spacer and guessing.
+    /// Gives each widening half of the time that is left.
     fn widened(&mut self, widenings: &[Widening]) -> Progress {
         let mut timed_out = false;
         for (done, &widening) in widenings.iter().enumerate() {
-            let deadline = share(self.deadline, widenings.len() - done);
-            if let Some(problem) = &self.widen(widening, deadline)
-                && let Remains::Lemmas(_) =
-                    self.spacer(problem, None, SpacerSettings::GLOBAL, share(deadline, 2))?
-                && let Remains::Lemmas(lemmas) = self.guess(problem, Persistence::Brief)?
-                && let Remains::Lemmas(_) =
-                    self.spacer(problem, lemmas, SpacerSettings::GLOBAL, share(deadline, 2))?
-            {
+            let deadline = share(self.deadline, 2.min(widenings.len() - done));
+            if let Some(problem) = self.widen(widening, deadline) {
+                self.combined(&problem, 2)?;
                 timed_out |= self.cause == Cause::Timeout;
-                self.guess(problem, Persistence::Full)?;
             }
         }
         if timed_out {
@@ -139,7 +150,7 @@ impl Engine<'_> {
         problem: &Problem,
         sampler: &mut Sampler<'a>,
         explore: fn(&mut Sampler<'a>),
-    ) -> Progress<Remains> {
+    ) -> Progress {
         self.log.timed("sample", || explore(sampler));
         let none = || Outcome::Unknown(Cause::GaveUp("no sampled run fails".into()));
         self.confirm(
@@ -149,34 +160,42 @@ impl Engine<'_> {
         )
     }
 
-    fn guess(&mut self, problem: &Problem, persistence: Persistence) -> Progress<Remains> {
-        let Problem { system, graph, deadline, .. } = problem;
-        if !can_evaluate(system) {
-            return Continue(Remains::Lemmas(None));
+    /// Samples `problem` and prepares to guess, unless its values cannot be computed with.
+    fn guesser<'a>(&mut self, problem: &'a Problem) -> Progress<Option<Guesser<'a>>> {
+        if !can_evaluate(&problem.system) {
+            return Continue(None);
         }
         let mut sampler = problem.sampler();
-        if let Remains::Spurious = self.sample(problem, &mut sampler, Sampler::survey)? {
-            return Continue(Remains::Spurious);
-        }
-        let mut guesser =
-            self.log.timed("hints", || Guesser::new(system, graph, sampler, *deadline));
+        self.sample(problem, &mut sampler, Sampler::survey)?;
+        Continue(Some(self.log.timed("hints", || Guesser::new(sampler, problem.deadline))))
+    }
+
+    fn guess(
+        &mut self,
+        problem: &Problem,
+        guesser: &mut Option<Guesser>,
+        persistence: Persistence,
+    ) -> Progress {
+        let Some(guesser) = guesser.as_mut().filter(|_| self.is_open(problem)) else {
+            return Continue(());
+        };
         let outcome = guesser.run(persistence, &mut self.log);
-        Continue(match self.confirm(problem, "guess", outcome)? {
-            Remains::Lemmas(_) => Remains::Lemmas(Some(guesser.lemmas())),
-            Remains::Spurious => Remains::Spurious,
-        })
+        self.confirm(problem, "guess", outcome)
     }
 
     /// Runs Spacer on the clauses with `lemmas` added to their premises.
     fn spacer(
         &mut self,
         problem: &Problem,
-        lemmas: Option<Model>,
+        lemmas: Option<&Model>,
         settings: SpacerSettings,
         deadline: Instant,
-    ) -> Progress<Remains> {
+    ) -> Progress {
+        if !self.is_open(problem) {
+            return Continue(());
+        }
         let mut system = problem.system.clone();
-        if let Some(lemmas) = &lemmas {
+        if let Some(lemmas) = lemmas {
             for clause in &mut system.clauses {
                 let known = clause.body.iter().map(|atom| lemmas.meaning(atom));
                 clause.constraint = Term::and(known.chain([clause.constraint.clone()]));
@@ -184,21 +203,16 @@ impl Engine<'_> {
         }
         let mut outcome = self.log.timed("spacer", || spacer(&system, settings, deadline));
         if let (Outcome::Proved(model), Some(lemmas)) = (&mut outcome, lemmas) {
-            for (formula, lemma) in model.formulas.iter_mut().zip(lemmas.formulas) {
-                *formula = Term::and([lemma, formula.clone()]);
+            for (formula, lemma) in model.formulas.iter_mut().zip(&lemmas.formulas) {
+                *formula = Term::and([lemma.clone(), formula.clone()]);
             }
         }
         self.confirm(problem, "spacer", outcome)
     }
 
     /// Accepts an answer if it comes back to the given system and passes the checker there.
-    fn confirm(
-        &mut self,
-        problem: &Problem,
-        method: &str,
-        outcome: HornOutcome,
-    ) -> Progress<Remains> {
-        let refuted = matches!(outcome, Outcome::Refuted(_));
+    fn confirm(&mut self, problem: &Problem, method: &str, outcome: HornOutcome) -> Progress {
+        problem.is_refuted.update(|was| was || matches!(outcome, Outcome::Refuted(_)));
         match self.check(problem, outcome) {
             Ok(answer) => {
                 let widening = problem.widening.map(|widening| format!(" with {widening:?}"));
@@ -208,7 +222,7 @@ impl Engine<'_> {
             Err(cause) => {
                 self.cause =
                     if problem.deadline <= Instant::now() { Cause::Timeout } else { cause };
-                Continue(if refuted { Remains::Spurious } else { Remains::Lemmas(None) })
+                Continue(())
             }
         }
     }

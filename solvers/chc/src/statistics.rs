@@ -15,12 +15,12 @@ pub struct Statistics {
     pub phases: Vec<Phase>,
 }
 
-/// One run of one part of the engine.
+/// One part of the engine.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Phase {
     /// The part.
     pub name: String,
-    /// How long it took.
+    /// How long it took, over all its turns.
     pub time: Duration,
 }
 
@@ -28,7 +28,10 @@ impl Statistics {
     pub(crate) fn timed<T>(&mut self, name: &str, work: impl FnOnce() -> T) -> T {
         let start = Instant::now();
         let result = work();
-        self.phases.push(Phase { name: name.into(), time: start.elapsed() });
+        match self.phases.iter_mut().find(|phase| phase.name == name) {
+            Some(phase) => phase.time += start.elapsed(),
+            None => self.phases.push(Phase { name: name.into(), time: start.elapsed() }),
+        }
         result
     }
 }

@@ -6,6 +6,8 @@ use itertools::Itertools;
 
 /// Larger equations are not solved.
 const MAX_EQUATION_SIZE: u32 = 60;
+/// Only so many earlier solutions are revised by a new one, which keeps the time linear.
+const MAX_PROVISIONAL: usize = 50;
 
 /// A clause as seen from one of its atoms: its variables, solved for the atom's parameters.
 ///
@@ -14,6 +16,8 @@ pub(crate) struct View<'a> {
     pub(crate) atom: &'a Atom,
     pub(crate) first_parameter: u32,
     solutions: Vec<Option<Term>>,
+    /// The variables whose solutions mention others.
+    provisional: Vec<usize>,
     /// The equations that were left over, such as that a parameter is a constant.
     pub(crate) shapes: Vec<Term>,
 }
@@ -22,7 +26,8 @@ impl<'a> View<'a> {
     pub(crate) fn new(clause: &Clause, atom: &'a Atom) -> Self {
         let first_parameter = clause.variables.len() as u32;
         let solutions = vec![None; clause.variables.len()];
-        let mut view = View { atom, first_parameter, solutions, shapes: Vec::new() };
+        let mut view =
+            View { atom, first_parameter, solutions, provisional: Vec::new(), shapes: Vec::new() };
         let arguments = atom.arguments.iter().zip(first_parameter..);
         for (argument, id) in arguments.sorted_by_key(|(argument, _)| argument.size()) {
             view.solve(argument, &Term::var(id, argument.sort().clone()));
@@ -52,28 +57,38 @@ impl<'a> View<'a> {
             solutions.find(usable)
         });
         match solution {
-            Some((var, value)) => self.solutions[var.id as usize] = Some(value),
+            Some((var, value)) => self.bind(&var, value),
             None => self.shapes.push(left.equals(&right)),
         }
     }
 
     /// An equal term, with the variables that were solved for replaced.
     pub(crate) fn resolve(&self, term: &Term) -> Term {
-        self.resolve_within(term, 8)
+        term.substitute(&|var| self.solutions.get(var.id as usize)?.clone())
     }
 
-    /// Solutions may use each other; `depth` keeps a long chain of them from exploding.
-    fn resolve_within(&self, term: &Term, depth: u32) -> Term {
-        term.substitute(&|var| {
-            let solution = self.solutions.get(var.id as usize)?.as_ref()?;
-            Some(self.resolve_within(solution, depth.checked_sub(1)?))
-        })
+    fn has_locals(&self, term: &Term) -> bool {
+        term.any(&mut |part| part.as_var().is_some_and(|var| var.id < self.first_parameter))
+    }
+
+    fn bind(&mut self, var: &Var, value: Term) {
+        for &other in self.provisional.iter().rev().take(MAX_PROVISIONAL) {
+            if let Some(solution) = &mut self.solutions[other]
+                && solution.size() <= MAX_EQUATION_SIZE
+                && solution.mentions(var)
+            {
+                *solution = solution.substitute(&|found| (found == var).then(|| value.clone()));
+            }
+        }
+        if self.has_locals(&value) {
+            self.provisional.push(var.id as usize);
+        }
+        self.solutions[var.id as usize].get_or_insert(value);
     }
 
     /// A resolved term with the parameters numbered from zero, if it has no other variables.
     pub(crate) fn over_parameters(&self, term: &Term) -> Option<Term> {
-        let is_local = &mut |t: &Term| t.as_var().is_some_and(|v| v.id < self.first_parameter);
-        (!term.any(is_local)).then(|| {
+        (!self.has_locals(term)).then(|| {
             term.substitute(&|var| Some(Term::var(var.id - self.first_parameter, var.sort.clone())))
         })
     }

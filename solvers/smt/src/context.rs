@@ -91,29 +91,9 @@ pub fn version() -> &'static str {
 
 /// Makes this thread's context now, and keeps it until the process ends.
 ///
-/// A worker calls this while it waits for its first goal.
+/// A worker calls this while it waits for its first goal. Nearly all the cost is in the page
+/// faults of filling 17 MB of hash tables, so it pays to put the heap on huge pages first.
 pub fn warm_up() {
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    prepare_heap();
     // Freeing a context takes longer than most goals do.
     std::mem::forget(Z3::get());
-}
-
-/// Nearly all the cost of a context is the 4,000 page faults of filling two hash tables. This asks
-/// for huge pages where they will lie, and keeps freed memory so that it is not faulted in again.
-#[cfg(all(target_os = "linux", target_env = "gnu"))]
-fn prepare_heap() {
-    const RESERVE: usize = 30 << 20;
-    const PAGE: usize = 1 << 16;
-    // SAFETY: the advice concerns whole pages inside a live block, and changes none of its bytes.
-    unsafe {
-        libc::mallopt(libc::M_MMAP_THRESHOLD, 32 << 20);
-        libc::mallopt(libc::M_TRIM_THRESHOLD, 256 << 20);
-        let block = libc::malloc(RESERVE);
-        if !block.is_null() {
-            let first_page = block.byte_add(block.addr().next_multiple_of(PAGE) - block.addr());
-            libc::madvise(first_page, RESERVE - PAGE, libc::MADV_HUGEPAGE);
-            libc::free(block);
-        }
-    }
 }

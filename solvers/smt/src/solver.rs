@@ -154,6 +154,11 @@ impl Solver {
         terms.into_iter().map(|term| self.value(term)).collect()
     }
 
+    /// The steps, as [`Self::set_effort`] counts them, that Z3 has taken on this thread so far.
+    pub fn steps(&self) -> u64 {
+        self.session.as_ref().ok().and_then(Session::steps).unwrap_or(0)
+    }
+
     /// How many checks were asked for.
     pub fn checks(&self) -> u64 {
         self.checks
@@ -215,6 +220,20 @@ impl Session {
             (_, Err(cause)) => Err(cause),
             _ => Err(gave_up(&text(z3!(z3, Z3_solver_get_reason_unknown(self.solver))))),
         }
+    }
+
+    fn steps(&self) -> Option<u64> {
+        let z3 = &self.encoder.z3;
+        let table = z3!(z3, Z3_solver_get_statistics(self.solver))?;
+        z3!(z3, Z3_stats_inc_ref(table));
+        let mut rows = (0..z3!(z3, Z3_stats_size(table))).rev();
+        let row = rows.find(|&row| text(z3!(z3, Z3_stats_get_key(table, row))) == "rlimit count");
+        let steps = row.map(|row| match z3!(z3, Z3_stats_is_uint(table, row)) {
+            true => z3!(z3, Z3_stats_get_uint_value(table, row)).into(),
+            false => z3!(z3, Z3_stats_get_double_value(table, row)) as u64,
+        });
+        z3!(z3, Z3_stats_dec_ref(table));
+        steps
     }
 
     fn core(&self) -> Result<Vec<usize>> {

@@ -98,11 +98,6 @@ impl Hull {
         self.equations.iter().map(|(_, row)| row)
     }
 
-    /// Whether the earlier coordinates determine this one.
-    pub(super) fn determines(&self, coordinate: usize) -> bool {
-        self.equations.iter().any(|(solved, _)| *solved == coordinate)
-    }
-
     /// A row without determined coordinates that has the sign of `row` all over the hull.
     pub(super) fn reduce(&self, mut row: Row) -> Row {
         for (solved, equation) in &self.equations {

@@ -1,17 +1,22 @@
 //! The attempts that guess and check makes, from cheap to dear.
 
+use super::hints::Source;
+
 /// How rich the templates of one attempt are.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Level {
     pub(super) name: &'static str,
+    /// Whether its lemmas are kept even when they exclude no query.
+    pub(super) is_foundation: bool,
     /// Predicates with more features get no bounds on sums of two, or of three.
     pub(super) pairs_up_to: usize,
     pub(super) triples_up_to: usize,
     /// How often a bound moves exactly before it is widened.
     pub(super) patience: u8,
+    /// Whether strides and coefficients are moduli. The operands of `mod` always are.
     pub(super) congruences: bool,
     pub(super) polynomials: bool,
-    /// Whether every constant in the clauses is a threshold for every feature.
+    /// Whether the constants of all clauses are thresholds for every feature.
     pub(super) all_constants: bool,
     pub(super) cases: Cases,
 }
@@ -21,50 +26,84 @@ pub(super) struct Level {
 pub(super) enum Cases {
     /// Not at all.
     One,
-    /// By all combinations of the outcomes of this many tests, which come from no further away.
-    Joint { tests: usize, distance: u8 },
-    /// By each of this many tests alone, which gives implications between atoms.
-    Separate { tests: usize },
+    /// By all combinations of the outcomes of some tests.
+    Joint(Tests),
+    /// By each value of the counters that have few.
+    Values,
 }
 
-const CONJUNCTIONS: Level = Level {
-    name: "conjunctions",
-    pairs_up_to: 12,
+/// Which tests to divide by.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Tests {
+    pub(super) count: usize,
+    /// Through how many clauses an atom may have come.
+    pub(super) distance: u8,
+    /// The atoms to take first.
+    pub(super) preferred: Source,
+    /// Whether an equation divides into less, equal and greater.
+    pub(super) three_way: bool,
+}
+
+/// Affine equations and the clauses' own atoms. Anything more is paid for in every case.
+const LEAN: Level = Level {
+    name: "",
+    is_foundation: false,
+    pairs_up_to: 0,
     triples_up_to: 0,
-    patience: 1,
+    patience: 0,
     congruences: false,
     polynomials: false,
     all_constants: false,
     cases: Cases::One,
 };
 
+const GUARDS: Tests = Tests { count: 5, distance: 0, preferred: Source::Guard, three_way: false };
+
+/// How many levels a brief search tries.
+pub(super) const BRIEF_TURNS: usize = 3;
+
 pub(super) const LADDER: &[Level] = &[
-    CONJUNCTIONS,
-    Level { name: "guards", cases: Cases::Joint { tests: 4, distance: 0 }, ..CONJUNCTIONS },
+    Level { name: "conjunctions", is_foundation: true, pairs_up_to: 12, patience: 1, ..LEAN },
+    Level { name: "guards", cases: Cases::Joint(GUARDS), ..LEAN },
     Level {
-        name: "rich",
+        name: "polynomials",
+        polynomials: true,
+        cases: Cases::Joint(Tests { count: 3, ..GUARDS }),
+        ..LEAN
+    },
+    Level {
+        name: "wide",
         pairs_up_to: 24,
         triples_up_to: 7,
         patience: 3,
         congruences: true,
         polynomials: true,
         all_constants: true,
-        ..CONJUNCTIONS
+        ..LEAN
+    },
+    Level { name: "values", cases: Cases::Values, ..LEAN },
+    Level {
+        name: "queries",
+        cases: Cases::Joint(Tests {
+            count: 6,
+            distance: 1,
+            preferred: Source::Query,
+            three_way: true,
+        }),
+        ..LEAN
     },
     Level {
         name: "phases",
-        cases: Cases::Joint { tests: 10, distance: 3 },
         congruences: true,
-        ..CONJUNCTIONS
+        cases: Cases::Joint(Tests { count: 10, distance: 2, ..GUARDS }),
+        ..LEAN
     },
     Level {
-        name: "richguards",
-        cases: Cases::Joint { tests: 5, distance: 3 },
-        triples_up_to: 6,
-        polynomials: true,
-        patience: 2,
-        ..CONJUNCTIONS
+        name: "octagons",
+        pairs_up_to: 10,
+        patience: 1,
+        cases: Cases::Joint(Tests { count: 14, distance: 3, three_way: true, ..GUARDS }),
+        congruences: true,
+        ..LEAN
     },
-    Level { name: "implications", cases: Cases::Separate { tests: 24 }, ..CONJUNCTIONS },
-    Level { name: "many", cases: Cases::Joint { tests: 24, distance: 4 }, ..CONJUNCTIONS },
 ];

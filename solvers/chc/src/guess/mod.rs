@@ -1,36 +1,42 @@
 //! Guess and check: invariants from samples and from the clauses' own atoms.
 
-mod fixpoint;
+mod abstraction;
+mod attempt;
+mod cases;
 mod hints;
 mod hull;
 mod level;
+mod numbers;
 mod polynomial;
 mod prover;
 mod region;
 mod template;
 
-use std::collections::BTreeSet;
+use std::collections::VecDeque;
 use std::time::Instant;
 
-use dashu_int::ops::Abs;
-use hornpipe_logic::{
-    Binder, Cause, ClauseId, Comparison, HornOutcome, Int, Model, Op, Outcome, PredicateId,
-    Relation, Sort, System, Term, Value,
-};
+use hornpipe_logic::{Cause, ClauseId, HornOutcome, Model, Outcome, PredicateId, System, Term};
 use index_vec::{IndexVec, index_vec};
-use itertools::Itertools;
 
 use crate::Statistics;
-use crate::graph::Graph;
 use crate::sample::Sampler;
-use fixpoint::{Abstraction, Fixpoint};
-use hints::{Hints, Source};
+use abstraction::Abstraction;
+use attempt::Attempt;
+use cases::Knowledge;
+use hints::Hints;
 use level::{Cases, LADDER, Level};
+use numbers::Numbers;
 use prover::{Prover, Stop};
-use template::{Builder, Template, discrete_tests, is_tame};
+use region::Interval;
+use template::{Builder, Template};
 
 /// Through how many clauses an atom is carried.
 const HINT_REACH: u8 = 3;
+/// The work that a level gets in the first round, and more for each node of the clauses.
+const BASE_BUDGET: u64 = 15_000;
+const BUDGET_PER_NODE: u64 = 12;
+/// The first level gets this many budgets, as it proves most systems and the others build on it.
+const FOUNDATION_SHARE: u64 = 4;
 
 /// When to give up.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -41,241 +47,141 @@ pub(crate) enum Persistence {
     Full,
 }
 
-/// The search for invariants of one system.
+/// The search for invariants of one system. It can be run again with more persistence.
 pub(crate) struct Guesser<'a> {
     system: &'a System,
-    graph: &'a Graph,
     sampler: Sampler<'a>,
     hints: IndexVec<PredicateId, Hints>,
     prover: Prover,
     /// Inductive invariants.
-    proved: IndexVec<PredicateId, Term>,
+    proved: Model,
     /// Features of each predicate that `proved` confines to an interval.
-    intervals: Option<IndexVec<PredicateId, Vec<(Term, Int, Int)>>>,
+    intervals: IndexVec<PredicateId, Vec<Interval>>,
     /// The queries that `proved` does not exclude.
     open: Vec<ClauseId>,
+    /// The levels that have not failed, the next one first.
+    turns: VecDeque<Turn<'a>>,
+}
+
+struct Turn<'a> {
+    level: &'static Level,
+    budget: u64,
+    /// What was done in earlier turns.
+    attempt: Option<Attempt<'a>>,
 }
 
 impl<'a> Guesser<'a> {
-    pub(crate) fn new(
-        system: &'a System,
-        graph: &'a Graph,
-        sampler: Sampler<'a>,
-        deadline: Instant,
-    ) -> Self {
+    pub(crate) fn new(sampler: Sampler<'a>, deadline: Instant) -> Self {
+        let system = sampler.system;
+        let terms = system.clauses.iter().flat_map(|clause| clause.terms());
+        let budget =
+            BASE_BUDGET + BUDGET_PER_NODE * terms.map(|t| u64::from(t.size())).sum::<u64>();
+        let turn = |level: &'static Level| {
+            let share = if level.is_foundation { FOUNDATION_SHARE } else { 1 };
+            Turn { level, budget: share * budget, attempt: None }
+        };
+        let formulas = index_vec![true.into(); system.predicates.len()];
         Guesser {
             system,
-            graph,
-            sampler,
             hints: hints::collect(system, HINT_REACH),
             prover: Prover::new(system, deadline),
-            proved: index_vec![true.into(); system.predicates.len()],
-            intervals: None,
-            open: graph.queries.clone(),
+            proved: Model { formulas, ..Model::default() },
+            intervals: index_vec![Vec::new(); system.predicates.len()],
+            open: sampler.graph.queries.clone(),
+            turns: LADDER.iter().map(turn).collect(),
+            sampler,
         }
     }
 
     /// Inductive invariants, whether or not they exclude the queries.
-    pub(crate) fn lemmas(&self) -> Model {
-        Model { formulas: self.proved.clone(), ..Model::default() }
+    pub(crate) fn lemmas(&self) -> &Model {
+        &self.proved
     }
 
-    /// Tries each level on a budget, then those that ran out on a larger one, and so on.
+    /// Gives the levels turns in order, each twice as long as its last.
     pub(crate) fn run(&mut self, persistence: Persistence, log: &mut Statistics) -> HornOutcome {
-        let terms = self.system.clauses.iter().flat_map(|clause| clause.terms());
-        let size: u64 = terms.map(|term| u64::from(term.size())).sum();
-        let mut budget = 8000 as u64 + 12 as u64 * size;
-        let total = if persistence == Persistence::Brief { 5 as u64 * budget } else { u64::MAX };
-        let mut unfinished = LADDER.iter().collect_vec();
-        while !unfinished.is_empty() && self.prover.work() < total {
-            for level in std::mem::take(&mut unfinished) {
-                // Until there are lemmas, even an attempt that proves no query is worth finishing.
-                let founding = self.intervals.is_none() && level.cases == Cases::One;
-                let allowed = if founding { 4 * budget } else { budget };
-                self.prover.set_budget(total.min(self.prover.work() + allowed));
-                let result = log.timed(level.name, || self.attempt(level, founding));
-                if let Some(derivation) = self.sampler.refutation() {
-                    return Outcome::Refuted(derivation.clone());
-                }
-                match result {
-                    _ if self.open.is_empty() => return Outcome::Proved(self.lemmas()),
-                    Ok(()) => {}
-                    Err(Stop::Failed(cause)) => return Outcome::Unknown(cause),
-                    Err(Stop::OverBudget) if self.prover.work() >= total => break,
-                    Err(Stop::OverBudget) => unfinished.push(level),
+        let mut turns_left =
+            if persistence == Persistence::Brief { level::BRIEF_TURNS } else { usize::MAX };
+        while !self.open.is_empty()
+            && turns_left > 0
+            && let Some(mut turn) = self.turns.pop_front()
+        {
+            turns_left -= 1;
+            self.prover.allow(turn.budget);
+            let result = log.timed(turn.level.name, || self.take(&mut turn));
+            if let Some(derivation) = self.sampler.refutation() {
+                return Outcome::Refuted(derivation.clone());
+            }
+            match result {
+                Ok(()) => {}
+                Err(Stop::Failed(cause)) => return Outcome::Unknown(cause),
+                Err(Stop::OverBudget) => {
+                    self.turns.push_back(Turn { budget: turn.budget.saturating_mul(2), ..turn });
                 }
             }
-            budget = budget.saturating_mul(6);
         }
-        Outcome::Unknown(Cause::GaveUp("no guessed invariant is strong enough".into()))
+        match self.open.is_empty() {
+            true => Outcome::Proved(self.proved.clone()),
+            false => {
+                Outcome::Unknown(Cause::GaveUp("no guessed invariant is strong enough".into()))
+            }
+        }
     }
 
-    fn attempt(&mut self, level: &Level, founding: bool) -> Result<(), Stop> {
-        if level.polynomials {
-            self.sampler.explore(24, 16);
+    fn take(&mut self, Turn { level, attempt, .. }: &mut Turn<'a>) -> Result<(), Stop> {
+        if attempt.is_none() {
+            *attempt = self.begin(level);
         }
-        let needed = self.graph.cone(self.system, &self.open);
-        let constants = self.constants(level);
-        let modulus = self.modulus(level);
-        let abstractions = needed.iter_enumerated().map(|(predicate, needed)| match needed {
-            true => Abstraction::new(self.template(level, predicate, &modulus, &constants)),
-            false => Abstraction::trivial(),
-        });
-        let mut fixpoint = Fixpoint {
-            abstractions: abstractions.collect(),
-            system: self.system,
-            graph: self.graph,
-            prover: &mut self.prover,
-            proved: &self.proved,
-            sampler: self.sampler.clone(),
-            hopeful: self.open.clone(),
-        };
-        let inductive = fixpoint.run(founding)?;
-        let Fixpoint { mut abstractions, hopeful, .. } = fixpoint;
-        if inductive && (founding || !hopeful.is_empty()) {
-            self.open.retain(|query| hopeful.binary_search(query).is_err());
-            for (proved, abstraction) in self.proved.iter_mut().zip(&mut abstractions) {
+        let Some(attempt) = attempt else { return Ok(()) };
+        attempt.hopeful.retain(|query| self.open.binary_search(query).is_ok());
+        attempt.run(&mut self.prover, &self.proved, level.is_foundation)?;
+        if level.is_foundation {
+            self.intervals = attempt.abstractions.iter().map(Abstraction::intervals).collect();
+        }
+        if level.is_foundation || !attempt.hopeful.is_empty() {
+            self.open.retain(|query| attempt.hopeful.binary_search(query).is_err());
+            for (proved, abstraction) in
+                self.proved.formulas.iter_mut().zip(&mut attempt.abstractions)
+            {
                 *proved = Term::and([proved.clone(), abstraction.formula()]);
             }
-        }
-        if inductive && founding {
-            self.intervals = Some(abstractions.iter().map(Abstraction::intervals).collect());
         }
         Ok(())
     }
 
-    fn template(
-        &self,
-        level: &Level,
-        id: PredicateId,
-        modulus: &Int,
-        constants: &[Int],
-    ) -> Template {
-        let parameters = &self.system.predicates[id].parameters;
-        let mut builder = Builder::new(level, parameters, &self.system.datatypes);
-        self.hints[id].atoms.keys().for_each(|atom| builder.add_atom(atom));
-        let partitions = self.partitions(level, id);
+    /// The attempt at a level, unless it could say nothing new.
+    fn begin(&mut self, level: &Level) -> Option<Attempt<'a>> {
         if level.polynomials {
-            let points = self.sampler.points(id);
-            let mut groups = vec![points.clone().collect_vec()];
-            for test in partitions.iter().flatten() {
-                let (yes, no) = points
-                    .clone()
-                    .partition(|point| test.evaluate(point) == Some(Value::Bool(true)));
-                groups.extend(
-                    [yes, no].into_iter().filter(|g: &Vec<_>| g.len() < points.clone().count()),
-                );
-            }
-            let equations =
-                groups.iter().flat_map(|group| polynomial::equations(parameters, group));
-            equations.for_each(|equation| builder.add_flag(equation));
+            self.sampler.explore_widely();
         }
-        builder.finish(&self.hints[id], partitions, modulus, constants)
-    }
-
-    fn partitions(&self, level: &Level, predicate: PredicateId) -> Vec<Vec<Term>> {
-        match level.cases {
-            Cases::One => vec![Vec::new()],
-            Cases::Joint { tests, distance } => {
-                vec![self.tests(predicate, distance).into_iter().take(tests).concat()]
-            }
-            Cases::Separate { tests } => {
-                let mut partitions = self.tests(predicate, HINT_REACH);
-                partitions.truncate(tests);
-                partitions.resize(partitions.len().max(1), Vec::new());
-                partitions
-            }
-        }
-    }
-
-    /// Ways to divide the points of a predicate, the most promising first.
-    fn tests(&self, predicate: PredicateId, distance: u8) -> Vec<Vec<Term>> {
-        let parameters = &self.system.predicates[predicate].parameters;
-        let discrete = discrete_tests(parameters, &self.system.datatypes).into_iter();
-        let narrow = self
-            .intervals
-            .iter()
-            .flat_map(|all| &all[predicate])
-            .filter(|(_, lo, hi)| hi - lo <= 8.into() && hi > lo);
-        let values = narrow.map(|(feature, low, high)| {
-            let cuts = std::iter::successors(Some(low.clone()), |cut| Some(cut + Int::ONE));
-            cuts.take_while(|cut| cut < high).map(|cut| feature.le(&Term::int(cut))).collect()
+        let numbers = Numbers::new(level, self.system, &self.hints);
+        let needed = self.sampler.graph.cone(self.system, &self.open);
+        let abstractions = needed.iter_enumerated().map(|(predicate, needed)| match needed {
+            true => Abstraction::new(self.template(level, predicate, &numbers)),
+            false => Abstraction::Anything,
         });
-        let hints = self.hints[predicate].atoms.iter();
-        let hints = hints.filter(|(atom, origin)| origin.distance <= distance && is_tame(atom));
-        let hints = hints.filter(|(_, origin)| distance > 0 || origin.source != Source::Argument);
-        let hints = hints.sorted_by_key(|(_, o)| (o.source == Source::Argument, **o));
-        let signs = Binder::vars(parameters, 0)
-            .into_iter()
-            .filter(|v| *v.sort() == Sort::Int && distance > 0);
-        let signs = signs.map(|var| var.equals(&Term::int(0))).collect_vec();
-        let atoms =
-            hints.map(|(atom, _)| atom).chain(&signs).map(|atom| match Comparison::of(atom) {
-                // Each case must be convex, so an equation divides three ways.
-                Some(c) if c.relation() == Relation::Eq => {
-                    let cut = |form| Comparison::new(form, Relation::Le).to_term();
-                    vec![cut(c.form().clone()), cut(c.form().clone() + Int::ONE.into())]
-                }
-                _ => vec![atom.clone()],
-            });
-        let mut seen = BTreeSet::new();
-        let known = self.proved[predicate].conjuncts();
-        let decided: BTreeSet<_> = known.iter().filter_map(Comparison::of).collect();
-        let groups = discrete.map(|test| vec![test]).chain(values).chain(atoms);
-        let groups = groups.map(|mut group: Vec<Term>| {
-            group.retain(|test| {
-                !known.contains(test)
-                    && !known.contains(&test.not())
-                    && Comparison::of(test).is_none_or(|c| !decides(&decided, &c))
-                    && seen.insert(test.clone())
-            });
-            group
-        });
-        groups.filter(|group| !group.is_empty()).collect()
+        let abstractions: IndexVec<_, _> = abstractions.collect();
+        (level.cases == Cases::One
+            || level.polynomials
+            || abstractions.iter().any(Abstraction::has_tests))
+        .then(|| Attempt::new(self.sampler.clone(), abstractions, self.open.clone()))
     }
 
-    fn constants(&self, level: &Level) -> Vec<Int> {
-        let mut constants = BTreeSet::new();
-        for term in
-            self.system.clauses.iter().flat_map(|c| c.terms()).filter(|_| level.all_constants)
-        {
-            term.visit(&mut |part| constants.extend(part.as_int().map(Abs::abs)));
+    fn template(&self, level: &Level, predicate: PredicateId, numbers: &Numbers) -> Template {
+        let knowledge = Knowledge {
+            parameters: &self.system.predicates[predicate].parameters,
+            datatypes: &self.system.datatypes,
+            hints: &self.hints[predicate],
+            invariant: &self.proved.formulas[predicate],
+            intervals: &self.intervals[predicate],
+        };
+        let tests = knowledge.tests(level.cases);
+        let mut builder = Builder::new(level, knowledge.parameters, knowledge.datatypes);
+        knowledge.hints.atoms.keys().for_each(|atom| builder.add_atom(atom));
+        if level.polynomials {
+            let points: Vec<_> = self.sampler.points(predicate).collect();
+            builder.add_flags(polynomial::equations(knowledge.parameters, &points, &tests));
         }
-        constants.into_iter().take(16).flat_map(|c| [-&c, c]).collect()
+        builder.finish(knowledge.hints, tests, numbers)
     }
-
-    /// The least common multiple of the numbers that congruences may be about.
-    fn modulus(&self, level: &Level) -> Int {
-        let mut moduli = BTreeSet::new();
-        for term in self.system.clauses.iter().flat_map(|clause| clause.terms()) {
-            term.visit(&mut |part| match part.as_app() {
-                Some((Op::Mod, [_, n])) => moduli.extend(n.as_int().map(Abs::abs)),
-                Some((Op::Div, [_, n]) | (Op::Mul, [n, _])) if level.congruences => {
-                    moduli.extend(n.as_int().map(Abs::abs))
-                }
-                _ => {}
-            });
-        }
-        if level.congruences {
-            moduli
-                .extend(self.hints.iter().flat_map(|h| h.strides.values()).flatten().map(Abs::abs));
-        }
-        let moduli = moduli.into_iter().filter(|n| !n.is_zero()).take(5);
-        moduli.fold(Int::ONE, |multiple, n| &multiple * &n / hull::gcd(&multiple, &n))
-    }
-}
-
-/// Whether one of `known` settles `test`.
-fn decides(known: &BTreeSet<Comparison>, test: &Comparison) -> bool {
-    let opposite = test.clone().negated();
-    known.iter().any(|fact| {
-        [test, &opposite].iter().any(|goal| {
-            let parallel = fact.form().parts() == goal.form().parts();
-            match fact.relation() {
-                Relation::Le => parallel && fact.form().constant >= goal.form().constant,
-                Relation::Eq => parallel,
-                Relation::Ne => false,
-            }
-        })
-    })
 }

@@ -1,46 +1,71 @@
 //! Guesses polynomial equations from samples.
+//!
+//! The elimination is done modulo a prime: exact numbers grow to thousands of digits on the way,
+//! while the equations worth having are those with small coefficients.
 
-use dashu_int::ops::Abs;
-use hornpipe_logic::{Binder, Comparison, Int, Relation, Sort, Term, Value};
+use hornpipe_logic::{Binder, Comparison, Int, Linear, Relation, Sort, Term, Value};
+use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
+use rustc_hash::FxBuildHasher;
 
-use super::hull::Hull;
 use crate::sample::Point;
 
-const MAX_MONOMIALS: usize = 36;
-const MAX_POINTS: usize = 150;
+const PRIME: i64 = (1 << 31) - 1;
+const MAX_MONOMIALS: usize = 45;
+const MAX_POINTS: usize = 120;
+/// A few points satisfy many equations, so this many must be left over to confirm them.
+const SPARE_POINTS: usize = 4;
 /// Equations with larger coefficients, or more terms, are accidents of the samples.
-const MAX_COEFFICIENT: i32 = 60;
+const MAX_COEFFICIENT: i64 = 60;
 const MAX_TERMS: usize = 8;
 
-/// Equations of degree two or three that hold of all `points`, and of which the first is lowest.
-pub(super) fn equations(parameters: &[Binder], points: &[&Point]) -> Vec<Term> {
-    let points = &points[..points.len().min(MAX_POINTS)];
-    let mut numbers = Binder::vars(parameters, 0);
-    numbers.retain(|var| *var.sort() == Sort::Int);
-    let Some(linear) = hull(&numbers, points) else { return Vec::new() };
-    let free = numbers.iter().enumerate().filter(|(position, _)| !linear.determines(*position));
-    let free = free.map(|(_, var)| var.clone()).collect_vec();
-    let mut monomials = free.clone();
+/// A product of parameters, by their positions; the empty one is 1.
+type Monomial = Vec<usize>;
+
+/// Equations that hold of all `points`, of those on one side of a test, or of those in one case.
+pub(super) fn equations(parameters: &[Binder], points: &[&Point], tests: &[Term]) -> Vec<Term> {
+    let mut points = points.to_vec();
+    // Neighbours in a run say much the same.
+    fastrand::Rng::with_seed(0).shuffle(&mut points);
+    let mut groups = IndexMap::<_, Vec<usize>, FxBuildHasher>::default();
+    for (position, point) in points.iter().enumerate() {
+        let passes = |test: &Term| test.evaluate(point) == Some(Value::Bool(true));
+        let case = tests.iter().map(passes).enumerate().collect_vec();
+        let sides = case.iter().map(|side| vec![*side]).collect_vec();
+        for conditions in [Vec::new(), case].into_iter().chain(sides).unique() {
+            groups.entry(conditions).or_default().push(position);
+        }
+    }
+    let residue = |value: &Value| value.as_int().map_or(0, |n| (n % PRIME).rem_euclid(PRIME));
+    let residues = points.iter().map(|point| point.iter().map(residue).collect_vec()).collect_vec();
+    let groups: IndexSet<_, FxBuildHasher> = groups.into_values().collect();
+    let found = groups.iter().flat_map(|group| {
+        let rows = group.iter().take(MAX_POINTS).map(|&position| &residues[position][..]);
+        lowest_equations(parameters, &rows.collect_vec())
+    });
+    found.collect()
+}
+
+/// The equations of degree two that hold of `points`, or if there are none, those of degree three.
+fn lowest_equations(parameters: &[Binder], points: &[&[i64]]) -> Vec<Term> {
+    let numbers = parameters.iter().positions(|parameter| parameter.sort == Sort::Int);
+    let mut monomials = [Monomial::new()].into_iter().chain(numbers.map(|n| vec![n])).collect_vec();
+    // Products of what linear equations determine would only give consequences of those.
+    for (determined, _) in kernel(&monomials, points).into_iter().rev() {
+        monomials.remove(determined);
+    }
+    let free = monomials.concat();
     for degree in 2..=3 {
-        let products = free.iter().cloned().combinations_with_replacement(degree);
-        let products =
-            products.filter_map(|factors| factors.into_iter().reduce(|a, b| a.times(&b)));
-        monomials.extend(products.take(MAX_MONOMIALS));
+        monomials
+            .extend(free.iter().copied().combinations_with_replacement(degree).take(MAX_MONOMIALS));
         if monomials.len() > MAX_MONOMIALS {
             break;
         }
-        let Some(hull) = hull(&monomials, points) else { break };
-        // A few points satisfy many equations, so some must be left over to confirm these.
-        if points.len() < monomials.len() - hull.equations().count() + 4 {
+        let kernel = kernel(&monomials, points);
+        if points.len() < monomials.len() - kernel.len() + SPARE_POINTS {
             break;
         }
-        let forms = hull.equations().map(|row| row.over(&monomials)).filter(|form| {
-            let modest = |(_, c): &(Term, Int)| c.abs() <= MAX_COEFFICIENT.into();
-            let vars = form.to_term().vars().len();
-            vars > 1 && form.parts().len() <= MAX_TERMS && form.parts().iter().all(modest)
-        });
-        let found = forms.map(|form| Comparison::new(form, Relation::Eq).to_term()).collect_vec();
+        let found = kernel.iter().filter_map(|(_, row)| equation(&monomials, row)).collect_vec();
         if !found.is_empty() {
             return found;
         }
@@ -48,14 +73,51 @@ pub(super) fn equations(parameters: &[Binder], points: &[&Point]) -> Vec<Term> {
     Vec::new()
 }
 
-fn hull(coordinates: &[Term], points: &[&Point]) -> Option<Hull> {
-    let mut rows = points.iter().filter_map(|point| {
-        let values = coordinates.iter().map(|term| term.evaluate(point));
-        values
-            .map(|value| value.as_ref().and_then(Value::as_int).cloned())
-            .collect::<Option<Vec<_>>>()
+/// A basis of the combinations of `monomials` that vanish at all `points`. Each comes with the
+/// position of its last monomial, which no other has.
+fn kernel(monomials: &[Monomial], points: &[&[i64]]) -> Vec<(usize, Vec<i64>)> {
+    let unit = |own| (own, (0..monomials.len()).map(|other| i64::from(other == own)).collect_vec());
+    let mut basis = (0..monomials.len()).map(unit).collect_vec();
+    for point in points {
+        let value = |monomial: &Monomial| monomial.iter().fold(1, |p, &n| p * point[n] % PRIME);
+        let values = monomials.iter().map(value).collect_vec();
+        let error = |row: &[i64]| row.iter().zip(&values).fold(0, |s, (c, v)| (s + c * v) % PRIME);
+        let Some(broken) = basis.iter().position(|(_, row)| error(row) != 0) else { continue };
+        let (_, pivot) = basis.remove(broken);
+        let unit = inverse(error(&pivot));
+        for (_, row) in &mut basis[broken..] {
+            let factor = PRIME - error(row) * unit % PRIME;
+            row.iter_mut().zip(&pivot).for_each(|(c, p)| *c = (*c + factor * p) % PRIME);
+        }
+    }
+    basis
+}
+
+/// By Fermat's little theorem.
+fn inverse(value: i64) -> i64 {
+    (0..31).rev().fold(1, |power, bit| {
+        let square = power * power % PRIME;
+        if (PRIME - 2) >> bit & 1 == 1 { square * value % PRIME } else { square }
+    })
+}
+
+/// The equation that `row` stands for, if it is small and relates several parameters.
+fn equation(monomials: &[Monomial], row: &[i64]) -> Option<Term> {
+    let used = monomials.iter().zip(row).filter(|(_, c)| **c != 0).collect_vec();
+    if used.len() > MAX_TERMS || used.iter().flat_map(|(monomial, _)| *monomial).all_equal() {
+        return None;
+    }
+    let small = |residue: i64| {
+        let signed = (residue + MAX_COEFFICIENT) % PRIME - MAX_COEFFICIENT;
+        (signed <= MAX_COEFFICIENT).then(|| Int::from(signed))
+    };
+    let scaled = |scale| used.iter().map(|(_, c)| small(*c * scale)).collect::<Option<Vec<_>>>();
+    let coefficients = (1..=MAX_COEFFICIENT).find_map(scaled)?;
+    let products = used.iter().map(|(monomial, _)| {
+        monomial
+            .iter()
+            .fold(Term::int(1), |product, &n| product.times(&Term::var(n as u32, Sort::Int)))
     });
-    let mut hull = Hull::of(&rows.next()?);
-    rows.for_each(|row| _ = hull.add(&row));
-    Some(hull)
+    let form = Linear::combine(products.collect_vec().iter().zip(coefficients), Int::ZERO);
+    Some(Comparison::new(form, Relation::Eq).to_term())
 }

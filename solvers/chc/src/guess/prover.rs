@@ -8,9 +8,10 @@ use hornpipe_smt::{Answer, Solver};
 use crate::sample::Point;
 
 /// A check that takes more steps is given up, along with the lemmas that it was about.
-const EFFORT: u32 = 2_000_000;
-/// What a check costs beyond its formulas, in nodes of formula.
-const CHECK_COST: u32 = 40;
+const EFFORT: u32 = 500_000;
+/// The work in a check beyond its formulas and Z3's steps.
+const CHECK_COST: u64 = 50;
+const STEPS_PER_UNIT: u64 = 3;
 
 /// Why an attempt was cut short.
 pub(super) enum Stop {
@@ -27,7 +28,8 @@ pub(super) enum Verdict {
 
 /// Proves goals from one set of premises at a time.
 ///
-/// Its work is measured by the size of the formulas, so that a budget ends alike on every run.
+/// Its work is counted from the sizes of formulas and from Z3's steps, so that a budget ends alike
+/// on every run. A unit is roughly a microsecond.
 pub(super) struct Prover {
     solver: Solver,
     /// Premises that the solver has yet to be given.
@@ -46,13 +48,9 @@ impl Prover {
         Prover { solver, premises: None, in_scope: false, work: 0, budget: 0, deadline }
     }
 
-    /// Allows work until the total reaches `budget`.
-    pub(super) fn set_budget(&mut self, budget: u64) {
-        self.budget = budget;
-    }
-
-    pub(super) fn work(&self) -> u64 {
-        self.work
+    /// Allows this much more work.
+    pub(super) fn allow(&mut self, work: u64) {
+        self.budget = self.work.saturating_add(work);
     }
 
     pub(super) fn checks(&self) -> u64 {
@@ -78,8 +76,8 @@ impl Prover {
         if goal.as_bool() == Some(true) || self.premises == Some(false.into()) {
             return Ok(Verdict::Holds);
         }
-        self.spend(self.premises.as_ref().map_or(0, Term::size))?;
-        self.spend(goal.size().saturating_add(CHECK_COST))?;
+        self.spend(self.premises.as_ref().map_or(0, Term::size) / 2 + goal.size() / 2)?;
+        let steps = self.solver.steps();
         if let Some(premises) = self.premises.take() {
             if std::mem::replace(&mut self.in_scope, true) {
                 self.solver.pop();
@@ -88,7 +86,9 @@ impl Prover {
             self.solver.assert(&premises);
         }
         self.solver.assert(&goal.not());
-        Ok(match self.solver.check() {
+        let answer = self.solver.check();
+        self.work += CHECK_COST + self.solver.steps().saturating_sub(steps) / STEPS_PER_UNIT;
+        Ok(match answer {
             Answer::Unsat => Verdict::Holds,
             Answer::Unknown(Cause::GaveUp(_)) => Verdict::Undecided,
             Answer::Unknown(cause) => return Err(Stop::Failed(cause)),

@@ -29,6 +29,14 @@ impl Reading {
     }
 }
 
+/// Bounds on a feature, both included.
+#[derive(Clone)]
+pub(super) struct Interval {
+    pub(super) feature: Term,
+    pub(super) low: Int,
+    pub(super) high: Int,
+}
+
 /// A set of points that can grow only finitely often.
 #[derive(Clone)]
 pub(super) struct Region {
@@ -143,9 +151,13 @@ impl Region {
     }
 
     /// The features that lie between two bounds, with those.
-    pub(super) fn intervals(&self, template: &Template) -> Vec<(Term, Int, Int)> {
+    pub(super) fn intervals(&self, template: &Template) -> Vec<Interval> {
         let ranges = template.features.iter().zip(&self.ranges);
-        ranges.filter_map(|(f, range)| range.ends().map(|(lo, hi)| (f.clone(), lo, hi))).collect()
+        ranges
+            .filter_map(|(f, range)| {
+                range.ends().map(|(low, high)| Interval { feature: f.clone(), low, high })
+            })
+            .collect()
     }
 
     /// Formulas whose conjunction it is.

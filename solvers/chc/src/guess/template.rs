@@ -13,12 +13,12 @@ use rustc_hash::FxBuildHasher;
 use super::hints::Hints;
 use super::hull::{Row, gcd};
 use super::level::Level;
+use super::numbers::Numbers;
 
 /// How many terms other than parameters, such as `a[i]` or `x mod 2`, become features.
 const MAX_COMPOUND_FEATURES: usize = 6;
 
-/// What may be said of one predicate, in each case of each partition.
-#[derive(Default)]
+/// What may be said of one predicate, in each case.
 pub(super) struct Template {
     /// Integer terms that have a value at every point. Any affine equation may relate them.
     pub(super) features: Vec<Term>,
@@ -28,9 +28,9 @@ pub(super) struct Template {
     pub(super) flags: Vec<Term>,
     /// How often a bound moves exactly before it is widened.
     pub(super) patience: u8,
-    /// Each list of tests divides the points into cases. Within a case, the rest of the template
-    /// can express how the tests came out.
-    pub(super) partitions: Vec<Vec<Term>>,
+    /// Formulas that divide the points into cases. The rest of the template can express each of
+    /// them and its negation.
+    pub(super) tests: Vec<Term>,
 }
 
 /// A sum of multiples of features.
@@ -117,8 +117,8 @@ impl<'a> Builder<'a> {
         builder
     }
 
-    pub(super) fn add_flag(&mut self, formula: Term) {
-        self.flags.insert(formula);
+    pub(super) fn add_flags(&mut self, formulas: Vec<Term>) {
+        self.flags.extend(formulas);
     }
 
     /// Makes the atom and its negation expressible.
@@ -186,21 +186,14 @@ impl<'a> Builder<'a> {
         }
     }
 
-    /// `modulus` is what congruences may divide, and `constants` are thresholds for every feature.
-    pub(super) fn finish(
-        mut self,
-        hints: &Hints,
-        partitions: Vec<Vec<Term>>,
-        modulus: &Int,
-        constants: &[Int],
-    ) -> Template {
-        partitions.iter().flatten().for_each(|test| self.add_atom(test));
+    pub(super) fn finish(mut self, hints: &Hints, tests: Vec<Term>, numbers: &Numbers) -> Template {
+        tests.iter().for_each(|test| self.add_atom(test));
         self.add_relations(hints);
         let mut directions = IndexMap::<_, _, FxBuildHasher>::default();
         for feature in 0..self.features.len() {
             let parts = vec![(feature, Int::ONE)];
             let mut marks = self.directions.shift_remove(&parts).unwrap_or_default();
-            marks.cuts.extend(constants.iter().flat_map(|c| [c - Int::ONE, c.clone()]));
+            marks.cuts.extend(numbers.thresholds.iter().flat_map(|c| [c - Int::ONE, c.clone()]));
             directions.insert(parts, marks);
         }
         directions.extend(self.directions);
@@ -212,7 +205,7 @@ impl<'a> Builder<'a> {
             let below = limits(&mut cuts.iter().map(|cut| -cut - Int::ONE));
             let plain = parts.iter().all(|(feature, _)| *feature < self.parameter_features);
             let simple = plain && parts.len() <= 2 && parts.iter().all(|(_, c)| c.abs().is_one());
-            let modulus = if simple { modulus.clone() } else { Int::ONE };
+            let modulus = if simple { numbers.modulus.clone() } else { Int::ONE };
             Direction { parts, thresholds: [above, below], holes: Vec::from_iter(holes), modulus }
         });
         Template {
@@ -220,7 +213,7 @@ impl<'a> Builder<'a> {
             features: self.features.into_iter().collect(),
             flags: self.flags.into_iter().collect(),
             patience: self.level.patience,
-            partitions,
+            tests,
         }
     }
 }

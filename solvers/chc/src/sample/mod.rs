@@ -48,8 +48,8 @@ struct Reason {
 /// A growing set of facts.
 #[derive(Clone)]
 pub(crate) struct Sampler<'a> {
-    system: &'a System,
-    graph: &'a Graph,
+    pub(crate) system: &'a System,
+    pub(crate) graph: &'a Graph,
     deadline: Instant,
     dice: Dice<'a>,
     facts: Vec<Fact>,
@@ -96,7 +96,7 @@ impl<'a> Sampler<'a> {
         &self.facts
     }
 
-    pub(crate) fn points(&self, predicate: PredicateId) -> impl Iterator<Item = &Point> + Clone {
+    pub(crate) fn points(&self, predicate: PredicateId) -> impl Iterator<Item = &Point> {
         self.known[predicate].keys()
     }
 
@@ -115,7 +115,7 @@ impl<'a> Sampler<'a> {
 
     /// Starts `runs` times from the clauses without premises, and follows up to `length` new facts
     /// of each predicate each time.
-    pub(crate) fn explore(&mut self, runs: usize, length: usize) {
+    fn explore(&mut self, runs: usize, length: usize) {
         // Short runs reach the base cases of recursions; wide ones discredit accidental bounds.
         const SPREADS: [i64; 6] = [4, 2, 6, 9, 40, 300];
         let clauses = self.system.clauses.iter_enumerated();
@@ -143,6 +143,14 @@ impl<'a> Sampler<'a> {
     /// Explores just enough for a first guess.
     pub(crate) fn survey(&mut self) {
         self.explore(6, 8);
+    }
+
+    /// Explores enough to tell polynomial equations from accidents, unless it has done so.
+    pub(crate) fn explore_widely(&mut self) {
+        if self.rounds < 24 {
+            self.explore(18, 12);
+            self.explore(10, 60);
+        }
     }
 
     /// Explores ever longer runs, until one refutes the system or a limit is reached.
