@@ -8,6 +8,7 @@
 mod clausal;
 mod expr;
 mod print;
+mod show;
 mod sorting;
 mod typing;
 

@@ -3,12 +3,13 @@
 use std::collections::BTreeSet;
 
 use hornpipe_logic::{CheckId, Diagnostic, Name, Span};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
+use super::handlers::Handlers;
 use super::shapes::{Node, Shapes, contains};
 use crate::{
-    Arm, Binding, ConstructorId, DataId, ExprId, ExprKind, Origin, Pattern, Primitive, Program,
-    Type, TypeId, VarId,
+    Arm, Binding, DataId, ExprId, ExprKind, Origin, Pattern, Primitive, Program, Type, TypeId,
+    VarId,
 };
 
 /// What a function's body, or the top level, does itself.
@@ -36,15 +37,6 @@ pub(super) struct Function {
     pub(super) activity: Activity,
 }
 
-/// What the program's patterns can tell about exceptions.
-#[derive(Default)]
-pub(super) struct Handlers {
-    catch_all: bool,
-    caught: FxHashSet<ConstructorId>,
-    /// The exceptions whose arguments some pattern looks at.
-    inspected: FxHashSet<ConstructorId>,
-}
-
 pub(super) struct Flow<'a> {
     pub(super) program: &'a Program,
     pub(super) shapes: Shapes,
@@ -61,57 +53,9 @@ pub(super) struct Flow<'a> {
     /// Regions with any cell that the program did not allocate.
     received: Vec<Node>,
     region_names: FxHashMap<Node, Name>,
+    compares_functions: Option<Span>,
     exprs: FxHashMap<ExprId, Node>,
     variables: FxHashMap<VarId, Node>,
-}
-
-impl Handlers {
-    fn new(program: &Program) -> Self {
-        let mut handlers = Self::default();
-        for expr in &program.exprs {
-            for arm in expr.kind.arms() {
-                if let ExprKind::Try(..) = expr.kind {
-                    handlers.catch(&arm.pattern);
-                }
-                arm.pattern.walk(&mut |pattern| match pattern {
-                    Pattern::Construct(exception, parts)
-                        if parts.iter().any(|part| !matches!(part, Pattern::Any)) =>
-                    {
-                        handlers.inspected.insert(*exception);
-                    }
-                    _ => {}
-                });
-            }
-            if let ExprKind::GetField(_, constructor, _) | ExprKind::SetField { constructor, .. } =
-                expr.kind
-            {
-                handlers.inspected.insert(constructor);
-            }
-        }
-        handlers
-    }
-
-    fn catch(&mut self, pattern: &Pattern) {
-        match pattern {
-            Pattern::Construct(exception, _) => self.caught.extend([*exception]),
-            Pattern::Bind(_, inner) => self.catch(inner),
-            Pattern::Or(left, right) => [left, right].iter().for_each(|side| self.catch(side)),
-            _ => self.catch_all = true,
-        }
-    }
-
-    pub(super) fn may_catch(&self, exception: &ExprKind) -> bool {
-        self.catch_all
-            || match exception {
-                ExprKind::Construct(constructor, _) => self.caught.contains(constructor),
-                _ => !self.caught.is_empty(),
-            }
-    }
-
-    /// Whether the constructor is an exception whose arguments make no difference.
-    pub(super) fn ignores_fields(&self, constructor: ConstructorId) -> bool {
-        constructor.data == DataId::EXN && !self.inspected.contains(&constructor)
-    }
 }
 
 impl<'a> Flow<'a> {
@@ -120,7 +64,7 @@ impl<'a> Flow<'a> {
         let exn = shapes.types.intern(Type::Data(DataId::EXN, vec![]));
         let mut flow = Self {
             program,
-            exn: fresh(&mut shapes, exn, Span::default())?,
+            exn: shapes.fresh(exn),
             shapes,
             handlers: Handlers::new(program),
             functions: Vec::new(),
@@ -130,20 +74,21 @@ impl<'a> Flow<'a> {
             catchable_checks: BTreeSet::new(),
             received: Vec::new(),
             region_names: FxHashMap::default(),
+            compares_functions: None,
             exprs: FxHashMap::default(),
             variables: FxHashMap::default(),
         };
         let mut activity = Activity::default();
-        flow.bindings(&program.top_level, &mut activity)?;
+        flow.bindings(&program.top_level, &mut activity);
         let globals = program.top_level.iter().flat_map(Binding::definitions);
         let globals: Vec<_> = globals.map(|(var, _)| flow.variable(var)).collect();
         let mut alternatives = Vec::new();
         for entry in &program.entries {
             let earlier = std::mem::take(&mut activity.allocations);
             let inputs = entry.inputs.iter().map(|input| flow.declare(input.var));
-            let inputs = inputs.collect::<Result<Vec<_>, _>>()?;
+            let inputs = inputs.collect::<Vec<_>>();
             flow.receive(&inputs, &globals, &mut activity);
-            flow.infer(entry.body, &mut activity)?;
+            flow.infer(entry.body, &mut activity);
             alternatives.push(std::mem::replace(&mut activity.allocations, earlier));
         }
         activity.allocations.push(Allocation::Either(alternatives));
@@ -156,7 +101,12 @@ impl<'a> Flow<'a> {
                     .or_insert_with(|| variable.name.clone());
             }
         }
-        Ok(flow)
+        match flow.compares_functions {
+            Some(span) => {
+                Err(Diagnostic::new(span, "a comparison of values that may hold functions"))
+            }
+            None => Ok(flow),
+        }
     }
 
     pub(super) fn expr(&self, expr: ExprId) -> Node {
@@ -221,89 +171,75 @@ impl<'a> Flow<'a> {
         self.foreign.extend(inside.filter(|node| self.shapes.is_region(*node)));
     }
 
-    fn declare(&mut self, var: VarId) -> Result<Node, Diagnostic> {
-        let node = fresh(&mut self.shapes, self.program[var].ty, self.program[var].span)?;
+    fn declare(&mut self, var: VarId) -> Node {
+        let node = self.shapes.fresh(self.program[var].ty);
         self.variables.insert(var, node);
-        Ok(node)
+        node
     }
 
-    fn bindings(
-        &mut self,
-        bindings: &[Binding],
-        activity: &mut Activity,
-    ) -> Result<(), Diagnostic> {
+    fn bindings(&mut self, bindings: &[Binding], activity: &mut Activity) {
         for binding in bindings {
             match binding {
                 Binding::Value(var, value) => {
-                    let node = self.infer(*value, activity)?;
+                    let node = self.infer(*value, activity);
                     self.variables.insert(*var, node);
                 }
                 Binding::Recursive(functions) => {
-                    functions.iter().try_for_each(|(var, _)| self.declare(*var).map(drop))?;
+                    for (var, _) in functions {
+                        self.declare(*var);
+                    }
                     for (var, function) in functions {
-                        self.expect(*function, self.variable(*var), activity)?;
+                        self.expect(*function, self.variable(*var), activity);
                     }
                 }
             }
         }
-        Ok(())
     }
 
-    fn expect(
-        &mut self,
-        expr: ExprId,
-        node: Node,
-        activity: &mut Activity,
-    ) -> Result<(), Diagnostic> {
-        let found = self.infer(expr, activity)?;
+    fn expect(&mut self, expr: ExprId, node: Node, activity: &mut Activity) {
+        let found = self.infer(expr, activity);
         self.shapes.unify(node, found);
-        Ok(())
     }
 
-    fn infer(&mut self, id: ExprId, activity: &mut Activity) -> Result<Node, Diagnostic> {
+    fn infer(&mut self, id: ExprId, activity: &mut Activity) -> Node {
         let expr = &self.program[id];
         let node = match &expr.kind {
             ExprKind::Var(var) => self.variable(*var),
-            ExprKind::Function(parameters, body) => self.function(id, parameters, *body)?,
+            ExprKind::Function(parameters, body) => self.function(id, parameters, *body),
             ExprKind::Apply(function, arguments) => {
-                let mut node = self.infer(*function, activity)?;
+                let mut node = self.infer(*function, activity);
                 for argument in arguments {
                     activity.calls.push(node);
-                    self.expect(*argument, self.shapes.part(node, 0), activity)?;
+                    self.expect(*argument, self.shapes.part(node, 0), activity);
                     node = self.shapes.part(node, 1);
                 }
                 node
             }
             ExprKind::Let(bindings, body) => {
-                self.bindings(bindings, activity)?;
-                self.infer(*body, activity)?
+                self.bindings(bindings, activity);
+                self.infer(*body, activity)
             }
             ExprKind::GetField(block, constructor, field) => {
-                let block = self.infer(*block, activity)?;
+                let block = self.infer(*block, activity);
                 if self.program.types[*constructor].fields[*field].mutable {
                     activity.reads.push(block);
                 }
                 self.shapes.fields(block, *constructor)[*field]
             }
             _ => {
-                let node = fresh(&mut self.shapes, expr.ty, expr.span)?;
-                self.constrain(id, node, activity)?;
+                let node = self.shapes.fresh(expr.ty);
+                self.constrain(id, node, activity);
                 node
             }
         };
         self.exprs.insert(id, node);
-        Ok(node)
+        node
     }
 
-    fn function(
-        &mut self,
-        expr: ExprId,
-        parameters: &[VarId],
-        body: ExprId,
-    ) -> Result<Node, Diagnostic> {
-        let nodes = parameters.iter().map(|p| self.declare(*p)).collect::<Result<Vec<_>, _>>()?;
+    fn function(&mut self, expr: ExprId, parameters: &[VarId], body: ExprId) -> Node {
+        let nodes = parameters.iter().map(|p| self.declare(*p)).collect::<Vec<_>>();
         let mut activity = Activity::default();
-        let mut node = self.infer(body, &mut activity)?;
+        let mut node = self.infer(body, &mut activity);
         let mut innermost = None;
         for from in nodes.into_iter().rev() {
             let ty = Type::Arrow(self.shapes.type_id(from), self.shapes.type_id(node));
@@ -312,16 +248,11 @@ impl<'a> Flow<'a> {
             innermost.get_or_insert(node);
         }
         self.functions.push(Function { expr, arrow: innermost.unwrap_or(node), activity });
-        Ok(node)
+        node
     }
 
     /// Ties the parts of an expression to its own `node`.
-    fn constrain(
-        &mut self,
-        id: ExprId,
-        node: Node,
-        activity: &mut Activity,
-    ) -> Result<(), Diagnostic> {
+    fn constrain(&mut self, id: ExprId, node: Node, activity: &mut Activity) {
         let program = self.program;
         let allocate = |activity: &mut Activity| {
             activity.writes.push(node);
@@ -346,28 +277,28 @@ impl<'a> Flow<'a> {
             }
             ExprKind::Primitive(Primitive::ArrayMake, operands) => {
                 allocate(activity);
-                self.infer(operands[0], activity)?;
+                self.infer(operands[0], activity);
                 parts.push((&operands[1], self.shapes.part(node, 0)));
             }
             ExprKind::Primitive(primitive, operands) => {
-                self.primitive(*primitive, operands, node, activity)?;
+                self.primitive(*primitive, operands, node, activity);
             }
             ExprKind::SetField { block, constructor, field, value } => {
-                let block = self.infer(*block, activity)?;
+                let block = self.infer(*block, activity);
                 activity.writes.push(block);
                 parts.push((value, self.shapes.fields(block, *constructor)[*field]));
             }
             ExprKind::If(condition, yes, no) => {
-                self.infer(*condition, activity)?;
-                self.either([*yes, *no], node, activity)?;
+                self.infer(*condition, activity);
+                self.either([*yes, *no], node, activity);
             }
             ExprKind::Match(value, arms) => {
-                let value = self.infer(*value, activity)?;
-                self.arms(arms, value, node, activity)?;
+                let value = self.infer(*value, activity);
+                self.arms(arms, value, node, activity);
             }
             ExprKind::Try(body, arms) => {
                 parts.push((body, node));
-                self.arms(arms, self.exn, node, activity)?;
+                self.arms(arms, self.exn, node, activity);
             }
             ExprKind::Raise(exception, blame) => {
                 parts.push((exception, self.exn));
@@ -381,7 +312,7 @@ impl<'a> Flow<'a> {
             ExprKind::Choose(_) => self.receive(&[node], &[], activity),
             _ => {}
         }
-        parts.into_iter().try_for_each(|(part, node)| self.expect(*part, node, activity))
+        parts.into_iter().for_each(|(part, node)| self.expect(*part, node, activity));
     }
 
     fn primitive(
@@ -390,10 +321,10 @@ impl<'a> Flow<'a> {
         operands: &[ExprId],
         result: Node,
         activity: &mut Activity,
-    ) -> Result<(), Diagnostic> {
+    ) {
         use Primitive::*;
         let nodes = operands.iter().map(|operand| self.infer(*operand, activity));
-        let nodes = nodes.collect::<Result<Vec<_>, _>>()?;
+        let nodes = nodes.collect::<Vec<_>>();
         match primitive {
             ArrayGet => {
                 activity.reads.push(nodes[0]);
@@ -417,13 +348,11 @@ impl<'a> Flow<'a> {
                 if contains(&self.program.types, first.ty, |ty| matches!(ty, Type::Arrow(..)))
                     && !operands.iter().any(is_constant)
                 {
-                    let message = "a comparison of values that may hold functions";
-                    return Err(Diagnostic::new(first.span, message));
+                    self.compares_functions.get_or_insert(first.span);
                 }
             }
             _ => {}
         }
-        Ok(())
     }
 
     fn either(
@@ -431,30 +360,25 @@ impl<'a> Flow<'a> {
         branches: impl IntoIterator<Item = ExprId>,
         result: Node,
         activity: &mut Activity,
-    ) -> Result<(), Diagnostic> {
+    ) {
         let earlier = std::mem::take(&mut activity.allocations);
         let mut alternatives = Vec::new();
         for branch in branches {
-            self.expect(branch, result, activity)?;
+            self.expect(branch, result, activity);
             alternatives.push(std::mem::take(&mut activity.allocations));
         }
         activity.allocations = earlier;
         activity.allocations.push(Allocation::Either(alternatives));
-        Ok(())
     }
 
-    fn arms(
-        &mut self,
-        arms: &[Arm],
-        value: Node,
-        result: Node,
-        activity: &mut Activity,
-    ) -> Result<(), Diagnostic> {
+    fn arms(&mut self, arms: &[Arm], value: Node, result: Node, activity: &mut Activity) {
         for arm in arms {
             self.pattern(&arm.pattern, value, activity);
-            arm.guard.map(|guard| self.infer(guard, activity)).transpose()?;
+            if let Some(guard) = arm.guard {
+                self.infer(guard, activity);
+            }
         }
-        self.either(arms.iter().map(|arm| arm.body), result, activity)
+        self.either(arms.iter().map(|arm| arm.body), result, activity);
     }
 
     fn pattern(&mut self, pattern: &Pattern, node: Node, activity: &mut Activity) {
@@ -480,8 +404,4 @@ impl<'a> Flow<'a> {
         };
         parts.into_iter().for_each(|(part, node)| self.pattern(part, node, activity));
     }
-}
-
-fn fresh(shapes: &mut Shapes, ty: TypeId, span: Span) -> Result<Node, Diagnostic> {
-    shapes.fresh(ty).map_err(|_| Diagnostic::new(span, "a datatype that recurses at other types"))
 }

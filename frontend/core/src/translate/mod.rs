@@ -16,6 +16,7 @@ mod expression;
 mod flow;
 mod formula;
 mod function;
+mod handlers;
 mod instantiate;
 mod layout;
 mod measure;
@@ -26,6 +27,7 @@ mod reuse;
 mod shapes;
 mod signature;
 mod state;
+mod types;
 mod value;
 mod walk;
 

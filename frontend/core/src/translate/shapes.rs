@@ -8,9 +8,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{ConstructorId, DataId, Datatype, Type, TypeId, Types};
 
-/// Deeper types than this come only from datatypes that recurse at ever larger arguments.
-const NESTING_LIMIT: usize = 40;
-
 index_vec::define_index_type! {
     pub(super) struct Node = u32;
 }
@@ -81,9 +78,6 @@ pub(super) struct Shapes {
     shared: FxHashMap<TypeId, Node>,
 }
 
-/// A datatype that recurses at ever larger arguments has no finite graph.
-pub(super) struct NotRegular;
-
 impl Shapes {
     pub(super) fn new(types: Types) -> Self {
         Self { types, nodes: IndexVec::new(), shared: FxHashMap::default() }
@@ -93,15 +87,16 @@ impl Shapes {
         self.nodes.push(Shape { ty, parts, parent: self.nodes.next_idx(), members: 1 })
     }
 
-    /// A graph for `ty` that shares only its plain parts, and `exn`, with any other.
-    pub(super) fn fresh(&mut self, ty: TypeId) -> Result<Node, NotRegular> {
+    /// A graph for `ty` that shares only its plain parts, and `exn`, with any other. It is finite,
+    /// as the front end admits only regular datatypes.
+    pub(super) fn fresh(&mut self, ty: TypeId) -> Node {
         self.unfold(ty, &mut Vec::new())
     }
 
-    fn unfold(&mut self, ty: TypeId, open: &mut Vec<Node>) -> Result<Node, NotRegular> {
+    fn unfold(&mut self, ty: TypeId, open: &mut Vec<Node>) -> Node {
         let enclosing = || open.iter().find(|node| self.nodes[**node].ty == ty);
         if let Some(node) = self.shared.get(&ty).or_else(enclosing) {
-            return Ok(*node);
+            return *node;
         }
         let node = self.add(ty, vec![]);
         if matches!(self.types[ty], Type::Data(DataId::EXN, _)) || is_plain(&self.types, ty) {
@@ -109,7 +104,6 @@ impl Shapes {
         }
         let depth = open.len();
         let parts = match self.types[ty].clone() {
-            Type::Data(..) if depth > NESTING_LIMIT => return Err(NotRegular),
             Type::Data(_, arguments) => {
                 open.push(node);
                 let constructors: Vec<_> = self.constructors(node).collect();
@@ -118,10 +112,10 @@ impl Shapes {
             }
             other => other.parts(),
         };
-        let parts = parts.into_iter().map(|part| self.unfold(part, open)).collect::<Result<_, _>>();
+        let parts = parts.into_iter().map(|part| self.unfold(part, open)).collect();
         open.truncate(depth);
-        self.nodes[node].parts = parts?;
-        Ok(node)
+        self.nodes[node].parts = parts;
+        node
     }
 
     pub(super) fn find(&self, mut node: Node) -> Node {

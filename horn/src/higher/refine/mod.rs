@@ -3,28 +3,21 @@
 //! The walk is a partial evaluator: a relation stays a closure, and is unfolded where it is
 //! applied, until it is given a template. From then on, only its type is known.
 
-use std::collections::VecDeque;
-use std::sync::Arc;
+mod templates;
 
-use hornpipe_logic::hochc::{
-    Expr, ExprKind, HigherSort, Polarity, Problem, Slot, Symbol, Template, Typing,
-};
-use hornpipe_logic::{Atom, Binder, CheckId, Head, Name, Term, VarSet};
+use std::collections::VecDeque;
+
+use hornpipe_logic::hochc::{Expr, ExprKind, HigherSort, Polarity, Problem, Slot, Symbol, Typing};
+use hornpipe_logic::{Atom, CheckId, Head, VarSet};
 use rustc_hash::FxHashMap;
 
-use super::analysis::{Analysis, Component};
+use super::analysis::Analysis;
 use super::clauses::{Clauses, Context};
 use super::value::{Env, Typed, Value};
 use super::{Policy, Refinement};
 
 /// The label of queries that come from the goal itself and not from a check.
 const GOAL: CheckId = CheckId::from_raw_unchecked(0);
-/// Up to these weights, a closure that is used in several places is copied to each. Copying a
-/// function makes it polyvariant, while copying a continuation only splits paths.
-const FUNCTION_COPY_LIMIT: u32 = 400;
-const CONTINUATION_COPY_LIMIT: u32 = 10;
-/// Up to this size, a term is copied to each of its uses.
-const TERM_COPY_LIMIT: u32 = 16;
 /// A formula that can hold in more ways than this is named by a predicate.
 const CASE_LIMIT: usize = 6;
 
@@ -230,173 +223,4 @@ impl<'a> Refiner<'a> {
             self.clauses.require(&case, head.clone());
         }
     }
-
-    /// What `name` stands for when it is given `value`: that value, or a name for it if it is
-    /// too large to copy to each use.
-    fn share(&mut self, name: Symbol, value: Value, context: &mut Context) -> Value {
-        let declared = &self.problem.symbols[name];
-        match &value {
-            Value::Individual(term) if term.size() > TERM_COPY_LIMIT => {
-                let variable = self.clauses.variable(declared.name.clone(), term.sort().clone());
-                context.assume(variable.equals(term));
-                Value::Individual(variable)
-            }
-            Value::Closure(_) if self.analysis.mentions[name] > 1 => {
-                let takes_relations = declared.sort.parameters().iter().any(|p| p.is_relation());
-                let only_splits_paths = declared.is_continuation && !takes_relations;
-                let limit = if only_splits_paths || self.fuel == 0 {
-                    CONTINUATION_COPY_LIMIT
-                } else {
-                    FUNCTION_COPY_LIMIT
-                };
-                if value.weight(&self.analysis) <= limit {
-                    return value;
-                }
-                let mut ghosts = VarSet::default();
-                value.collect_vars(&mut ghosts);
-                let parameters = anonymous(declared.sort.parameters());
-                let ty = self.quantified_type(&declared.name, &ghosts, parameters);
-                self.pending.push_back((value, ty.clone()));
-                ty
-            }
-            _ => value,
-        }
-    }
-
-    /// Applies a relation of the problem from outside its component.
-    fn call(&mut self, relation: Symbol, given: Vec<Value>, mut context: Context) -> Vec<Context> {
-        let component = self.analysis.components[&relation].clone();
-        let ty = if component.weight.is_none() || self.fuel == 0 {
-            if !self.general.contains_key(&relation) {
-                let types = self.give_types(&component, &VarSet::default(), Env::default());
-                self.general.extend(types);
-            }
-            self.general[&relation].clone()
-        } else if component.is_recursive {
-            self.specialise(&component, relation, &given, &mut context)
-        } else {
-            return self.cases(&self.problem.relations[&relation], &Env::default(), given, context);
-        };
-        self.apply(&ty, given, context)
-    }
-
-    /// Gives `component` types for this one call of `entry`, and returns that of `entry`.
-    fn specialise(
-        &mut self,
-        component: &Component,
-        entry: Symbol,
-        arguments: &[Value],
-        context: &mut Context,
-    ) -> Value {
-        let problem = self.problem;
-        let unchanging = component.unchanging(problem, entry);
-        let parameters = |member: &Symbol| problem.relations[member].unfold().0;
-        let mut fixed = Env::default();
-        let mut ghosts = VarSet::default();
-        for parameter in component.members.iter().flat_map(parameters) {
-            let is_summarised =
-                self.policy == Policy::Summarised && problem.symbols[*parameter].is_continuation;
-            if !self.analysis.needed.contains(parameter) {
-                let unused = match &problem.symbols[*parameter].sort {
-                    HigherSort::First(_) => continue,
-                    HigherSort::Relation(_) => Value::Top,
-                };
-                fixed.insert(*parameter, unused);
-            } else if let Some(position) = unchanging.get(parameter).filter(|_| !is_summarised) {
-                let value = self.share(*parameter, arguments[*position].clone(), context);
-                value.collect_vars(&mut ghosts);
-                fixed.insert(*parameter, value);
-            }
-        }
-        for (parameter, argument) in parameters(&entry).iter().zip(arguments) {
-            let declared = &problem.symbols[*parameter];
-            let is_open = fixed.get(*parameter).is_none();
-            if is_open && declared.sort.is_relation() && !declared.is_continuation {
-                argument.collect_vars(&mut ghosts);
-            }
-        }
-        self.give_types(component, &ghosts, fixed)[&entry].clone()
-    }
-
-    /// Makes a template for each member, specialised to the parameters that `env` binds.
-    fn give_types(
-        &mut self,
-        component: &Component,
-        ghosts: &VarSet,
-        mut env: Env,
-    ) -> FxHashMap<Symbol, Value> {
-        let problem = self.problem;
-        let mut types = FxHashMap::default();
-        for &relation in &component.members {
-            let parameters = problem.relations[&relation].unfold().0.iter().map(|symbol| {
-                let declared = &problem.symbols[*symbol];
-                match env.get(*symbol) {
-                    Some(Value::Individual(term)) => Parameter::Fixed(Some(over(ghosts, term))),
-                    Some(_) => Parameter::Fixed(None),
-                    None => Parameter::Open(declared.name.clone(), &declared.sort),
-                }
-            });
-            let name = &problem.symbols[relation].name;
-            let ty = self.quantified_type(name, ghosts, parameters.collect());
-            if let Value::Typed(typed) = &ty {
-                let template = typed.template.clone();
-                self.typings.push(Typing { relation, ghosts: ghosts.len(), template });
-            }
-            env.insert(relation, ty.clone());
-            types.insert(relation, ty);
-        }
-        for relation in &component.members {
-            let (parameters, body) = problem.relations[relation].unfold();
-            let open = parameters.iter().copied().filter(|p| env.get(*p).is_none()).collect();
-            let definition = Value::closure(Expr::lambda(open, body.clone()), env.clone());
-            self.pending.push_back((definition, types[relation].clone()));
-        }
-        types
-    }
-
-    fn quantified_type(&mut self, name: &str, ghosts: &VarSet, own: Vec<Parameter>) -> Value {
-        let scope = ghosts.iter().map(|ghost| self.clauses.binder(ghost)).collect();
-        let template = self.template(name, scope, own);
-        Value::typed(template, ghosts.iter().cloned().map(Term::from).collect())
-    }
-
-    /// Refinements may depend on every individual parameter, wherever it stands.
-    fn template(
-        &mut self,
-        name: &str,
-        mut scope: Vec<Binder>,
-        parameters: Vec<Parameter>,
-    ) -> Arc<Template> {
-        for parameter in &parameters {
-            if let Parameter::Open(name, HigherSort::First(sort)) = parameter {
-                scope.push(Binder { name: name.clone(), sort: sort.clone() });
-            }
-        }
-        let predicate = self.clauses.predicate(name, scope.clone());
-        let slots = parameters.into_iter().map(|parameter| match parameter {
-            Parameter::Fixed(term) => Slot::Fixed(term),
-            Parameter::Open(_, HigherSort::First(_)) => Slot::Individual,
-            Parameter::Open(own, HigherSort::Relation(sorts)) => {
-                let name = format!("{name}_{own}");
-                Slot::Relation(self.template(&name, scope.clone(), anonymous(sorts)))
-            }
-        });
-        Arc::new(Template { predicate, slots: slots.collect() })
-    }
-}
-
-/// A parameter for which a template is to have a slot.
-enum Parameter<'a> {
-    Open(Name, &'a HigherSort),
-    Fixed(Option<Term>),
-}
-
-fn anonymous(sorts: &[HigherSort]) -> Vec<Parameter<'_>> {
-    let name = |sort: &HigherSort| if sort.is_relation() { "k" } else { "v" };
-    sorts.iter().map(|sort| Parameter::Open(name(sort).into(), sort)).collect()
-}
-
-/// `term` with each ghost numbered by its position.
-fn over(ghosts: &VarSet, term: &Term) -> Term {
-    term.substitute(&|var| Some(Term::var(ghosts.get_index_of(var)? as u32, var.sort.clone())))
 }

@@ -1,0 +1,213 @@
+//! Each way from a program to clauses, tested by itself, with no search for failing runs to hide
+//! a false proof.
+
+use std::time::{Duration, Instant};
+
+use hornpipe_chc::Strategy;
+use hornpipe_core::Encoding::{self, Exact, Measured, Refined};
+use hornpipe_core::{Program, translate};
+use hornpipe_horn::higher::Policy::{self, Modular, Specialised, Summarised};
+use hornpipe_horn::higher::{defunctionalise, refine};
+use hornpipe_logic::hochc::Form;
+use hornpipe_logic::{HornOutcome, Outcome, System};
+use hornpipe_syntax::{Options, Source};
+
+fn compile(text: &str) -> Program {
+    let source = Source { name: "test.ml".into(), bytes: text.as_bytes().into() };
+    hornpipe_syntax::compile(&[source], &Options::default()).unwrap()
+}
+
+fn solve(system: &System) -> HornOutcome {
+    hornpipe_chc::solve(system, Strategy::Auto, Instant::now() + Duration::from_secs(120)).0
+}
+
+fn clauses(text: &str, encoding: Encoding, policy: Policy) -> System {
+    refine(&translate(&compile(text), encoding).unwrap().problem, policy).system
+}
+
+/// `text` has `[<right / wrong>]` in one place. The first choice is proved in the given way. With the
+/// second, every way leaves a derivation of the failure.
+#[track_caller]
+fn twins(encoding: Encoding, policy: Policy, text: &str) {
+    let (before, rest) = text.split_once("[<").unwrap();
+    let (choices, after) = rest.split_once(">]").unwrap();
+    let (right, wrong) = choices.split_once(" / ").unwrap();
+    let safe = clauses(&format!("{before}{right}{after}"), encoding, policy);
+    let outcome = solve(&safe);
+    assert!(matches!(outcome, Outcome::Proved(_)), "the safe twin is not proved");
+    for encoding in Encoding::ALL {
+        for policy in [Specialised, Summarised, Modular] {
+            let broken = clauses(&format!("{before}{wrong}{after}"), encoding, policy);
+            let outcome = solve(&broken);
+            assert!(
+                matches!(outcome, Outcome::Refuted(_)),
+                "not refuted as {encoding:?}, {policy:?}"
+            );
+        }
+    }
+}
+
+macro_rules! twins {
+    ($($name:ident, $encoding:ident, $policy:ident: $text:literal)*) => {
+        $(#[test] fn $name() { twins($encoding, $policy, $text) })*
+    };
+}
+
+twins! {
+    a_function_argument_gets_a_type, Refined, Modular: "
+        let rec iter f s n = if n <= 0 then s else f n (iter f s (n - 1))
+        let main n = assert (iter ( + ) 0 n [<>= / >>] n)"
+    each_use_gets_its_own_type, Refined, Specialised: "
+        let rec repeat f n x = if n <= 0 then x else f (repeat f (n - 1) x)
+        let main n = assert (repeat succ n 0 >= 0); assert (repeat pred n 0 [<<= / >=>] 0)"
+    ghosts_stand_for_what_a_changing_closure_captures, Refined, Specialised: "
+        let rec wrap f n = if n <= 0 then f () else wrap (fun () -> f () + 1) (n - 1)
+        let main k n = assert (wrap (fun () -> k) n [<>= / =>] k)"
+    a_partial_application_does_no_work, Refined, Modular: "
+        let f x [<y = assert (x > 0); y / = assert (x > 0); fun y -> y>]
+        let main n = ignore (f n : int -> int)"
+    functions_that_act_at_different_times_share_a_type, Refined, Modular: "
+        let early x = assert (x > 0); fun y -> x + y
+        let late x y = x * 0 + y
+        let main b n = if [<n > 0 / n >= 0>] then ignore ((if b then early else late) n)"
+    a_handler_sees_the_state_at_the_raise, Refined, Specialised: "
+        exception Stop of int
+        let main n =
+          let count = ref 0 in
+          try for i = 1 to n do incr count; if i = 3 then raise (Stop i) done
+          with Stop i -> assert (!count = [<i / 0>])"
+    an_unmatched_exception_goes_on, Refined, Modular: "
+        let f n = if n > 0 then raise Exit else raise Not_found
+        let main n = try (try f n with Exit -> ()) with [<Not_found / Exit>] -> ()"
+    aliases_share_their_cell, Refined, Modular: "
+        let set a b = a := 1; b := 2; assert (!a = 1)
+        let main () = let x = ref 0 and y = ref 0 in set x [<y / x>]"
+    a_cell_may_be_either_of_two, Exact, Specialised: "
+        let main b =
+          let x = ref 0 and y = ref 0 in
+          (if b then x else y) := 1;
+          assert ([<!x + !y / !x>] = 1)"
+    inputs_may_alias, Refined, Specialised: "
+        let main (a : int ref) (b : int ref) = a := 1; b := 2; assert (!a [<>= / =>] 1)"
+    an_input_may_alias_a_global, Refined, Specialised: "
+        let g = ref 0
+        let main (a : int ref) = a := 1; assert (!g [<<= 1 / = 0>])"
+    each_call_has_its_own_cell, Refined, Modular: "
+        let rec f n = let r = ref n in if n > 0 then (f (n - 1); assert (!r = [<n / 0>]))
+        let main n = f n"
+    cells_that_escape_are_told_apart, Exact, Specialised: "
+        let rec make n = if n > 0 then make (n - 1) else ref 0
+        let main () = let a = make 0 in let b = [<make 0 / a>] in b := 1; assert (!a = 0)"
+    counters_are_independent, Refined, Specialised: "
+        let counter () = let n = ref 0 in fun () -> incr n; !n
+        let main k =
+          let a = counter () in
+          let b = [<counter () / a>] in
+          for _ = 1 to k do ignore (a ()) done;
+          assert (b () = 1)"
+    a_cell_holds_a_function, Refined, Specialised: "
+        let hook = ref (fun x -> x)
+        let main k = let old = !hook in hook := (fun x -> old x + k); assert (!hook 1 = [<k + 1 / 1>])"
+    mutable_fields_are_read_by_patterns, Refined, Specialised: "
+        type t = Nothing | Box of { mutable inside : int }
+        let fill = function Box b -> b.inside <- 5 | Nothing -> ()
+        let main () =
+          let b = Box { inside = 0 } in
+          fill b;
+          match b with Box { inside } -> assert (inside = [<5 / 0>]) | Nothing -> assert false"
+    array_elements_are_refined_by_index, Refined, Specialised: "
+        let main n k =
+          if 0 <= k && k < n then begin
+            let a = Array.make n 0 in
+            for i = [<0 / 1>] to n - 1 do a.(i) <- 1 done;
+            assert (a.(k) = 1)
+          end"
+    rows_of_a_matrix_may_be_shared, Exact, Specialised: "
+        let main () =
+          let row = [| 0 |] in
+          let m = [| row; [<[| 0 |] / row>] |] in
+          m.(1).(0) <- 7;
+          assert (m.(0).(0) = 0)"
+    list_elements_are_refined, Refined, Specialised: "
+        let main l = List.iter (fun x -> assert (x > 0)) (List.filter (fun x -> x [<> / >=>] 0) l)"
+    lists_hold_functions, Refined, Specialised: "
+        let rec adders n = if n <= 0 then [] else (fun x -> x + n) :: adders (n - 1)
+        let main n = List.iter (fun f -> assert (f 0 > [<0 / 1>])) (adders n)"
+    arms_see_the_same_head, Refined, Modular: "
+        let main = function x :: _ when x > 0 -> () | x :: _ -> assert (x [<<= / <>] 0) | [] -> ()"
+    a_placeholder_is_never_taken_apart, Refined, Specialised: "
+        type t = Leaf of int | Pair of t * t
+        let main b =
+          match if b then Some (Leaf 1) else None with
+          | Some (Leaf _ | Pair _) -> ()
+          | None -> assert [<(not b) / b>]"
+    absent_constructors_stay_absent, Refined, Specialised: "
+        type t = Bad of int | Good of int | Both of t * t
+        let rec make n = if n <= 0 then [<Good / Bad>] n else Both (make (n - 1), Good n)
+        let rec visit = function Bad _ -> assert false | Good _ -> () | Both (a, b) -> visit a; visit b
+        let main n = visit (make n)"
+    trees_recurse_through_lists, Refined, Specialised: "
+        type t = Node of int * t list
+        let rec chain n = Node (n, if n <= 0 then [] else [chain (n - 1)])
+        let rec visit (Node (x, children)) = assert (x [<>= / >>] 0); List.iter visit children
+        let main n = if n >= 0 then visit (chain n)"
+    a_fold_is_a_measure, Measured, Specialised: "
+        let rec sum = function [] -> 0 | x :: rest -> x + sum rest
+        let rec onto acc = function [] -> acc | x :: rest -> onto ([<x / 1>] :: acc) rest
+        let main l = assert (sum (onto [] l) = sum l)"
+    a_function_that_loops_is_no_measure, Measured, Specialised: "
+        let rec loops l = match l with [] -> 0 | _ :: _ -> 1 + loops l
+        let main (l : int list) = match l with [] -> assert (loops l = 0) | _ -> assert [<(l <> []) / false>]"
+    lists_are_compared_exactly, Exact, Specialised: "
+        let main x y = assert ([x; y] <> [y; x] || x [<= / <>] y)"
+    strings_are_indexed, Exact, Specialised: r#"
+        let main b = let s = if b then "ab" else "cb" in assert (s.[[<1 / 0>]] = 'b')"#
+    a_float_may_differ_from_itself, Refined, Specialised: "
+        let main (x : [<int / float>]) = assert ([x] = [x] || x = x)"
+    division_truncates, Refined, Specialised: "
+        let main x = if x < 0 then assert (x mod 2 [<<= / >=>] 0 && x / 2 * 2 >= x)"
+    integers_wrap_when_their_limits_are_used, Refined, Specialised: "
+        let main x = if x > 0 then assert (max_int + x [<< / >>] 0)"
+}
+
+const ITER: &str = include_str!("../examples/iter.ml");
+const ITER_BROKEN: &str = include_str!("../examples/iter_broken.ml");
+
+#[test]
+fn defunctionalisation_keeps_the_answer() {
+    let twice = "let twice f x = f (f x) let main n = assert (twice (fun x -> x + n) 0 = n + n)";
+    let solved = |text| solve(&defunctionalise(&translate(&compile(text), Exact).unwrap().problem));
+    assert!(matches!(solved(twice), Outcome::Proved(_)));
+    assert!(matches!(solved(ITER_BROKEN), Outcome::Refuted(_)));
+}
+
+#[test]
+fn printed_problems_read_back_with_the_same_answer() {
+    let halves = "let main b x = let y = if b then x / 2 else 0 in if x >= 0 then assert (y <= x)";
+    let firsts = "let main (x : int) l = match x :: l with y :: _ -> assert ([y] = [x]) | [] -> ()";
+    let cells = "let main (x : int) = let a = Array.make 2 0 in a.(1) <- x; assert (a.(0) = x)";
+    for (text, encoding, is_safe) in [
+        (ITER, Refined, true),
+        (ITER_BROKEN, Refined, false),
+        (halves, Refined, true),
+        (firsts, Exact, true),
+        (cells, Exact, false),
+    ] {
+        let printed = translate(&compile(text), encoding).unwrap().problem.print(Form::Clauses);
+        let problem = hornpipe_syntax::read_horus(printed.as_bytes()).unwrap();
+        let outcome = solve(&refine(&problem, Specialised).system);
+        assert_eq!(matches!(outcome, Outcome::Proved(_)), is_safe, "{printed}");
+    }
+}
+
+#[test]
+fn what_has_no_translation_is_named() {
+    for (text, reason) in [
+        ("let main (f : int -> int) = assert (f = f)", "may hold functions"),
+        ("type s = S of (unit -> s) let rec s () = S s let main () = s ()", "its own kind"),
+        ("let none = List.rev [] let main () = (1 :: none, true :: none)", "at several types"),
+    ] {
+        let refusal = translate(&compile(text), Refined).err().unwrap();
+        assert!(refusal.message.contains(reason), "{refusal}");
+    }
+}
