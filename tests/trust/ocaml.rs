@@ -28,7 +28,7 @@ fn has_ocaml() -> bool {
     let found = Command::new("ocaml").arg("-version").output().is_ok();
     if !found {
         // Past the test harness, which would hide it.
-        writeln!(std::io::stderr(), "skipped: `ocaml` is not installed").unwrap();
+        writeln!(std::io::stderr(), "skipped: `ocaml` is not installed").ok();
     }
     found
 }
