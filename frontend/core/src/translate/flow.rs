@@ -8,8 +8,7 @@ use rustc_hash::FxHashMap;
 use super::handlers::Handlers;
 use super::shapes::{Node, Shapes, contains};
 use crate::{
-    Arm, Binding, DataId, ExprId, ExprKind, Origin, Pattern, Primitive, Program, Type, TypeId,
-    VarId,
+    Arm, Binding, DataId, ExprId, ExprKind, Origin, Pattern, Primitive, Program, Type, VarId,
 };
 
 /// What a function's body, or the top level, does itself.
