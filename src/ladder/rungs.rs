@@ -52,7 +52,7 @@ pub(super) const FIRST_TRANSLATION: Duration = millis(1000);
 
 /// The time for the first round of strategies on a rung's clauses, and more for each clause.
 pub(super) const FIRST_ROUND: Duration = millis(200);
-pub(super) const PER_CLAUSE: Duration = millis(1);
+pub(super) const PER_CLAUSE: Duration = millis(3);
 
 /// By how much each slice or round is longer than the one before.
 pub(crate) const GROWTH: u32 = 4;
