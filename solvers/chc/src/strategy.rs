@@ -108,6 +108,7 @@ const OPENING: &[(Strategy, u64)] = &[
     (Strategy::Unroll, 50),
     (Strategy::Folds, 300),
     (Strategy::Spacer, 250),
+    (Strategy::SpacerQuantified, 150),
     (Strategy::Cells, 300),
     (Strategy::Guess, 400),
 ];

@@ -63,6 +63,41 @@ fn polynomial_equations() {
 }
 
 #[test]
+fn facets_of_the_samples() {
+    let rules = [
+        "(> n 0) (P n n 0)",
+        "(and (P n i s) (> i 0) (<= 1 k 5) (distinct k 3)) (P n (- i 1) (+ s k))",
+    ];
+    let query = |relation| format!("(and (P n 0 s) ({relation} s (* 5 n)))");
+    twins(Strategy::Guess, P3, &rules, &query(">"), &query(">="));
+}
+
+#[test]
+fn a_case_for_each_value_of_a_counter() {
+    let rules = ["true (P 0 1)", "(and (P i r) (< i 12)) (P (+ i 1) (+ r r r 1))"];
+    twins(Strategy::Guess, P2, &rules, "(and (P 12 r) (distinct r 797161))", "(P 12 797161)");
+}
+
+#[test]
+fn ranges_of_arrays() {
+    let declaration = "(declare-fun P (Int (Array Int Int)) Bool)";
+    let rules = [
+        "true (forall ((A (Array Int Int))) (P 0 A))",
+        "true (forall ((A (Array Int Int))) (=> (P i A) (P (+ i 1) (store A i 7))))",
+    ];
+    let with = |relation| {
+        let bad = format!("(and (P i A) (<= 0 k) ({relation} k i) (distinct (select A k) 7))");
+        let query = format!("true (forall ((A (Array Int Int))) (=> {bad} false))");
+        system(declaration, &[rules[0], rules[1], &query])
+    };
+    for strategy in [Strategy::Cells, Strategy::SpacerQuantified] {
+        proved(&with("<"), strategy);
+        assert!(!matches!(solve(&with("<="), strategy, much_later()).0, Outcome::Proved(_)));
+    }
+    refuted(&with("<="), Strategy::Auto);
+}
+
+#[test]
 fn products_in_the_clauses() {
     let rules = ["(<= n 1) (P n 1)", "(and (> n 1) (P (- n 1) r)) (P n (* n r))"];
     twins(Strategy::Guess, P2, &rules, "(and (P n r) (< r n))", "(and (P n r) (> r n 0))");

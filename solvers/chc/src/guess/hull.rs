@@ -15,7 +15,7 @@ pub(super) fn gcd(a: &Int, b: &Int) -> Int {
 }
 
 impl Row {
-    fn at(&self, point: &[Int]) -> Int {
+    pub(super) fn at(&self, point: &[Int]) -> Int {
         let used = self.coefficients.iter().zip(point).filter(|(c, _)| !c.is_zero());
         used.fold(self.constant.clone(), |sum, (c, x)| sum + c * x)
     }
@@ -35,6 +35,22 @@ impl Row {
                 *mine -= factor * theirs;
             }
         }
+    }
+
+    pub(super) fn negate(&mut self) {
+        self.entries().for_each(|entry| *entry *= -1);
+    }
+
+    /// Adds the multiple of `other` that makes the row zero at `point`, where `other` is not.
+    /// The row itself is only scaled by a positive number.
+    pub(super) fn through(&self, point: &[Int], other: &Row) -> Row {
+        let (mut row, scale) = (self.clone(), other.at(point));
+        row.subtract(&scale, &self.at(point), other);
+        let divisor = gcd(&row.content(), &row.constant).max(Int::ONE) * scale.signum();
+        if !divisor.is_one() {
+            row.entries().for_each(|entry| *entry /= &divisor);
+        }
+        row
     }
 
     /// The greatest common divisor of the coefficients.
@@ -75,22 +91,16 @@ impl Hull {
         Hull { equations: point.iter().enumerate().map(equation).collect() }
     }
 
-    /// Grows to contain `point`, and says whether it had to.
-    pub(super) fn add(&mut self, point: &[Int]) -> bool {
-        let mut errors = self.equations.iter().map(|(_, row)| row.at(point)).enumerate();
-        let Some((broken, scale)) = errors.find(|(_, error)| !error.is_zero()) else {
-            return false;
-        };
+    /// Grows to contain `point`, and returns the equation that it lost, if any.
+    pub(super) fn add(&mut self, point: &[Int]) -> Option<Row> {
+        let broken = self.equations().position(|row| !row.at(point).is_zero())?;
         let (_, pivot) = self.equations.remove(broken);
-        for (solved, row) in &mut self.equations[broken..] {
-            let error = row.at(point);
-            if !error.is_zero() {
-                row.subtract(&scale, &error, &pivot);
-                let divisor = row.content() * row.coefficients[*solved].signum();
-                row.entries().for_each(|entry| *entry /= &divisor);
+        for (_, row) in &mut self.equations[broken..] {
+            if !row.at(point).is_zero() {
+                *row = row.through(point, &pivot);
             }
         }
-        true
+        Some(pivot)
     }
 
     /// Rows that are zero exactly on the hull.
@@ -118,10 +128,10 @@ mod tests {
     fn the_hull_of_points_on_a_plane_is_that_plane() {
         let point = |x: i32, y: i32| [x, y, 3 * x - 2 * y + 7].map(Int::from);
         let mut hull = Hull::of(&point(0, 0));
-        assert!(hull.add(&point(2, 2)));
-        assert!(!hull.add(&point(-5, -5)));
-        assert!(hull.add(&point(1, 4)));
-        assert!(!hull.add(&point(9, -3)));
+        assert!(hull.add(&point(2, 2)).is_some());
+        assert!(hull.add(&point(-5, -5)).is_none());
+        assert!(hull.add(&point(1, 4)).is_some());
+        assert!(hull.add(&point(9, -3)).is_none());
         let plane = Row { coefficients: [-3, 2, 1].map(Int::from).into(), constant: Int::from(-7) };
         assert_eq!(hull.equations().collect::<Vec<_>>(), [&plane]);
     }

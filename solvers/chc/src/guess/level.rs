@@ -15,7 +15,8 @@ pub(super) struct Level {
     pub(super) patience: u8,
     /// Whether strides and coefficients are moduli. The operands of `mod` always are.
     pub(super) congruences: bool,
-    pub(super) polynomials: bool,
+    /// Whether to sample more, and guess polynomial equations and the facets of convex hulls.
+    pub(super) from_samples: bool,
     /// Whether the constants of all clauses are thresholds for every feature.
     pub(super) all_constants: bool,
     pub(super) cases: Cases,
@@ -52,7 +53,7 @@ const LEAN: Level = Level {
     triples_up_to: 0,
     patience: 0,
     congruences: false,
-    polynomials: false,
+    from_samples: false,
     all_constants: false,
     cases: Cases::One,
 };
@@ -66,8 +67,8 @@ pub(super) const LADDER: &[Level] = &[
     Level { name: "conjunctions", is_foundation: true, pairs_up_to: 12, patience: 1, ..LEAN },
     Level { name: "guards", cases: Cases::Joint(GUARDS), ..LEAN },
     Level {
-        name: "polynomials",
-        polynomials: true,
+        name: "shapes",
+        from_samples: true,
         cases: Cases::Joint(Tests { count: 3, ..GUARDS }),
         ..LEAN
     },
@@ -77,7 +78,7 @@ pub(super) const LADDER: &[Level] = &[
         triples_up_to: 7,
         patience: 3,
         congruences: true,
-        polynomials: true,
+        from_samples: true,
         all_constants: true,
         ..LEAN
     },
@@ -94,15 +95,9 @@ pub(super) const LADDER: &[Level] = &[
     },
     Level {
         name: "phases",
-        congruences: true,
-        cases: Cases::Joint(Tests { count: 10, distance: 2, ..GUARDS }),
-        ..LEAN
-    },
-    Level {
-        name: "octagons",
         pairs_up_to: 10,
         patience: 1,
-        cases: Cases::Joint(Tests { count: 14, distance: 3, three_way: true, ..GUARDS }),
+        cases: Cases::Joint(Tests { count: 10, distance: 3, three_way: true, ..GUARDS }),
         congruences: true,
         ..LEAN
     },

@@ -3,6 +3,7 @@
 mod abstraction;
 mod attempt;
 mod cases;
+mod facets;
 mod hints;
 mod hull;
 mod level;
@@ -151,7 +152,7 @@ impl<'a> Guesser<'a> {
 
     /// The attempt at a level, unless it could say nothing new.
     fn begin(&mut self, level: &Level) -> Option<Attempt<'a>> {
-        if level.polynomials {
+        if level.from_samples {
             self.sampler.explore_widely();
         }
         let numbers = Numbers::new(level, self.system, &self.hints);
@@ -162,7 +163,7 @@ impl<'a> Guesser<'a> {
         });
         let abstractions: IndexVec<_, _> = abstractions.collect();
         (level.cases == Cases::One
-            || level.polynomials
+            || level.from_samples
             || abstractions.iter().any(Abstraction::has_tests))
         .then(|| Attempt::new(self.sampler.clone(), abstractions, self.open.clone()))
     }
@@ -178,9 +179,12 @@ impl<'a> Guesser<'a> {
         let tests = knowledge.tests(level.cases);
         let mut builder = Builder::new(level, knowledge.parameters, knowledge.datatypes);
         knowledge.hints.atoms.keys().for_each(|atom| builder.add_atom(atom));
-        if level.polynomials {
+        if level.from_samples {
             let points: Vec<_> = self.sampler.points(predicate).collect();
             builder.add_flags(polynomial::equations(knowledge.parameters, &points, &tests));
+            facets::inequalities(knowledge.parameters, &points)
+                .iter()
+                .for_each(|atom| builder.add_atom(atom));
         }
         builder.finish(knowledge.hints, tests, numbers)
     }

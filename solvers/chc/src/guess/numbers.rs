@@ -39,6 +39,7 @@ impl Numbers {
             });
         }
         if level.congruences {
+            moduli.insert(Int::from(2));
             moduli.extend(hints.iter().flat_map(|h| h.strides.values()).flatten().map(Abs::abs));
         }
         let moduli = moduli.into_iter().filter(|n| *n > Int::ONE).take(MAX_MODULI);

@@ -131,7 +131,7 @@ impl Region {
 
     /// Grows to contain a point, and says whether it had to.
     pub(super) fn add(&mut self, template: &Template, reading: &Reading) -> bool {
-        let mut grew = self.hull.add(&reading.features);
+        let mut grew = self.hull.add(&reading.features).is_some();
         let values = template.directions.iter().zip(&reading.directions);
         for (range, (direction, value)) in self.ranges.iter_mut().zip(values) {
             grew |= range.add(direction, value);
