@@ -117,7 +117,8 @@ pub enum Literal {
 /// A definition, at the top level or in a [`ExprKind::Let`].
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Binding {
-    /// `let x = e`
+    /// `let x = e`. The variable may be generalised although `e` has effects, which happen once
+    /// however many instances of it are used.
     Value(VarId, ExprId),
     /// Functions that all call each other: a strongly connected part of a `let rec`. Each
     /// expression is a [`ExprKind::Function`].
@@ -231,6 +232,14 @@ pub enum Opaque {
     Log,
     Sin,
     Cos,
+    Tan,
+    Asin,
+    Acos,
+    Atan,
+    Log10,
+    Atan2,
+    ModFloat,
+    Round,
     Floor,
     Ceil,
     FloatOfInt,

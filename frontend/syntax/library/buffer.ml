@@ -2,7 +2,7 @@
 
 open Internal
 
-type t = buffer
+type t = { mutable text : string }
 
 let create (_ : int) = { text = "" }
 let contents b = b.text

@@ -1,8 +1,6 @@
 (* Hash tables, as association lists. What depends on the hash function is left out. *)
 
-open Internal
-
-type ('key, 'value) t = ('key, 'value) table
+type ('key, 'value) t = { mutable newest_first : ('key * 'value) list }
 
 let create ?(random = false) (_ : int) = { newest_first = [] }
 let clear t = t.newest_first <- []

@@ -1,11 +1,6 @@
 (* What the other modules share. A program cannot name this one. *)
 
-type 'a stack = { mutable top_first : 'a list }
-type 'a queue = { mutable oldest_first : 'a list }
-type ('key, 'value) table = { mutable newest_first : ('key * 'value) list }
-type buffer = { mutable text : string }
 type 'a progress = Waiting of (unit -> 'a) | Running | Ready of 'a
-type 'a delayed = { mutable state : 'a progress }
 
 (* Each evaluation of [let exception] makes another exception, which its number tells apart. *)
 let exceptions_made = ref 0

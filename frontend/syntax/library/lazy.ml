@@ -2,7 +2,7 @@
 
 open Internal
 
-type 'a t = 'a delayed
+type 'a t = { mutable state : 'a progress }
 
 exception Undefined
 

@@ -27,10 +27,10 @@ let init n f =
   let rec from i = if i >= n then [] else let x = f i in x :: from (i + 1) in
   if n < 0 then invalid_arg "List.init" else from 0
 
-let rec equal same a b =
+let rec equal same (a : 'a list) (b : 'a list) =
   match a, b with [], [] -> true | x :: a, y :: b -> same x y && equal same a b | _ -> false
 
-let rec compare order a b =
+let rec compare order (a : 'a list) (b : 'a list) =
   match a, b with
   | [], [] -> 0
   | [], _ -> -1

@@ -13,8 +13,13 @@ let join nested = value nested ~default:None
 let map f = function None -> None | Some x -> Some (f x)
 let fold ~none ~some option = match option with None -> none | Some x -> some x
 let iter f = function None -> () | Some x -> f x
-let equal same a b = match a, b with Some x, Some y -> same x y | _ -> a = None && b = None
-let compare order a b = match a, b with Some x, Some y -> order x y | _ -> Bool.compare (a <> None) (b <> None)
+
+let equal same (a : 'a t) (b : 'a t) =
+  match a, b with Some x, Some y -> same x y | _ -> a = None && b = None
+
+let compare order (a : 'a t) (b : 'a t) =
+  match a, b with Some x, Some y -> order x y | _ -> Bool.compare (a <> None) (b <> None)
+
 let to_result ~none = function Some x -> Ok x | None -> Error none
 let to_list = function Some x -> [ x ] | None -> []
 let to_seq option = List.to_seq (to_list option)

@@ -1,8 +1,6 @@
 (* Queues. OCaml does not say what happens if one changes while it is traversed. *)
 
-open Internal
-
-type 'a t = 'a queue
+type 'a t = { mutable oldest_first : 'a list }
 
 exception Empty
 

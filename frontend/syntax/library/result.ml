@@ -17,10 +17,10 @@ let fold ~ok ~error result = match result with Error e -> error e | Ok x -> ok x
 let iter f = function Error _ -> () | Ok x -> f x
 let iter_error f = function Ok _ -> () | Error e -> f e
 
-let equal ~ok ~error a b =
+let equal ~ok ~error (a : ('a, 'e) t) (b : ('a, 'e) t) =
   match a, b with Ok x, Ok y -> ok x y | Error x, Error y -> error x y | _ -> false
 
-let compare ~ok ~error a b =
+let compare ~ok ~error (a : ('a, 'e) t) (b : ('a, 'e) t) =
   match a, b with Ok x, Ok y -> ok x y | Error x, Error y -> error x y | _ -> if is_ok a then -1 else 1
 
 let to_option = function Error _ -> None | Ok x -> Some x

@@ -1,8 +1,6 @@
 (* Stacks. *)
 
-open Internal
-
-type 'a t = 'a stack
+type 'a t = { mutable top_first : 'a list }
 
 exception Empty
 

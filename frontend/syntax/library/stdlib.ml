@@ -81,6 +81,13 @@ external exp : float -> float = "%exp"
 external log : float -> float = "%log"
 external sin : float -> float = "%sin"
 external cos : float -> float = "%cos"
+external tan : float -> float = "%tan"
+external asin : float -> float = "%asin"
+external acos : float -> float = "%acos"
+external atan : float -> float = "%atan"
+external log10 : float -> float = "%log10"
+external atan2 : float -> float -> float = "%atan2"
+external mod_float : float -> float -> float = "%mod_float"
 external floor : float -> float = "%floor"
 external ceil : float -> float = "%ceil"
 external float : int -> float = "%float_of_int"
@@ -133,12 +140,12 @@ external output_string : out_channel -> string -> unit = "%ignore"
 external flush : out_channel -> unit = "%ignore"
 external flush_all : unit -> unit = "%ignore"
 
-(* Not modelled: log10 expm1 log1p tan acos asin atan atan2 hypot cosh sinh tanh acosh asinh atanh
-   copysign mod_float frexp ldexp modf classify_float float_of_string float_of_string_opt stdin
-   print_bytes prerr_bytes read_line read_int_opt read_float read_float_opt open_out open_out_bin
-   open_out_gen output output_bytes output_substring output_byte output_binary_int output_value
-   seek_out pos_out out_channel_length close_out close_out_noerr set_binary_mode_out open_in
-   open_in_bin open_in_gen input input_char input_line really_input really_input_string input_byte
-   input_binary_int input_value seek_in pos_in in_channel_length close_in close_in_noerr
-   set_binary_mode_in string_of_format format_of_string ^^ at_exit __LOC__ __FILE__ __LINE__
-   __MODULE__ __POS__ __FUNCTION__ __LOC_OF__ __LINE_OF__ __POS_OF__ *)
+(* Not modelled: expm1 log1p hypot cosh sinh tanh acosh asinh atanh copysign frexp ldexp modf
+   classify_float float_of_string float_of_string_opt stdin print_bytes prerr_bytes read_line
+   read_int_opt read_float read_float_opt open_out open_out_bin open_out_gen output output_bytes
+   output_substring output_byte output_binary_int output_value seek_out pos_out out_channel_length
+   close_out close_out_noerr set_binary_mode_out open_in open_in_bin open_in_gen input input_char
+   input_line really_input really_input_string input_byte input_binary_int input_value seek_in
+   pos_in in_channel_length close_in close_in_noerr set_binary_mode_in string_of_format
+   format_of_string ^^ at_exit __LOC__ __FILE__ __LINE__ __MODULE__ __POS__ __FUNCTION__ __LOC_OF__
+   __LINE_OF__ __POS_OF__ *)

@@ -44,3 +44,16 @@ pub(crate) fn distinct<'a>(
 pub(crate) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
+
+/// The complaint about the character that starts `span`, which may well be invisible.
+pub(crate) fn illegal_character(text: &[u8], span: Span) -> Diagnostic {
+    let rest = &text[span.start as usize..];
+    let character = rest.utf8_chunks().next().and_then(|chunk| chunk.valid().chars().next());
+    let message = match character {
+        Some(ascii @ '!'..='~') => format!("illegal character `{ascii}`"),
+        Some(other) => format!("illegal character U+{:04X}", u32::from(other)),
+        None => format!("illegal byte 0x{:02X}", rest[0]),
+    };
+    let end = span.start + character.map_or(1, char::len_utf8) as u32;
+    Diagnostic::new(Span { end, ..span }, message)
+}

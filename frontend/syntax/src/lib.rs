@@ -15,7 +15,7 @@ use bumpalo::Bump;
 use hornpipe_core::Program;
 use hornpipe_logic::Diagnostic;
 
-use self::complaint::{check_depth, check_size, counted, distinct, unsupported};
+use self::complaint::{check_depth, check_size, counted, distinct, illegal_character, unsupported};
 pub use self::horus::read_horus;
 
 /// The most bytes that a file may have.

@@ -43,6 +43,7 @@ fn spellings_and_layouts_agree() {
         "∃ n:int, r:int. iter add n r ∧ n > r;",
     );
     assert_eq!(printed(&fancy), printed(&plain));
+    assert_eq!(printed(&fancy.replace('\n', "\r")), printed(&plain));
     assert_eq!(printed(&format!("\u{feff}{}", fancy.replace('\n', "\r\n"))), printed(&plain));
 }
 

@@ -18,9 +18,25 @@ use crate::{Result, distinct, unsupported};
 /// One thing that a block does before its result.
 pub(super) enum Step {
     Bind(Binding),
-    /// Matches a value against the pattern at this place.
-    Match(ExprId, Pattern, Span),
+    /// Matches a value against a pattern.
+    Match(ExprId, Pattern, Place),
 }
+
+/// Where a pattern is, and where OCaml says that its `Match_failure` comes from.
+#[derive(Clone, Copy)]
+pub(super) struct Place {
+    pattern: Span,
+    reported: Span,
+}
+
+impl From<Span> for Place {
+    fn from(pattern: Span) -> Self {
+        Self { pattern, reported: pattern }
+    }
+}
+
+/// The names that a `let` defines.
+type Defined<'a> = Vec<(&'a str, Value<'a>)>;
 
 /// One equation of a `let`, checked but not yet generalised.
 struct Equation<'a> {
@@ -30,6 +46,7 @@ struct Equation<'a> {
     value: ExprId,
     /// The first expression that was built for the value.
     start: ExprId,
+    place: Place,
     effects: Effects,
 }
 
@@ -76,6 +93,7 @@ impl<'a> Elaborator<'a> {
             && has_constructor(only.syntax.pattern)
         {
             only.value = self.left_to_right(only.syntax.value, only.value);
+            only.place.reported = self.here;
         }
         for equation in equations {
             let polymorphic =
@@ -85,11 +103,7 @@ impl<'a> Elaborator<'a> {
                 steps.extend(self.definitions(equation)?.into_iter().map(Step::Bind));
             } else {
                 self.descend(1)?;
-                steps.push(Step::Match(
-                    equation.value,
-                    equation.pattern,
-                    equation.syntax.pattern.span,
-                ));
+                steps.push(Step::Match(equation.value, equation.pattern, equation.place));
             }
         }
         Ok(())
@@ -100,9 +114,11 @@ impl<'a> Elaborator<'a> {
         for step in steps.into_iter().rev() {
             match step {
                 Step::Bind(binding) => bindings.push(binding),
-                Step::Match(value, pattern, span) => {
+                Step::Match(value, pattern, place) => {
                     let body = self.let_in(bindings.drain(..).rev().collect(), result);
-                    result = self.destructure(value, pattern, span, body);
+                    let whole = std::mem::replace(&mut self.here, place.reported);
+                    result = self.destructure(value, pattern, place.pattern, body);
+                    self.here = whole;
                 }
             }
         }
@@ -133,7 +149,7 @@ impl<'a> Elaborator<'a> {
     fn equations(
         &mut self,
         bindings: ast::Bindings<'a>,
-    ) -> Result<(Vec<Equation<'a>>, Vec<(&'a str, Value<'a>)>)> {
+    ) -> Result<(Vec<Equation<'a>>, Defined<'a>)> {
         self.types().level += 1;
         let checked = self.scoped(|this| this.check_equations(bindings));
         self.types().level -= 1;
@@ -195,7 +211,15 @@ impl<'a> Elaborator<'a> {
         for (syntax, (ty, (pattern, bound))) in bindings.each.iter().zip(heads) {
             let start = self.draft.exprs.next_idx();
             let (value, effects) = self.observe(|this| this.expr(syntax.value, ty));
-            equations.push(Equation { syntax, pattern, bound, value: value?, start, effects });
+            equations.push(Equation {
+                syntax,
+                pattern,
+                bound,
+                value: value?,
+                start,
+                place: syntax.pattern.span.into(),
+                effects,
+            });
         }
         for equation in &equations {
             if let Some(contract) = equation.syntax.contract {
@@ -292,8 +316,8 @@ impl<'a> Elaborator<'a> {
         if let Some(var) = equation.variable() {
             return Ok(vec![Binding::Value(var, equation.value)]);
         }
-        let span = equation.syntax.pattern.span;
-        self.at(span, |this| {
+        let span = equation.place.pattern;
+        self.at(equation.place.reported, |this| {
             if is_trivial(&equation.pattern) {
                 return Ok(vec![this.statement(equation.value)]);
             }

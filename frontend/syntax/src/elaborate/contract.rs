@@ -132,7 +132,7 @@ impl<'a> Elaborator<'a> {
         if !self.is_irrefutable(&pattern) {
             return Err(Diagnostic::new(syntax.span, "a pattern here must match every value"));
         }
-        Ok(Step::Match(self.var(var), pattern, syntax.span))
+        Ok(Step::Match(self.var(var), pattern, syntax.span.into()))
     }
 
     /// The statement that breaks the contract here unless `condition` is true without raising.
@@ -265,7 +265,6 @@ impl<'a> Elaborator<'a> {
 
     /// Turns each reference `f` to a function with a `requires` into `fun x -> check x; f x`.
     pub(super) fn guard_references(&mut self) -> Result<()> {
-        self.types().reveal();
         let contracts: FxHashMap<_, _> = std::mem::take(&mut self.contracts)
             .into_iter()
             .filter(|contracted| contracted.requirements().next().is_some())

@@ -5,8 +5,8 @@
 
 use std::rc::Rc;
 
-use hornpipe_core::Primitive::{Compare, Equal, Greater, GreaterEqual, Less, LessEqual};
-use hornpipe_core::{ConstructorId, ExprId, ExprKind, Origin};
+use hornpipe_core::{ConstructorId, DataId, ExprId, Origin};
+use hornpipe_logic::Span;
 use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
 
@@ -14,7 +14,7 @@ use super::draft::LibraryDefinition;
 use super::scope::{Known, Module, Referent, Scope, Value};
 use super::signature::Sealing;
 use super::{Context, Elaborator};
-use crate::infer::{Declaration, Meaning, Shape, Ty};
+use crate::infer::Ty;
 use crate::ocaml::ast::{Label, Path, Signature};
 use crate::ocaml::parse_file;
 use crate::{Result, unsupported};
@@ -27,7 +27,7 @@ macro_rules! modules {
 
 /// The first is always open, and the last only for the library itself.
 const MODULES: &[(&str, &str)] = modules![
-    "Stdlib": "stdlib", "Array": "array", "Bool": "bool", "Buffer": "buffer", "Char": "char",
+    "Stdlib": "stdlib", "Array": "array", "Bool": "bool", "Buffer": "buffer", "Bytes": "bytes", "Char": "char",
     "Either": "either", "Float": "float", "Fun": "fun", "Hashtbl": "hashtbl", "Int": "int",
     "Lazy": "lazy", "List": "list", "Map": "ordered", "Option": "option", "Printf": "printf", "Queue": "queue", "Random": "random",
     "Result": "result", "Seq": "seq", "Set": "ordered", "Stack": "stack", "String": "string", "Sys": "sys",
@@ -38,11 +38,17 @@ const FUNCTORS: &[(&str, &str)] = modules!["Map": "map", "Set": "set"];
 const STDLIB: ModuleId = ModuleId::from_raw_unchecked(0);
 const INTERNAL: ModuleId = ModuleId::from_usize_unchecked(MODULES.len() - 1);
 
+/// The modules whose type `t` is modelled by something that compares differently.
+const INEXACT: [&str; 4] = ["Buffer", "Bytes", "Hashtbl", "Lazy"];
+
 /// The rest of OCaml's standard library.
-const ABSENT_MODULES: &str = "Arg ArrayLabels Atomic Bigarray Bytes BytesLabels Callback Complex \
+const ABSENT_MODULES: &str = "Arg ArrayLabels Atomic Bigarray BytesLabels Callback Complex \
     Digest Ephemeron Filename Format Gc Genlex Int32 Int64 Lexing ListLabels Marshal \
     MoreLabels Nativeint Obj Oo Parsing Pervasives Printexc Scanf StdLabels Stream \
     StringLabels Uchar Unit Weak";
+
+/// The rest of `Stdlib`'s types.
+const ABSENT_TYPES: &str = "bytes floatarray format format4 format6 fpclass in_channel int32 int64 lazy_t nativeint open_flag";
 
 /// Starts the comment that lists the values of a module that the model leaves out. They are in
 /// scope all the same, so that they hide what they would hide in OCaml.
@@ -58,6 +64,8 @@ index_vec::define_index_type! { pub(super) struct DefinitionId = u32; }
 pub(super) struct Library<'a> {
     modules: FxHashMap<ModuleId, Loaded<'a>>,
     definitions: IndexVec<DefinitionId, Definition<'a>>,
+    /// The types whose models do not compare as the real values do.
+    inexact: Vec<DataId>,
 }
 
 struct Loaded<'a> {
@@ -81,8 +89,16 @@ impl<'a> Library<'a> {
         exports
     }
 
-    pub(super) fn lacks_module(&self, name: &str) -> bool {
-        ABSENT_MODULES.split_whitespace().any(|absent| absent == name)
+    /// Whether OCaml has a module or a type of this name that the model leaves out.
+    pub(super) fn lacks(&self, name: &str) -> bool {
+        [ABSENT_MODULES, ABSENT_TYPES]
+            .iter()
+            .flat_map(|names| names.split(' '))
+            .any(|absent| absent == name)
+    }
+
+    pub(super) fn is_inexact(&self, id: DataId) -> bool {
+        self.inexact.contains(&id)
     }
 
     /// A constructor that `Stdlib` defines.
@@ -94,6 +110,11 @@ impl<'a> Library<'a> {
     pub(super) fn record(&self, label: &str) -> ConstructorId {
         self.modules[&STDLIB].exports.fields[label][0].id
     }
+}
+
+/// Whether a place is in the library.
+pub(super) fn holds(span: Span) -> bool {
+    span.file == FILE
 }
 
 /// Splits a library file before each line that starts in the first column.
@@ -153,6 +174,13 @@ impl<'a> Elaborator<'a> {
             }
             paragraphs(text).try_for_each(|paragraph| this.index(module, paragraph))
         })?;
+        if module != STDLIB {
+            // The only other records are the models of abstract types.
+            context.exports.fields.clear();
+        }
+        if INEXACT.contains(&name) {
+            self.library.inexact.push(context.exports.types["t"]);
+        }
         if let Some((_, body)) = FUNCTORS.iter().find(|(owner, _)| *owner == name) {
             let parameter = context.exports.signatures["OrderedType"].syntax;
             context.exports.modules.insert("Make", Module::LibraryFunctor(parameter, body));
@@ -172,7 +200,7 @@ impl<'a> Elaborator<'a> {
         }
         let mut scope = self.library.modules[&STDLIB].inside.clone();
         let order = self.within(scope.clone(), |this| {
-            this.seal(Some(argument), parameter, Sealing::Transparent)
+            this.inside("Ord", |this| this.seal(Some(argument), parameter, Sealing::Transparent))
         })?;
         scope.modules.insert("Ord", order);
         let module = ModuleId::new(MODULES.len() + self.library.modules.len());
@@ -180,33 +208,10 @@ impl<'a> Elaborator<'a> {
             paragraphs(body).try_for_each(|paragraph| this.index(module, paragraph))
         })?;
         context.exports.constructors.clear();
-        self.draft.types.declarations[context.exports.types["t"]].hidden = true;
+        let container = context.exports.types["t"];
+        self.draft.types.declarations[container].hidden = true;
+        self.library.inexact.push(container);
         Ok(Module::Structure(self.library.add(module, context)))
-    }
-
-    /// The model of a map, set, table or buffer does not compare as the real one does.
-    pub(super) fn refuse_comparisons(&mut self) -> Result<()> {
-        let types = &self.draft.types;
-        let is_inexact = |declaration: &Declaration| {
-            declaration.hidden && matches!(declaration.meaning, Meaning::Data)
-                || matches!(
-                    declaration.name,
-                    "Internal.table" | "Internal.buffer" | "Internal.delayed"
-                )
-        };
-        if !types.declarations.iter().any(is_inexact) {
-            return Ok(());
-        }
-        for expr in self.draft.exprs.iter().filter(|expr| expr.span.file != FILE) {
-            if let ExprKind::Primitive(Equal | Less | LessEqual | Greater | GreaterEqual | Compare, operands) = &expr.kind
-                && types.reachable(self.type_of(operands[0])).into_iter().any(|shape| {
-                    matches!(shape, Shape::Named(id, _) if is_inexact(&types.declarations[id]))
-                })
-            {
-                return Err(unsupported(expr.span, "structural comparison of maps, sets, tables, buffers or lazy values"));
-            }
-        }
-        Ok(())
     }
 
     fn define_built_ins(&mut self) {

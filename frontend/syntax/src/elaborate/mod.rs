@@ -5,6 +5,7 @@
 
 mod apply;
 mod binding;
+mod comparison;
 mod contract;
 mod data;
 mod declare;
@@ -32,10 +33,10 @@ pub(crate) use self::draft::Draft;
 use self::draft::Effects;
 pub(crate) use self::pattern::{for_each_binder, subpatterns};
 use self::scope::Scope;
-use crate::infer::{Clash, Store, Ty};
+use crate::infer::{Clash, MAX_PARTS, Store, Ty};
 use crate::{Options, Result, Source, check_depth};
 
-/// How many parts all types may have together. Each `let` can square the size of a type.
+/// How many parts all types may have together.  This also bounds the copying of functors.
 const MAX_TYPE_PARTS: usize = 8_000_000;
 
 /// Elaborates a program, whose entry is a call on `arguments` if there are any to give.
@@ -63,12 +64,14 @@ pub(crate) fn elaborate<'a>(
     };
     elaborator.open_stdlib()?;
     let main = elaborator.files()?;
-    elaborator.refuse_comparisons()?;
+
     match arguments {
         Some(arguments) => elaborator.call_entry(&main, options, arguments)?,
         None => elaborator.entries(&main, options)?,
     }
+    elaborator.types().reveal();
     elaborator.guard_references()?;
+    elaborator.check_comparisons()?;
     elaborator.convert_aliases();
     elaborator.stop_loops_at_overflow();
     Ok(elaborator.draft)
@@ -182,6 +185,9 @@ impl<'a> Elaborator<'a> {
         let Err(clash) = self.types().unify(actual, expected) else { return Ok(()) };
         let [actual, expected] = self.types().show([actual, expected]);
         let reason = match clash {
+            Clash::TooLarge => {
+                return self.error(format!("this type has more than {MAX_PARTS} parts"));
+            }
             Clash::Circular => ", and a type cannot contain itself",
             Clash::Different if actual == expected => ", which is another type of the same name",
             Clash::Different => "",

@@ -121,16 +121,16 @@ impl<'a> Elaborator<'a> {
                 select(&contents).get(path.name).cloned()
             }
         };
-        found.ok_or_else(|| Diagnostic::new(path.span, format!("unbound {what} `{path}`")))
+        found.ok_or_else(|| match (what, path.modules) {
+            ("module" | "type", [] | ["Stdlib"]) if self.library.lacks(path.name) => {
+                unsupported(path.span, &format!("the {what} `{path}`"))
+            }
+            _ => Diagnostic::new(path.span, format!("unbound {what} `{path}`")),
+        })
     }
 
     pub(super) fn find_module(&mut self, path: Path<'a>) -> Result<Module<'a>> {
-        self.find("module", path, |scope| &scope.modules).map_err(|unbound| {
-            match (path.modules, self.library.lacks_module(path.name)) {
-                ([] | ["Stdlib"], true) => unsupported(path.span, &format!("the module `{path}`")),
-                _ => unbound,
-            }
-        })
+        self.find("module", path, |scope| &scope.modules)
     }
 
     pub(super) fn find_value(&mut self, path: Path<'a>) -> Result<&'a Known<'a>> {

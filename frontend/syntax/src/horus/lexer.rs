@@ -1,12 +1,12 @@
 //! Bytes to tokens, with a separator between the lines of a section.
 
-use hornpipe_logic::{Diagnostic, Span};
+use hornpipe_logic::Span;
 use logos::Logos;
 
-use crate::Result;
+use crate::{Result, illegal_character};
 
 #[derive(Logos, Clone, Copy, Debug, PartialEq)]
-#[logos(utf8 = false, skip br"[ \t\r\n]+", skip(br"#[^\n]*", allow_greedy = true))]
+#[logos(utf8 = false, skip br"[ \t\r\n]+", skip(br"#[^\r\n]*", allow_greedy = true))]
 #[logos(skip b"\xef\xbb\xbf")]
 #[rustfmt::skip]
 pub(crate) enum Token<'a> {
@@ -60,9 +60,10 @@ pub(super) fn tokens(text: &[u8]) -> Result<Vec<(u32, Token<'_>, u32)>> {
     let mut separated = false;
     for (token, range) in Token::lexer(text).spanned() {
         let (start, end) = (range.start as u32, range.end as u32);
-        let illegal = |()| Diagnostic::new(Span { file: 0, start, end }, "illegal character");
+        let illegal = |()| illegal_character(text, Span { file: 0, start, end });
         let token = token.map_err(illegal)?;
-        separated |= token == Token::Separator || text[..range.start].ends_with(b"\n");
+        separated |=
+            token == Token::Separator || matches!(text[..range.start], [.., b'\n' | b'\r']);
         if token == Token::Separator {
             continue;
         }

@@ -14,6 +14,9 @@ use crate::ocaml::ast::Label;
 /// A position in the [`Store`]. A draft program holds these where a finished one has interned types.
 pub(crate) type Ty = TypeId;
 
+/// How many distinct parts one type may have. Each `let` can double the depth of a type.
+pub(crate) const MAX_PARTS: usize = 100_000;
+
 pub(crate) const UNIT: Ty = Ty::from_raw_unchecked(0);
 pub(crate) const EXN: Ty = Ty::from_raw_unchecked(1);
 pub(crate) const INT: Ty = Ty::from_raw_unchecked(2);
@@ -53,6 +56,8 @@ impl From<Ty> for Scheme<'_> {
 pub(crate) enum Clash {
     Different,
     Circular,
+    /// One has more than [`MAX_PARTS`] parts.
+    TooLarge,
 }
 
 /// Every type and type declaration of a program.
@@ -210,7 +215,11 @@ impl<'a> Store<'a> {
             Shape::Named(_, []) => {}
             Shape::Unknown(_) => self.lower(self.find(solution), level),
             _ => {
-                for part in self.parts(solution) {
+                let parts = self.parts(solution);
+                if parts.len() > MAX_PARTS {
+                    return Err(Clash::TooLarge);
+                }
+                for part in parts {
                     if part == unknown {
                         return Err(Clash::Circular);
                     }

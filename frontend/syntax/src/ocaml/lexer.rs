@@ -11,7 +11,7 @@ use logos::{Lexer, Logos};
 
 use super::ast::Constant;
 use super::literal;
-use crate::{Result, unsupported};
+use crate::{Result, illegal_character, unsupported};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Token<'a> {
@@ -54,6 +54,8 @@ enum Lexeme {
     Integer,
     #[regex(br"[0-9][0-9_]*(\.[0-9_]*)?([eE][+-]?[0-9][0-9_]*)?", priority = 8)]
     Float,
+    #[regex(br"0[xX][0-9a-fA-F_]+(\.[0-9a-fA-F_]*)?([pP][+-]?[0-9]+)?", priority = 7)]
+    HexadecimalFloat,
     #[regex(br"[0-9][0-9_]*(\.[0-9_]*)?[A-Za-z][A-Za-z0-9_']*", priority = 1)]
     OtherNumber,
     #[regex(br"'([^\\'\r]|\r\n|\\[^0-9xo]|\\[0-9]{3}|\\x[0-9a-fA-F]{2}|\\o[0-7]{3})'")]
@@ -196,10 +198,7 @@ impl<'a> Scanner<'a> {
 
     fn token(&self, lexeme: Option<Lexeme>, lexer: &mut Lexer<'a, Lexeme>) -> Result<Token<'a>> {
         let Some(lexeme) = lexeme else {
-            return match lexer.slice() {
-                [0xfe | 0xff | 0, ..] => self.error(lexer.span(), "the file is UTF-16 or not text"),
-                _ => self.error(lexer.span(), "illegal character"),
-            };
+            return Err(illegal_character(self.text, self.span(lexer.span())));
         };
         // Only a character literal can hold other bytes than ASCII.
         let text = str::from_utf8(lexer.slice()).unwrap_or_default();
@@ -223,6 +222,7 @@ impl<'a> Scanner<'a> {
             Lexeme::OtherNumber if text.ends_with(['l', 'L', 'n']) => {
                 Token::Unsupported("an `int32`, `int64` or `nativeint` literal")
             }
+            Lexeme::HexadecimalFloat => Token::Unsupported("a hexadecimal float"),
             Lexeme::OtherNumber => return self.error(lexer.span(), "invalid number"),
             Lexeme::Character => {
                 let code = match lexer.slice() {

@@ -76,6 +76,15 @@ fn left_out(read: &[Token], expects: impl Fn(&str) -> bool) -> Option<(usize, &'
         [.., Fixed("="), Fixed("..")] => (2, "an extensible variant"),
         [.., Infix("+=")] => (1, "an extensible variant"),
         [.., Infix("<")] if expects("'") => (1, "an object type"),
+        [.., Fixed("[")] if expects("'") => (1, "a polymorphic variant"),
+        [.., Fixed("as")] if expects("M.") && expects("*") && !expects("infix") => {
+            (1, "`as` in a type")
+        }
+        [.., Token::Qualifier(_), Fixed("(" | "[" | "[|" | "{")] => {
+            (2, "a local `open` in a pattern")
+        }
+        [.., Fixed("("), Fixed("::")] => (2, "`(::)` as a prefix"),
+        [.., Fixed("."), Infix(_)] => (2, "an indexing operator"),
         [.., Infix("%")] => (1, "an extension node"),
         [.., Fixed("'"), Lower(_), Fixed("." | "'")] => (3, "a polymorphic field or parameter"),
         [.., Fixed("["), Lower(_), Fixed(":")] => (3, "a ghost argument"),

@@ -72,3 +72,6 @@ sets (fun a b -> S.(elements (union a b), elements (inter a b), elements (diff a
 ints (fun n -> Printf.sprintf "%d|%4d|%-4i|%04d|%x|%%|%b|%c|%3s|%S" n n n n n (n > 0) 'c' "s" "\n"), Printf.sprintf "%f %.1f %7.0f %a" 0.5 0.25 2.5 (fun () -> string_of_int) 1
 string_of_float 1., truncate (-2.5), Float.(abs (-1.), to_int pi, is_nan nan), infinity > max_float, epsilon_float +. 1. > 1.
 let rec nest n escape = let exception Out of int in try if n = 0 then escape () else nest (n - 1) (if n = 2 then fun () -> raise (Out n) else escape) with Out m -> (n, m) in nest 3 (fun () -> (0, 0))
+over [ -2.5; 0.5; 3. ] Float.(fun x -> (round x, trunc x, is_integer x, rem x 2., min x 1., max x 1., to_int (100. *. (tan x +. atan x +. atan2 x 2.))))
+Float.(is_nan (min 1. nan), is_nan (max nan 1.), 1. /. min 0. (-0.) < 0., to_int (100. *. (asin 0.5 +. acos 0.2 +. log10 5.)))
+ints (fun i -> let b = Bytes.of_string "abc" in Bytes.set (Bytes.copy b) 0 'y'; Bytes.set b i 'x'; Bytes.to_string b), ints (fun n -> Bytes.(length (make n 'a')))

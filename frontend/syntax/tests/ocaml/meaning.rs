@@ -102,3 +102,11 @@ fn nesting_has_a_limit() {
         );
     });
 }
+
+#[test]
+fn types_have_a_limit() {
+    on_large_stack(|| {
+        let text = format!("let f x = (x, x) {}", "let f x = f (f x) ".repeat(40));
+        assert_eq!(call(&text, &[]), "rejected: this type has more than 100000 parts");
+    });
+}

@@ -23,6 +23,7 @@ fn what_ocaml_rejects() {
         ("let x = «\"»a", "this string is not terminated"),
         ("let x = «\"\\999\"»", "illegal escape"),
         ("let x = «4611686018427387905»", "does not fit in 63 bits"),
+        ("let x =«\u{a0}»1", "illegal character U+00A0"),
         ("let x = «12ab»", "invalid number"),
         ("let x = (1 + 2«»", "the text ends too early; `)` may be missing"),
         ("let f x = if x then f x; f x «else» ()", "several statements need `begin` and `end`"),
@@ -92,6 +93,17 @@ fn what_is_not_supported() {
     for (marked, name) in [
         ("let x = «`»A", "a polymorphic variant"),
         ("let x = «object» end", "an object or class"),
+        ("let x = «0x1.8p3»", "a hexadecimal float"),
+        ("let f (b : «bytes») = b", "the type `bytes`"),
+        ("let f (x : «[»`A]) = x", "a polymorphic variant"),
+        ("let f (x : int «as» 'a) = x", "`as` in a type"),
+        ("let f «List.[»x] = x", "a local `open` in a pattern"),
+        ("let f («lazy» x) = x", "a `lazy` pattern"),
+        (
+            "module type S = sig «module F (»X : sig end) : sig end end",
+            "the signature of a functor",
+        ),
+        ("module type S = «module» type of List", "`module type of`"),
         ("let x = «1L»", "an `int32`, `int64` or `nativeint` literal"),
         ("let f «(type» a) (x : a) = x", "a locally abstract type"),
         ("type t = «A :» t", "a GADT constructor"),
@@ -105,9 +117,15 @@ fn what_is_not_supported() {
         ("let fold = 1 open Hashtbl let x = «fold»", "`fold`"),
         ("let f format = «Printf.printf format»", "`Printf.printf` without a literal format"),
         (
-            "module S = Set.Make (Int) let f a = «a = S.empty»",
-            "structural comparison of maps, sets, tables, buffers or lazy values",
+            "module S = Set.Make (Int) let f n = «S.singleton n = S.empty»",
+            "may reach values of the type `S.t`",
         ),
+        ("let f x = x let b = «f = f»", "a structural comparison that may reach functions"),
+        (
+            "let same a b = List.mem a [ b ] let b = «same» (1, succ) (1, pred)",
+            "may reach functions",
+        ),
+        ("type t = N of int | F of (t -> t) let f a = a = N 1, «a < a»", "may reach functions"),
         (
             "«external f : int -> int list = \"f\"»",
             "an external whose result is not of a base type",
@@ -166,7 +184,7 @@ fn files_that_are_no_programs() {
     let rejection = |bytes: Vec<u8>| {
         compile(&[Source { name: "a.ml".into(), bytes }], &Options::default()).unwrap_err().message
     };
-    assert_eq!(rejection(b"\xff\xfel\0e\0t\0".to_vec()), "the file is UTF-16 or not text");
+    assert_eq!(rejection(b"\xff\xfel\0e\0t\0".to_vec()), "illegal byte 0xFF");
     assert_eq!(
         rejection(vec![b' '; hornpipe_syntax::MAX_FILE_SIZE + 1]),
         "the file is larger than 16 MiB"

@@ -56,3 +56,11 @@ let () =
   assert (try match 1 with exception Exit -> false | _ -> raise Exit with Exit -> true);
   assert (match raise Not_found with exception (Exit | Not_found) -> true | _ -> false);
   assert (try assert false with Assert_failure (_, line, column) -> (line, column) = (58, 14))
+
+(* A `let` fails at its pattern, unless a constructor there makes it a `match`. *)
+let column f = try f () with Match_failure (_, _, column) -> column
+let () =
+  assert (column (fun () -> ignore 0; let [| x |] = [||] in x) = 42);
+  assert (column (fun () -> ignore 0; let Some x = None in x) = 38);
+  assert (column (fun () -> let Some x = None and y = 0 in x + y) = 32);
+  assert (column (fun () -> let f a [| x |] = x in f 0 [||]) = 36)
