@@ -22,11 +22,12 @@ let rec insert (x : int) = function
 ";
 
 /// The type constructors that come with each feature.
-const FEATURE_TYPES: [(&str, &[&str]); 10] = [
+const FEATURE_TYPES: [(&str, &[&str]); 11] = [
     ("core", &["int", "int", "int", "bool"]),
     ("functions", &["fn", "fn"]),
     ("tuples", &["pair"]),
     ("lists", &["list"]),
+    ("measures", &["list", "tree"]),
     ("variants", &["option", "shape", "tree"]),
     ("references", &["ref", "ref"]),
     ("records", &["account"]),
