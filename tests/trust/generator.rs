@@ -12,6 +12,10 @@ type 'a tree = Leaf | Node of 'a tree * 'a * 'a tree
 type account = { owner : int; mutable balance : int }
 exception Stop of int
 external unknown : int -> int = \"unknown\"
+let log = ref 0
+let mix a b = 3 * a + b
+let note n = log := mix !log n
+let rec fold f = function Leaf -> 0 | Node (l, x, r) -> mix (mix (fold f l) (f x)) (fold f r + 1)
 let twice f x = f (f x)
 let compose f g x = f (g x)
 let rec iterate f n x = if n <= 0 then x else f (iterate f (n - 1) x)
@@ -67,6 +71,31 @@ impl Type {
         self.0 == "fn" || self.1.iter().any(Type::has_functions)
     }
 
+    /// A function that sums up a value of this type as an integer.
+    fn digest(&self) -> String {
+        let part = |position: usize| self.1[position].digest();
+        let body = match self.0 {
+            "int" => "x".to_owned(),
+            "bool" => "if x then 1 else 0".to_owned(),
+            "char" => "Char.code x".to_owned(),
+            "float" => "compare x 0.1".to_owned(),
+            "string" => "String.fold_left (fun n c -> mix n (Char.code c)) 1 x".to_owned(),
+            "shape" => {
+                "match x with Line n -> n | Box (w, h) -> mix w h | Dot -> 7 | _ -> 8".into()
+            }
+            "account" => "mix x.owner x.balance".to_owned(),
+            "list" => format!("List.fold_left (fun n y -> mix n ({} y)) 1 x", part(0)),
+            "array" => format!("Array.fold_left (fun n y -> mix n ({} y)) 1 x", part(0)),
+            "option" => format!("match x with None -> 9 | Some y -> {} y", part(0)),
+            "tree" => format!("fold {} x", part(0)),
+            "ref" => format!("{} !x", part(0)),
+            "pair" => format!("mix ({} (fst x)) ({} (snd x))", part(0), part(1)),
+            "fn" if self.1[0].0 == "int" => format!("{} (x 1)", part(1)),
+            _ => "0".to_owned(),
+        };
+        format!("(fun (x : {self}) -> {body})")
+    }
+
     fn depth(&self) -> usize {
         1 + self.1.iter().map(Type::depth).max().unwrap_or(0)
     }
@@ -110,11 +139,13 @@ pub(crate) struct Generated {
     pub(crate) arguments: Vec<String>,
 }
 
-/// Each program has only a few features, so that they meet each other often.
+/// An even seed gives a deep program with only a few features, so that they meet each other
+/// often. The odd ones go through the rules one at a time, and make all that a rule does count.
 pub(crate) fn generate(seed: u64, depth: u32, with_choices: bool) -> Generated {
     let mut generator = Generator::new(seed, with_choices);
     let mut text = String::from(DECLARATIONS);
-    for _ in 0..generator.rng.u32(0..=depth) {
+    let is_close_up = seed % 2 == 1;
+    for _ in 0..if is_close_up { 0 } else { generator.rng.u32(0..=depth) } {
         text += &generator.definition(depth - 1);
     }
     let int = Type::parse("int");
@@ -124,8 +155,25 @@ pub(crate) fn generate(seed: u64, depth: u32, with_choices: bool) -> Generated {
     let mut arguments = || types.iter().map(|ty| generator.leaf(ty)).join(" ");
     let arguments = (0..8).map(|_| arguments()).collect();
     generator.scope = outer;
-    text += &generator.function("subject", &types, &int, depth);
+    text += &generator.function("subject", &types, &int, |generator| {
+        if is_close_up {
+            let rules = all_rules(with_choices).flat_map(|(_, rules)| rules).collect_vec();
+            generator.close_up(&rules[(seed / 2) as usize % rules.len()])
+        } else {
+            generator.expression(&int, depth)
+        }
+    });
     Generated { text, more_parameters: more.iter().map(Type::to_string).collect(), arguments }
+}
+
+/// The rules of each feature.
+fn all_rules(with_choices: bool) -> impl Iterator<Item = (&'static str, Vec<Rule>)> {
+    let features = include_str!("rules.txt").split("\n[").skip(1).map(|section| {
+        let (feature, lines) = section.split_once(']').expect("a feature has a name");
+        let lines = lines.lines().filter_map(|line| line.split_once(" => "));
+        (feature, lines.map(|(ty, text)| Rule { result: Type::parse(ty), text }).collect())
+    });
+    features.filter(move |(feature, _)| with_choices || *feature != "choices")
 }
 
 struct Generator {
@@ -134,6 +182,8 @@ struct Generator {
     constructors: Vec<&'static str>,
     scope: Vec<(String, Type)>,
     names: u32,
+    /// Whether operands and calls of functions are noted in `log`.
+    is_logging: bool,
 }
 
 impl Generator {
@@ -141,20 +191,15 @@ impl Generator {
         let mut rng = Rng::with_seed(seed);
         let (mut rules, mut constructors) = (Vec::new(), Vec::new());
         let odds = rng.u32(3..8);
-        for section in include_str!("rules.txt").split("\n[").skip(1) {
-            let (feature, lines) = section.split_once(']').expect("a feature has a name");
-            let is_on = rng.u32(0..odds) == 0 && (with_choices || feature != "choices");
-            if is_on || feature == "core" {
-                let lines = lines.lines().filter_map(|line| line.split_once(" => "));
-                let own =
-                    lines.map(|(ty, text)| Rule { result: Type::parse(ty), text }).collect_vec();
+        for (feature, own) in all_rules(with_choices) {
+            if rng.u32(0..odds) == 0 || feature == "core" {
                 // Small features are repeated, so that the core does not crowd them out.
                 rules.extend(own.iter().cycle().take(own.len().max(24)).cloned());
                 let types = FEATURE_TYPES.iter().filter(|(name, _)| *name == feature);
                 constructors.extend(types.flat_map(|(_, types)| *types));
             }
         }
-        Self { rng, rules, constructors, scope: Vec::new(), names: 0 }
+        Self { rng, rules, constructors, scope: Vec::new(), names: 0, is_logging: false }
     }
 
     fn fresh(&mut self, stem: &str) -> String {
@@ -175,13 +220,20 @@ impl Generator {
         let name = self.fresh("top");
         let parameters = (0..self.rng.u32(0..3)).map(|_| self.any_type(1, true)).collect_vec();
         let result = self.any_type(1, true);
-        let text = self.function(&name, &parameters, &result, depth);
+        let depth = if parameters.is_empty() { 1 } else { depth };
+        let text = self.function(&name, &parameters, &result, |g| g.expression(&result, depth));
         let ty = parameters.into_iter().rfold(result, |to, from| Type("fn", vec![from, to]));
         self.scope.push((name, ty));
         text
     }
 
-    fn function(&mut self, name: &str, parameters: &[Type], result: &Type, depth: u32) -> String {
+    fn function(
+        &mut self,
+        name: &str,
+        parameters: &[Type],
+        result: &Type,
+        body: impl FnOnce(&mut Self) -> String,
+    ) -> String {
         let outer = self.scope.len();
         let mut text = format!("let {name}");
         for ty in parameters {
@@ -189,9 +241,21 @@ impl Generator {
             text += &format!(" ({parameter} : {ty})");
             self.scope.push((parameter, ty.clone()));
         }
-        let body = self.expression(result, if parameters.is_empty() { 1 } else { depth });
+        let body = body(self);
         self.scope.truncate(outer);
         format!("{text} : {result} =\n  {body}\n")
+    }
+
+    /// One use of `rule`, and a digest of its result, its order of evaluation and its effects.
+    fn close_up(&mut self, rule: &Rule) -> String {
+        self.is_logging = self.rng.u32(0..3) > 0;
+        let mut instance = Instance::new();
+        let ty = self.instantiate(&rule.result, &mut instance);
+        let depth = self.rng.u32(0..2);
+        let used = self.expand(rule.text, instance, depth);
+        let after =
+            self.scope.iter().map(|(name, ty)| format!(" + {} {name}", ty.digest())).join("");
+        format!("let result = {used} in\n  let n = {} result in mix n !log{after}", ty.digest())
     }
 
     /// A variable of this type, more likely a recent one.
@@ -235,7 +299,13 @@ impl Generator {
                 self.scope.push((format!("{}{suffix}", name.trim()), ty));
             }
             let ty = self.instantiate(&pattern, &mut instance);
-            out += &self.expression(&ty, depth);
+            let mut operand = self.expression(&ty, depth);
+            if self.is_logging {
+                let newest = self.scope[outer..].last();
+                let bound = newest.map(|(name, ty)| format!(" + {} {name}", ty.digest()));
+                operand = format!("(note ({position}{}); {operand})", bound.unwrap_or_default());
+            }
+            out += &operand;
             self.scope.truncate(outer);
         }
         out
