@@ -163,6 +163,9 @@ pub(crate) fn generate(seed: u64, depth: u32, with_choices: bool) -> Generated {
             generator.expression(&int, depth)
         }
     });
+    if text.contains("(S.") || text.contains("(T.") {
+        text.insert_str(0, "module S = Set.Make (Int) module T = Map.Make (Int)\n");
+    }
     Generated { text, more_parameters: more.iter().map(Type::to_string).collect(), arguments }
 }
 
