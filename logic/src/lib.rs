@@ -7,6 +7,7 @@ mod evidence;
 pub mod fol;
 pub mod heap;
 pub mod hochc;
+pub mod hull;
 mod linear;
 mod notation;
 mod proof;

@@ -142,6 +142,17 @@ pub struct Entailment {
     pub right: Vec<Heap>,
 }
 
+impl Rule {
+    /// The body with variable number `i` replaced by `values[i]`, for a head with `label`.
+    pub fn instantiate(&self, values: &[Term], label: Option<&Term>) -> Heap {
+        let mut body = self.body.map(|term| term.instantiate(values));
+        let below = label.map(|label| label.plus(&Term::int(-1)));
+        body.instances.iter_mut().for_each(|instance| instance.label.clone_from(&below));
+        body.pure.extend(label.map(|label| Term::int(0).le(label)));
+        body
+    }
+}
+
 impl Cell {
     /// Its address, then its fields.
     pub fn terms(&self) -> impl Iterator<Item = &Term> {
@@ -173,6 +184,22 @@ impl Heap {
     pub fn terms(&self) -> impl Iterator<Item = &Term> {
         let cells = self.cells.iter().flat_map(Cell::terms);
         cells.chain(self.instances.iter().flat_map(Instance::terms)).chain(&self.pure)
+    }
+
+    /// Its [`terms`](Self::terms), to be changed.
+    pub fn terms_mut(&mut self) -> impl Iterator<Item = &mut Term> {
+        let cells = self
+            .cells
+            .iter_mut()
+            .flat_map(|it| [&mut it.address].into_iter().chain(&mut it.fields));
+        let instances =
+            self.instances.iter_mut().flat_map(|it| it.arguments.iter_mut().chain(&mut it.label));
+        cells.chain(instances).chain(&mut self.pure)
+    }
+
+    /// The number of its cells and instances.
+    pub fn atoms(&self) -> usize {
+        self.cells.len() + self.instances.len()
     }
 
     /// The same existentials, with every term changed. The caller avoids capture.

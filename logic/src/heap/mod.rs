@@ -4,9 +4,12 @@
 //! only ever compared for equality, and [`nil`] is zero; a variable's [`Role`] tells what it is for.
 
 mod formula;
+mod print;
+mod proof;
 mod snapshot;
 mod witness;
 
 pub use formula::*;
+pub use proof::*;
 pub use snapshot::*;
 pub use witness::*;

@@ -3,6 +3,7 @@
 mod clausify;
 mod datatypes;
 mod elaborate;
+mod heap;
 mod names;
 mod operators;
 mod print;
@@ -10,6 +11,7 @@ mod script;
 pub mod sexp;
 mod write;
 
+pub use heap::{HeapCommand, is_heap_script, read_heap};
 pub use script::{Command, Problem, Sense, read};
 pub use write::{write_certificate, write_derivation, write_model, write_system, write_term};
 

@@ -4,6 +4,7 @@ mod cyclic;
 mod derivation;
 mod descent;
 pub mod fol;
+pub mod entailment;
 mod model;
 mod replay;
 pub mod satisfaction;

@@ -3,10 +3,10 @@
 use std::cmp::{Ordering, Reverse};
 
 use dashu_int::ops::Abs;
+use hornpipe_logic::hull::{Hull, Row};
 use hornpipe_logic::{Binder, Comparison, Int, Relation, Sort, Term, Value};
 use itertools::Itertools;
 
-use super::hull::{Hull, Row};
 use crate::sample::Point;
 
 /// The hull is taken of the samples nearest to the origin, where they lie densest.

@@ -5,7 +5,6 @@ mod attempt;
 mod cases;
 mod facets;
 mod hints;
-mod hull;
 mod level;
 mod numbers;
 mod polynomial;

@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 
 use dashu_int::ops::Abs;
+use hornpipe_logic::hull::gcd;
 use hornpipe_logic::{Int, Op, PredicateId, System};
 use index_vec::IndexVec;
 
 use super::hints::Hints;
-use super::hull::gcd;
 use super::level::Level;
 
 /// Only the smallest are used.

@@ -1,12 +1,12 @@
 //! The strongest conjunction that a template can say of some points.
 
 use dashu_int::ops::{DivEuclid, RemEuclid};
+use hornpipe_logic::hull::{Hull, Row, gcd};
 use hornpipe_logic::{Comparison, Int, Relation, Term, Value};
 use indexmap::IndexMap;
 use itertools::Itertools;
 use rustc_hash::FxBuildHasher;
 
-use super::hull::{Hull, Row, gcd};
 use super::template::{Direction, Template};
 
 /// A point, as a [`Template`] sees it.

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use dashu_int::ops::Abs;
+use hornpipe_logic::hull::{Row, gcd};
 use hornpipe_logic::{
     Binder, Comparison, ConstructorId, Datatypes, Int, Linear, Op, Relation, Sort, Term,
 };
@@ -11,7 +12,6 @@ use itertools::Itertools;
 use rustc_hash::FxBuildHasher;
 
 use super::hints::Hints;
-use super::hull::{Row, gcd};
 use super::level::Level;
 use super::numbers::Numbers;
 

@@ -1,21 +1,25 @@
 //! Affine hulls of integer points, as in Karr's analysis.
 
 use dashu_int::ops::{Gcd, UnsignedAbs};
-use hornpipe_logic::{Int, Linear, Term};
+
+use crate::{Int, Linear, Term};
 
 /// `coefficients . x + constant`
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) struct Row {
-    pub(super) coefficients: Vec<Int>,
-    pub(super) constant: Int,
+pub struct Row {
+    /// One for each coordinate.
+    pub coefficients: Vec<Int>,
+    /// The constant.
+    pub constant: Int,
 }
 
-pub(super) fn gcd(a: &Int, b: &Int) -> Int {
+/// The greatest common divisor, which is zero only of two zeros.
+pub fn gcd(a: &Int, b: &Int) -> Int {
     if a.is_zero() { b.unsigned_abs() } else { a.unsigned_abs().gcd(b.unsigned_abs()) }.into()
 }
 
 impl Row {
-    pub(super) fn at(&self, point: &[Int]) -> Int {
+    pub fn at(&self, point: &[Int]) -> Int {
         let used = self.coefficients.iter().zip(point).filter(|(c, _)| !c.is_zero());
         used.fold(self.constant.clone(), |sum, (c, x)| sum + c * x)
     }
@@ -37,13 +41,14 @@ impl Row {
         }
     }
 
-    pub(super) fn negate(&mut self) {
+    /// Changes every sign.
+    pub fn negate(&mut self) {
         self.entries().for_each(|entry| *entry *= -1);
     }
 
     /// Adds the multiple of `other` that makes the row zero at `point`, where `other` is not.
     /// The row itself is only scaled by a positive number.
-    pub(super) fn through(&self, point: &[Int], other: &Row) -> Row {
+    pub fn through(&self, point: &[Int], other: &Row) -> Row {
         let (mut row, scale) = (self.clone(), other.at(point));
         row.subtract(&scale, &self.at(point), other);
         let divisor = gcd(&row.content(), &row.constant).max(Int::ONE) * scale.signum();
@@ -54,7 +59,7 @@ impl Row {
     }
 
     /// The greatest common divisor of the coefficients.
-    pub(super) fn content(&self) -> Int {
+    pub fn content(&self) -> Int {
         let mut content = Int::ZERO;
         for coefficient in self.coefficients.iter().filter(|c| !c.is_zero()) {
             content = gcd(&content, coefficient);
@@ -66,7 +71,7 @@ impl Row {
     }
 
     /// The row as a form over the terms that its coordinates stand for.
-    pub(super) fn over(&self, coordinates: &[Term]) -> Linear {
+    pub fn over(&self, coordinates: &[Term]) -> Linear {
         let parts = coordinates.iter().zip(&self.coefficients).filter(|(_, c)| !c.is_zero());
         Linear::combine(parts.map(|(term, c)| (term, c.clone())), self.constant.clone())
     }
@@ -77,12 +82,13 @@ impl Row {
 /// Each equation is solved for one coordinate, which has a positive coefficient there and occurs
 /// in no other, in terms of earlier coordinates.
 #[derive(Clone, Debug)]
-pub(super) struct Hull {
+pub struct Hull {
     equations: Vec<(usize, Row)>,
 }
 
 impl Hull {
-    pub(super) fn of(point: &[Int]) -> Hull {
+    /// The hull of one point.
+    pub fn of(point: &[Int]) -> Hull {
         let equation = |(solved, value): (usize, &Int)| {
             let mut coefficients = vec![Int::ZERO; point.len()];
             coefficients[solved] = Int::ONE;
@@ -92,7 +98,7 @@ impl Hull {
     }
 
     /// Grows to contain `point`, and returns the equation that it lost, if any.
-    pub(super) fn add(&mut self, point: &[Int]) -> Option<Row> {
+    pub fn add(&mut self, point: &[Int]) -> Option<Row> {
         let broken = self.equations().position(|row| !row.at(point).is_zero())?;
         let (_, pivot) = self.equations.remove(broken);
         for (_, row) in &mut self.equations[broken..] {
@@ -104,12 +110,12 @@ impl Hull {
     }
 
     /// Rows that are zero exactly on the hull.
-    pub(super) fn equations(&self) -> impl Iterator<Item = &Row> {
+    pub fn equations(&self) -> impl Iterator<Item = &Row> {
         self.equations.iter().map(|(_, row)| row)
     }
 
     /// A row without determined coordinates that has the sign of `row` all over the hull.
-    pub(super) fn reduce(&self, mut row: Row) -> Row {
+    pub fn reduce(&self, mut row: Row) -> Row {
         for (solved, equation) in &self.equations {
             if !row.coefficients[*solved].is_zero() {
                 let factor = row.coefficients[*solved].clone();

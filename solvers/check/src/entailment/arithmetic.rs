@@ -1,0 +1,139 @@
+//! Questions about integers. Z3 is started by the first one that needs it.
+
+use std::cell::{RefCell, RefMut};
+use std::time::Instant;
+
+use hornpipe_logic::{Comparison, Datatypes, Int, Linear, Quantifier, Relation, Term, Var};
+use hornpipe_smt::{Answer, Solver};
+use itertools::{Itertools, iproduct};
+use rustc_hash::FxHashMap;
+
+/// The steps that Z3 may spend on one question.
+const EFFORT: u32 = 2_000_000;
+
+/// A solver that remembers its answers.
+pub struct Arithmetic {
+    deadline: Instant,
+    solver: RefCell<Option<Solver>>,
+    answers: RefCell<FxHashMap<Term, Option<bool>>>,
+}
+
+impl Arithmetic {
+    /// A solver that answers nothing after `deadline`.
+    pub fn new(deadline: Instant) -> Self {
+        Self { deadline, solver: RefCell::default(), answers: RefCell::default() }
+    }
+
+    /// Whether the deadline has passed.
+    pub fn is_late(&self) -> bool {
+        Instant::now() >= self.deadline
+    }
+
+    /// Whether `formula` is sure to have no model.
+    pub fn refutes(&self, formula: &Term) -> bool {
+        self.satisfiable(formula) == Some(false)
+    }
+
+    /// Whether `formula` has a model, if that is known.
+    pub fn satisfiable(&self, formula: &Term) -> Option<bool> {
+        formula.as_bool().or_else(|| {
+            *self.answers.borrow_mut().entry(formula.clone()).or_insert_with(|| {
+                match self.solver().scoped(|solver| check(solver, formula)) {
+                    Answer::Sat => Some(true),
+                    Answer::Unsat => Some(false),
+                    Answer::Unknown(_) => None,
+                }
+            })
+        })
+    }
+
+    /// The values of the integer `terms` in some model of `formula`.
+    pub fn model(&self, formula: &Term, terms: &[Term]) -> Option<Vec<Int>> {
+        let values = match formula.as_bool() {
+            Some(false) => return None,
+            Some(true) => terms.iter().map(|t| t.substitute(&|_| Some(Term::int(0)))).collect(),
+            None => self.solver().scoped(|solver| {
+                (check(solver, formula) == Answer::Sat).then(|| solver.values(terms))?
+            })?,
+        };
+        values.iter().map(|value| value.as_int().cloned()).collect()
+    }
+
+    fn solver(&self) -> RefMut<'_, Solver> {
+        RefMut::map(self.solver.borrow_mut(), |solver| {
+            solver.get_or_insert_with(|| {
+                let mut solver = Solver::new(&Datatypes::new());
+                solver.set_deadline(self.deadline);
+                solver.set_effort(EFFORT);
+                solver
+            })
+        })
+    }
+}
+
+fn check(solver: &mut Solver, formula: &Term) -> Answer {
+    solver.assert(formula);
+    solver.check()
+}
+
+/// `exists vars. formulas`, without the quantifier wherever it can be [eliminated](eliminate).
+pub fn exists(vars: &[Var], formulas: Vec<Term>) -> Term {
+    let (bound, free): (Vec<_>, Vec<_>) = eliminate(vars, formulas)
+        .into_iter()
+        .partition(|formula| vars.iter().any(|var| formula.mentions(var)));
+    let rest = Term::quantified(Quantifier::Exists, vars.to_vec(), Term::and(bound));
+    Term::and(free.into_iter().chain([rest]))
+}
+
+/// Formulas that are equivalent to `formulas` when `vars` are existential, with fewer of those.
+pub fn eliminate(vars: &[Var], mut formulas: Vec<Term>) -> Vec<Term> {
+    for var in vars {
+        let solved = formulas.iter().filter(|formula| formula.mentions(var));
+        let value = solved.filter_map(Comparison::of).find_map(|c| solve_for(var, &c));
+        if let Some(value) = value {
+            let replace = |other: &Var| (other == var).then(|| value.clone());
+            formulas.iter_mut().for_each(|formula| *formula = formula.substitute(&replace));
+        }
+    }
+    for var in vars {
+        let (about, rest): (Vec<_>, Vec<_>) = formulas.into_iter().partition(|f| f.mentions(var));
+        formulas = rest;
+        formulas.extend(pair_bounds(var, &about).unwrap_or(about));
+    }
+    let tidy = |formula: Term| Comparison::of(&formula).map_or(formula, |c| c.to_term());
+    formulas.into_iter().map(tidy).filter(|f| f.as_bool() != Some(true)).unique().collect()
+}
+
+/// The term that `equation` says `var` is equal to.
+pub fn solve_for(var: &Var, equation: &Comparison) -> Option<Term> {
+    let (coefficient, rest) = isolate(var, equation.form())?;
+    let is_unit = coefficient.is_one() || coefficient == Int::NEG_ONE;
+    (is_unit && equation.relation() == Relation::Eq).then(|| (rest * &-coefficient).to_term())
+}
+
+/// The coefficient of `var`, and the rest of the form, which does not mention it.
+fn isolate(var: &Var, form: &Linear) -> Option<(Int, Linear)> {
+    let term = Term::from(var.clone());
+    let (coefficient, rest) = (form.coefficient(&term)?, form.without(&term));
+    rest.parts().iter().all(|(part, _)| !part.mentions(var)).then(|| (coefficient.clone(), rest))
+}
+
+/// A step of Fourier and Motzkin, where it is exact for integers.
+fn pair_bounds(var: &Var, formulas: &[Term]) -> Option<Vec<Term>> {
+    let (mut lower, mut upper, mut excludes) = (Vec::new(), Vec::new(), false);
+    for formula in formulas {
+        let comparison = Comparison::of(formula)?;
+        let (coefficient, rest) = isolate(var, comparison.form())?;
+        match comparison.relation() {
+            Relation::Eq => return None,
+            Relation::Ne => excludes = true,
+            Relation::Le if coefficient > Int::ZERO => upper.push((coefficient, rest)),
+            Relation::Le => lower.push((-coefficient, rest)),
+        }
+    }
+    let pairs = iproduct!(&lower, &upper).map(|((a, low), (b, high))| {
+        let sum = || Comparison::new(low.clone() * b + high.clone() * a, Relation::Le).to_term();
+        (!excludes && (a.is_one() || b.is_one())).then(sum)
+    });
+    pairs.collect()
+}

@@ -1,0 +1,18 @@
+//! The calculus of symbolic heaps, and the checking of evidence about them.
+//!
+//! Only the rules of [`Calculus`] turn one [`State`] into another. Engines may use them to explore,
+//! but nothing counts until [`check_certificate`] or [`check_witness`] has gone over it afresh.
+
+mod arithmetic;
+mod certificate;
+mod facts;
+mod rules;
+mod state;
+mod witness;
+
+pub use arithmetic::{Arithmetic, eliminate, exists, solve_for};
+pub use certificate::check_certificate;
+pub use facts::{Facts, Literal};
+pub use rules::Calculus;
+pub use state::{Part, State};
+pub use witness::check_witness;

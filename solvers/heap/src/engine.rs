@@ -1,0 +1,209 @@
+//! The order in which the methods are tried.
+
+use std::time::Instant;
+
+use hornpipe_check::entailment::{Arithmetic, Calculus, State, check_certificate, check_witness};
+use hornpipe_cyclic::Limits;
+use hornpipe_logic::heap::{Certificate, Entailment, Sequent, SequentProof, Witness};
+use hornpipe_logic::{Cause, HornOutcome, Outcome, System};
+use itertools::Itertools;
+
+use crate::decide::conclude;
+use crate::draft::Draft;
+use crate::generalise::without_right_labels;
+use crate::models::Branch;
+use crate::prover::{Inference, Prover};
+use crate::search::Manner;
+use crate::summaries::{Knowledge, reachable};
+use crate::{ground, horn};
+
+/// An answer to an [`Entailment`].
+pub type HeapOutcome = Outcome<Certificate, Witness>;
+
+/// Answers a Horn problem by the given time. Its answers are not trusted.
+pub type HornSolver<'a> = &'a mut dyn FnMut(&System, Instant) -> HornOutcome;
+
+/// The models for each instance on which conjectures are first tested.
+const THOROUGHNESS: usize = 6;
+/// Each round allows this many times the work of the one before.
+const GROWTH: usize = 4;
+const ROUNDS: u32 = 6;
+
+/// Proves or refutes `goal`. Either evidence has been checked.
+pub fn prove(goal: &Entailment, deadline: Instant, horn: HornSolver) -> HeapOutcome {
+    let arithmetic = &Arithmetic::new(deadline);
+    let mut knowledge = Knowledge::of(goal, arithmetic);
+    let attempt = |knowledge: &Knowledge, rounds| {
+        Attempt { goal, knowledge, arithmetic, deadline, rounds }.run()
+    };
+    let mut outcome = Outcome::Unknown(Cause::Timeout);
+    if goal.right.is_empty() {
+        if !knowledge.is_exact
+            && let Some(witness) = ground::model(goal, arithmetic)
+        {
+            return refuted(goal, witness, deadline);
+        }
+        outcome = attempt(&knowledge, 1);
+        if matches!(outcome, Outcome::Unknown(_))
+            && let Some(witness) =
+                horn::refine(goal, &mut knowledge, arithmetic, |it| horn(it, deadline))
+        {
+            return refuted(goal, witness, deadline);
+        }
+    }
+    match outcome {
+        Outcome::Unknown(_) => attempt(&knowledge, ROUNDS),
+        answer => answer,
+    }
+}
+
+fn unconfirmed(reason: String, deadline: Instant) -> HeapOutcome {
+    Outcome::Unknown(if Instant::now() >= deadline {
+        Cause::Timeout
+    } else {
+        Cause::Unconfirmed(reason)
+    })
+}
+
+fn refuted(goal: &Entailment, witness: Witness, deadline: Instant) -> HeapOutcome {
+    match check_witness(goal, &witness, deadline) {
+        Ok(()) => Outcome::Refuted(witness),
+        Err(reason) => unconfirmed(reason, deadline),
+    }
+}
+
+struct Attempt<'a> {
+    goal: &'a Entailment,
+    knowledge: &'a Knowledge,
+    arithmetic: &'a Arithmetic,
+    deadline: Instant,
+    rounds: u32,
+}
+
+impl Attempt<'_> {
+    fn run(&self) -> HeapOutcome {
+        let Attempt { goal, knowledge, arithmetic, deadline, .. } = *self;
+        let calculus = Calculus {
+            definitions: &goal.definitions,
+            summaries: &knowledge.summaries,
+            arithmetic,
+        };
+        let sequents = goal.sequents();
+        let mut proofs = vec![None; sequents.len()];
+        let mut prover = Prover::new(calculus, knowledge, THOROUGHNESS);
+        for round in 0..self.rounds {
+            for (case, sequent) in sequents.iter().enumerate() {
+                if proofs[case].is_none() {
+                    match self.round(&mut prover, (case, sequent), round) {
+                        Ok(proof) => proofs[case] = proof,
+                        Err(witness) => return Outcome::Refuted(witness),
+                    }
+                }
+            }
+            if proofs.iter().all(Option::is_some) {
+                let proofs = proofs.into_iter().flatten().collect();
+                let certificate = Certificate { summaries: knowledge.summaries.clone(), proofs };
+                return match check_certificate(goal, &certificate, deadline) {
+                    Ok(()) => Outcome::Proved(certificate),
+                    Err(reason) => unconfirmed(reason, deadline),
+                };
+            }
+            if arithmetic.is_late() {
+                return Outcome::Unknown(Cause::Timeout);
+            }
+            let library = std::mem::take(&mut prover.library);
+            prover = Prover::new(calculus, knowledge, THOROUGHNESS * (round as usize + 2));
+            prover.library = library;
+        }
+        Outcome::Unknown(Cause::GaveUp("neither a proof nor a counter-model was found".into()))
+    }
+
+    /// Tries each method with the effort of this `round`.
+    fn round(
+        &self,
+        prover: &mut Prover,
+        (case, sequent): (usize, &Sequent),
+        round: u32,
+    ) -> Result<Option<SequentProof>, Witness> {
+        let Some(state) = prover.calculus.start(sequent) else {
+            return Ok(conclude(sequent, Some(Inference::axiom(None))));
+        };
+        let effort = GROWTH.pow(round);
+        if round == 0
+            && let Some(proof) = at_once(prover, sequent, &state)
+        {
+            return Ok(Some(proof));
+        }
+        if !sequent.right.is_empty() {
+            self.refute(prover, (case, sequent), Branch::new(state.clone()), 4 * effort * effort)?;
+            if round == 0 {
+                self.stock_library(prover, sequent);
+            }
+        }
+        if sequent.right.is_empty() || !prover.library.is_empty() {
+            match prover.decide(sequent, &state, 2000 * effort * effort) {
+                Ok(proof) => return Ok(Some(proof)),
+                Err(None) => {}
+                Err(Some(stuck)) => {
+                    let count = (8 + 2 * stuck.state.parts().len()) * effort;
+                    self.refute(prover, (case, sequent), *stuck, count)?;
+                }
+            }
+        }
+        self.refute(prover, (case, sequent), Branch::new(state), 32 * effort)?;
+        let mut manners =
+            [Manner::Bold, Manner::Careful].into_iter().filter(|_| !sequent.right.is_empty());
+        Ok(manners
+            .find_map(|manner| prover.search(sequent, manner, self.limits(300 * effort)).ok()))
+    }
+
+    fn limits(&self, goals: usize) -> Limits {
+        Limits { goals: goals as u64, deadline: Some(self.deadline), ..Limits::default() }
+    }
+
+    /// Fails with a counter-model, if one of `count` unfoldings of `root` gives one.
+    ///
+    /// Labels on the right are ignored: tools differ in how they count stages, so a goal that fails
+    /// only by its labels is left open.
+    fn refute(
+        &self,
+        prover: &Prover,
+        (case, sequent): (usize, &Sequent),
+        root: Branch,
+        count: usize,
+    ) -> Result<(), Witness> {
+        let sequent = without_right_labels(sequent);
+        let mut witnesses = prover
+            .counters(&sequent, root, count)
+            .filter_map(|it| prover.witness(&sequent, case, &it));
+        witnesses.find(|it| check_witness(self.goal, it, self.deadline).is_ok()).map_or(Ok(()), Err)
+    }
+
+    /// Proves that segments compose, for those that both sides reach.
+    fn stock_library(&self, prover: &mut Prover, sequent: &Sequent) {
+        let definitions = &self.goal.definitions;
+        let left = reachable(definitions, sequent.left.instances.iter().map(|it| it.shape));
+        let right = sequent.right.iter().flat_map(|case| &case.instances).map(|it| it.shape);
+        let known = prover
+            .library
+            .iter()
+            .map(|it| it.nodes[0].sequent.right[0].instances[0].shape)
+            .collect_vec();
+        for shape in reachable(definitions, right)
+            .into_iter()
+            .filter(|it| left.contains(it) && !known.contains(it))
+        {
+            let proof = prover
+                .composition(shape)
+                .and_then(|it| prover.search(&it, Manner::Bold, self.limits(100)).ok());
+            prover.library.extend(proof.map(Into::into));
+        }
+    }
+}
+
+/// The proof by folding alone.
+fn at_once(prover: &Prover, sequent: &Sequent, state: &State) -> Option<SequentProof> {
+    let mut draft = Draft::new(prover, sequent);
+    let tactic = draft.close(state).ok()?;
+    conclude(sequent, draft.finish(state, tactic))
+}

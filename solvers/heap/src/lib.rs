@@ -1,0 +1,20 @@
+//! Satisfiability and entailment of symbolic heaps with inductive predicates and arithmetic.
+//!
+//! `docs/heap-engine.md` describes the methods and their evidence.
+
+mod conjecture;
+mod decide;
+mod draft;
+mod engine;
+mod generalise;
+mod ground;
+mod horn;
+mod matching;
+mod models;
+mod prover;
+mod restate;
+mod search;
+mod side_condition;
+mod summaries;
+
+pub use engine::{HeapOutcome, HornSolver, prove};

@@ -1,0 +1,363 @@
+//! Matches a formula with unknowns against the atoms of a state, unfolding the formula as needed.
+
+use hornpipe_check::entailment::{Literal, State, exists, solve_for};
+use hornpipe_logic::heap::{Heap, Instance, Role, Sequent, Step, variable};
+use hornpipe_logic::{Comparison, Linear, Term, Var};
+use itertools::Itertools;
+
+use crate::prover::Prover;
+
+/// How many rules without cells may be unfolded in a row.
+const IDLE_LIMIT: usize = 8;
+
+/// A match under way. Unknowns are numbered after the variables of the state.
+#[derive(Clone)]
+pub(crate) struct Match<'s> {
+    pub(crate) state: &'s State,
+    /// The role and value of each unknown. One that is still open is its own value.
+    unknowns: Vec<(Role, Term)>,
+    /// What remains to be found, in normal form.
+    pub(crate) wanted: Heap,
+    /// The positions of the state's cells that are not yet used.
+    pub(crate) cells: Vec<usize>,
+    /// The same for its instances.
+    pub(crate) parts: Vec<usize>,
+    /// The folds and library lemmas that rebuild the formula from what was found, last first.
+    steps: Vec<Step>,
+    idle: usize,
+}
+
+/// How a walk through all matches ended.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Walk {
+    Complete,
+    /// Some matches may have been missed.
+    Cut,
+    Stopped,
+}
+
+impl<'s> Match<'s> {
+    /// Starts on `formula`, whose variables stand for `given` and then for unknowns with `roles`.
+    pub(crate) fn new(
+        state: &'s State,
+        formula: &Heap,
+        given: &[Term],
+        roles: &[Role],
+    ) -> Option<Self> {
+        let mut this = Match {
+            state,
+            unknowns: Vec::new(),
+            wanted: Heap::default(),
+            cells: (0..state.cells().len()).collect(),
+            parts: (0..state.parts().len()).collect(),
+            steps: Vec::new(),
+            idle: 0,
+        };
+        let values = [given, &this.declare(roles.iter().copied())].concat();
+        this.wanted = formula.map(|term| state.facts().substitute(&term.instantiate(&values)));
+        this.settled()
+    }
+
+    /// Starts on each case of the right side of `goal`, whose left side has become `state`.
+    pub(crate) fn cases(state: &'s State, goal: &Sequent) -> Vec<(usize, Self)> {
+        let given = (0..goal.free.len() as u32).map(variable).collect_vec();
+        let cases = goal.right.iter().map(|case| Match::new(state, case, &given, &goal.bound));
+        cases.enumerate().filter_map(|(position, case)| Some((position, case?))).collect()
+    }
+
+    /// The number of the first unknown.
+    pub(crate) fn first(&self) -> u32 {
+        self.state.facts().roles().len() as u32
+    }
+
+    pub(crate) fn is_known(&self, term: &Term) -> bool {
+        term.fresh_id() <= self.first()
+    }
+
+    pub(crate) fn role(&self, var: &Var) -> Role {
+        match var.id.checked_sub(self.first()) {
+            Some(unknown) => self.unknowns[unknown as usize].0,
+            None => self.state.facts().roles()[var.id as usize],
+        }
+    }
+
+    fn declare(&mut self, roles: impl Iterator<Item = Role>) -> Vec<Term> {
+        let vars = roles
+            .zip(self.first() + self.unknowns.len() as u32..)
+            .map(|(role, id)| (role, variable(id)));
+        vars.inspect(|unknown| self.unknowns.push(unknown.clone())).map(|(_, var)| var).collect()
+    }
+
+    /// The values of the first `count` unknowns.
+    pub(crate) fn values(&self, count: usize) -> Vec<Term> {
+        self.unknowns[..count].iter().map(|(_, value)| value.clone()).collect()
+    }
+
+    /// The unknowns that have no value.
+    pub(crate) fn open(&self) -> Vec<Var> {
+        let vars = self.unknowns.iter().zip(self.first()..);
+        vars.filter_map(|((_, value), id)| value.as_var().filter(|var| var.id == id).cloned())
+            .collect()
+    }
+
+    /// The steps to take, in order, with `finish` applied to their terms.
+    pub(crate) fn steps(&self, finish: impl Fn(&Term) -> Term) -> Vec<Step> {
+        let value =
+            |var: &Var| Some(self.unknowns[var.id.checked_sub(self.first())? as usize].1.clone());
+        let mut steps = self.steps.iter().rev().cloned().collect_vec();
+        for step in &mut steps {
+            let terms = match step {
+                Step::Fold { values, label, .. } => values.iter_mut().chain(label).collect(),
+                Step::Apply { values, .. } => values.iter_mut().collect(),
+                _ => Vec::new(),
+            };
+            terms.into_iter().for_each(|term| *term = finish(&term.substitute(&value)));
+        }
+        steps
+    }
+
+    fn bind(&mut self, var: &Var, value: &Term) {
+        let values = self.unknowns.iter_mut().map(|(_, value)| value);
+        for term in self.wanted.terms_mut().chain(values).filter(|term| term.mentions(var)) {
+            *term = term.substitute(&|other| (other == var).then(|| value.clone()));
+            if term.as_app().is_some() && *term.sort() == var.sort {
+                *term = Linear::of(term).to_term();
+            }
+        }
+    }
+
+    pub(crate) fn compares_locations(&self, fact: &Term) -> bool {
+        let is_location =
+            |side: &&Term| side.as_var().is_some_and(|it| self.role(it) == Role::Location);
+        Literal::of(fact).is_some_and(|literal| literal.sides.iter().any(is_location))
+    }
+
+    /// The unknown that `fact` gives a value to.
+    fn solution(&self, fact: &Term) -> Option<(Var, Term)> {
+        let Literal { sides: [a, b], equal: true } = Literal::of(fact)? else { return None };
+        let (old, new) = if a.fresh_id() < b.fresh_id() { (a, b) } else { (b, a) };
+        match new.as_var() {
+            Some(var) if old.fresh_id() <= var.id => Some((var.clone(), old.clone())),
+            _ => {
+                let equation = Comparison::of(fact)?;
+                let mut unknowns =
+                    fact.vars().into_iter().filter(|it| it.id >= self.first()).sorted().rev();
+                unknowns.find_map(|var| Some((var.clone(), solve_for(&var, &equation)?)))
+            }
+        }
+    }
+
+    /// Solves equations and drops what is evident. Locations that are not known to be equal count
+    /// as different.
+    fn settled(mut self) -> Option<Self> {
+        let mut position = 0;
+        while let Some(fact) = self.wanted.pure.get(position) {
+            let truth = match fact.as_bool() {
+                None if self.is_known(fact) => self.state.facts().truth(fact),
+                None if let Some((var, value)) = self.solution(fact) => {
+                    self.wanted.pure.swap_remove(position);
+                    self.bind(&var, &value);
+                    position = 0;
+                    continue;
+                }
+                truth => truth,
+            };
+            match truth {
+                Some(true) => drop(self.wanted.pure.swap_remove(position)),
+                Some(false) => return None,
+                None if self.compares_locations(fact) && Literal::of(fact)?.equal => return None,
+                None => position += 1,
+            }
+        }
+        Some(self)
+    }
+
+    /// The match with one more formula to hold.
+    pub(crate) fn with(mut self, fact: Term) -> Option<Self> {
+        self.wanted.pure.push(fact);
+        self.settled()
+    }
+
+    /// A copy in which the terms that were `found` equal the `wanted` ones, unless they cannot.
+    fn equating<'t>(
+        &self,
+        found: impl Iterator<Item = &'t Term>,
+        wanted: impl Iterator<Item = &'t Term>,
+    ) -> Option<Self> {
+        let mut equations = Vec::new();
+        for (found, wanted) in found.zip(wanted) {
+            let equation = self.state.facts().normal(found).equals(wanted);
+            if self.is_known(wanted) && self.compares_locations(&equation) {
+                return None;
+            }
+            equations.push(equation);
+        }
+        let mut next = Match { idle: 0, ..self.clone() };
+        next.wanted.pure.extend(equations);
+        Some(next)
+    }
+
+    /// The ways to find the wanted cell at `index`.
+    pub(crate) fn find_cell(&self, index: usize) -> Vec<Self> {
+        let wanted = &self.wanted.cells[index];
+        let take = |(position, cell): (usize, &usize)| {
+            let found = Some(&self.state.cells()[*cell]).filter(|it| it.record == wanted.record)?;
+            let mut next = self.equating(found.terms(), wanted.terms())?;
+            next.wanted.cells.remove(index);
+            next.cells.remove(position);
+            next.settled()
+        };
+        self.cells.iter().enumerate().filter_map(take).collect()
+    }
+
+    /// The ways to find the wanted instance at `index` as it is.
+    pub(crate) fn find_instance(&self, index: usize) -> Vec<Self> {
+        let wanted = &self.wanted.instances[index];
+        let take = |(position, part): (usize, &usize)| {
+            let found =
+                Some(self.state.parts()[*part].instance()).filter(|it| it.shape == wanted.shape)?;
+            let mut next = self.equating(found.arguments.iter(), wanted.arguments.iter())?;
+            if let Some(bound) = &wanted.label {
+                let label = self.state.facts().normal(found.label.as_ref()?);
+                let is_free =
+                    !self.is_known(bound) && !self.wanted.pure.iter().any(|it| !self.is_known(it));
+                next.wanted.pure.push(if is_free { label.equals(bound) } else { label.le(bound) });
+            }
+            next.wanted.instances.remove(index);
+            next.parts.remove(position);
+            next.settled()
+        };
+        self.parts.iter().enumerate().filter_map(take).collect()
+    }
+
+    /// The ways to find the wanted instance at `index` through a rule; `empty` admits the rules
+    /// that own nothing.
+    pub(crate) fn unfold(&self, prover: &Prover, index: usize, empty: bool) -> Vec<Self> {
+        let Instance { shape, arguments, label } = &self.wanted.instances[index];
+        let rules = prover.calculus.definitions.shapes[*shape].rules.iter().enumerate();
+        let rules = rules.filter(|(_, rule)| {
+            rule.body.cells.len() <= self.cells.len() && (empty || rule.body.atoms() > 0)
+        });
+        let unfolded = rules.filter_map(|(position, rule)| {
+            let mut next = self.clone();
+            let values =
+                [&arguments[..], &next.declare(rule.locals.iter().map(|it| it.role))].concat();
+            next.wanted.instances.remove(index);
+            next.wanted.join(rule.instantiate(&values, label.as_ref()));
+            next.steps.push(Step::Fold {
+                shape: *shape,
+                rule: position,
+                values,
+                label: label.clone(),
+            });
+            next.idle += usize::from(rule.body.cells.is_empty() && !rule.body.instances.is_empty());
+            next.settled()
+        });
+        unfolded.collect()
+    }
+
+    /// The ways to find the first part of the wanted instance at `index` through a lemma of the
+    /// library. The second part is left as the last wanted instance.
+    pub(crate) fn compose(&self, prover: &Prover, index: usize) -> Vec<Self> {
+        let wanted = &self.wanted.instances[index];
+        let mut found = Vec::new();
+        for (premise, lemma) in prover.library.iter().map(|it| &it.nodes[0].sequent).enumerate() {
+            let head = &lemma.right[0].instances[0];
+            if head.shape != wanted.shape || wanted.label.is_some() || self.parts.is_empty() {
+                continue;
+            }
+            let mut next = self.clone();
+            let values = next.declare(lemma.free.iter().copied());
+            let pairs = head.arguments.iter().zip(&wanted.arguments);
+            next.wanted.pure.extend(pairs.map(|(a, b)| a.instantiate(&values).equals(b)));
+            next.wanted.instances.remove(index);
+            let first = next.wanted.instances.len();
+            next.wanted.join(lemma.left.map(|term| term.instantiate(&values)));
+            next.steps.push(Step::Apply { premise, values: values.clone() });
+            let may_be_outside = |it: &Self| {
+                let values = &it.values(it.unknowns.len())[self.unknowns.len()..];
+                lemma.outside.iter().all(|address| it.state.excludes(&address.instantiate(values)))
+            };
+            found.extend(
+                next.settled().iter().flat_map(|it| it.find_instance(first)).filter(may_be_outside),
+            );
+        }
+        found
+    }
+
+    /// The wanted cell of which most is known.
+    pub(crate) fn next_cell(&self) -> Option<usize> {
+        self.wanted.cells.iter().position_min_by_key(|cell| {
+            (
+                !self.is_known(&cell.address),
+                cell.fields.iter().filter(|it| !self.is_known(it)).count(),
+            )
+        })
+    }
+
+    /// The wanted instance of which most is known.
+    fn next_instance(&self, prover: &Prover) -> Option<usize> {
+        self.wanted.instances.iter().position_min_by_key(|instance| {
+            let is_rooted = prover.roots(instance).any(|root| self.is_known(root));
+            (!is_rooted, instance.arguments.iter().filter(|it| !self.is_known(it)).count())
+        })
+    }
+
+    fn derive(&self, prover: &Prover, index: usize, empty: bool) -> Vec<Self> {
+        let mut options = self.find_instance(index);
+        options.extend(self.unfold(prover, index, empty));
+        for composed in self.compose(prover, index) {
+            options.extend(composed.derive(prover, composed.wanted.instances.len() - 1, false));
+        }
+        options
+    }
+
+    /// Visits the matches that use every atom of the state, while `visit` says so and `fuel` lasts.
+    pub(crate) fn cover(
+        self,
+        prover: &Prover,
+        fuel: &mut usize,
+        visit: &mut impl FnMut(Self) -> bool,
+    ) -> Walk {
+        if *fuel == 0 || self.idle > IDLE_LIMIT {
+            return Walk::Cut;
+        }
+        *fuel -= 1;
+        let options = match self.next_cell() {
+            Some(index) => self.find_cell(index),
+            None => match self.next_instance(prover) {
+                Some(index) => self.derive(prover, index, true),
+                None if !self.cells.is_empty() || !self.parts.is_empty() => return Walk::Complete,
+                None => return if visit(self) { Walk::Complete } else { Walk::Stopped },
+            },
+        };
+        let mut walk = Walk::Complete;
+        for option in options {
+            if walk != Walk::Stopped {
+                walk = walk.max(option.cover(prover, fuel, visit));
+            }
+        }
+        walk
+    }
+
+    /// The matches that find every wanted atom as it is, leaving the rest of the state as a frame.
+    pub(crate) fn within_frame(self) -> Vec<Self> {
+        let options = match (self.next_cell(), self.wanted.instances.len()) {
+            (Some(index), _) => self.find_cell(index),
+            (None, 0) => return vec![self],
+            (None, _) => self.find_instance(0),
+        };
+        options.into_iter().flat_map(Self::within_frame).take(8).collect()
+    }
+
+    /// What the state must imply for the unknowns to have values that satisfy the pure part.
+    pub(crate) fn conditions(&self) -> Vec<Term> {
+        let (mut locations, numbers): (Vec<_>, Vec<_>) =
+            self.wanted.pure.iter().cloned().partition(|fact| self.compares_locations(fact));
+        locations.retain(|fact| self.is_known(fact));
+        if !numbers.is_empty() {
+            locations.extend_from_slice(exists(&self.open(), numbers).conjuncts());
+        }
+        locations
+    }
+}

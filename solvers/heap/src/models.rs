@@ -1,0 +1,216 @@
+//! Small models of a left side, and counter-models among them.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use hornpipe_check::entailment::State;
+use hornpipe_logic::Term;
+use hornpipe_logic::heap::{Block, Role, Sequent, Unfolding, Witness, variable};
+use itertools::Itertools;
+
+use crate::matching::{Match, Walk};
+use crate::prover::Prover;
+
+/// The unfoldings that may be tried for each model that is asked for.
+const UNFOLDINGS_PER_MODEL: usize = 12;
+/// The most matches of the right side that are weighed on one model.
+const MATCH_LIMIT: usize = 64;
+
+/// How a sequent fares on small heaps.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Test {
+    Failed,
+    /// Its left side has no small model.
+    Vacuous,
+    Passed,
+}
+
+/// A state, and how it came from the left side of its sequent.
+#[derive(Clone)]
+pub(crate) struct Branch {
+    pub(crate) state: State,
+    /// The position of each instance that was unfolded, and that of the rule.
+    path: Vec<(usize, usize)>,
+}
+
+/// A branch without instances that fails the right side if its locations differ wherever they can
+/// and its numbers satisfy a formula.
+pub(crate) struct Counter {
+    branch: Branch,
+    numbers: Term,
+}
+
+impl Branch {
+    pub(crate) fn new(state: State) -> Self {
+        Self { state, path: Vec::new() }
+    }
+
+    /// The same unfoldings, with more assumed.
+    pub(crate) fn with(&self, state: State) -> Self {
+        Self { state, path: self.path.clone() }
+    }
+
+    /// The cases of the instance at `index`.
+    pub(crate) fn unfold(&self, prover: &Prover, index: usize) -> Vec<Branch> {
+        let shape = &prover.calculus.definitions.shapes[self.state.parts()[index].instance().shape];
+        let case = |rule| {
+            let state = prover.calculus.unfold(&self.state, index, rule)?;
+            Some(Branch { state, path: [&self.path[..], &[(index, rule)]].concat() })
+        };
+        (0..shape.rules.len()).filter_map(case).collect()
+    }
+}
+
+impl Prover<'_> {
+    /// About `count` complete unfoldings of `root`, smallest first.
+    pub(crate) fn models(&self, root: Branch, count: usize) -> impl Iterator<Item = Branch> {
+        let mut fuel = (count + root.state.parts().len()).saturating_mul(UNFOLDINGS_PER_MODEL);
+        let mut frontier = BTreeMap::from([((0, Reverse(0), 0), root)]);
+        let mut serial = 0;
+        let next = move || loop {
+            let (_, branch) = frontier.pop_first()?;
+            if branch.state.parts().is_empty() {
+                return Some(branch);
+            }
+            fuel = fuel.checked_sub(1).filter(|_| !self.calculus.arithmetic.is_late())?;
+            for case in branch.unfold(self, 0) {
+                let size = case.path.len().saturating_add(self.knowledge.least_size(&case.state));
+                serial += 1;
+                frontier.insert((size, Reverse(case.path.len()), serial), case);
+            }
+        };
+        std::iter::from_fn(next).take(count)
+    }
+
+    /// The counter-models to `goal` among about `count` unfoldings of `root`.
+    pub(crate) fn counters(
+        &self,
+        goal: &Sequent,
+        root: Branch,
+        count: usize,
+    ) -> impl Iterator<Item = Counter> {
+        self.models(root, count).filter_map(|model| self.counter(goal, model))
+    }
+
+    /// Tries `goal` on small heaps.
+    pub(crate) fn test(&self, goal: &Sequent) -> Test {
+        self.tests.get(goal, || {
+            let Some(root) = self.calculus.start(goal) else { return Test::Passed };
+            let count = self.thoroughness * (1 + goal.left.instances.len().min(4));
+            let mut result = Test::Vacuous;
+            for model in self.models(Branch::new(root), count) {
+                if self.counter(goal, model).is_some() {
+                    return Test::Failed;
+                }
+                result = Test::Passed;
+            }
+            result
+        })
+    }
+
+    /// Whether `goal` has no small counter-model.
+    pub(crate) fn is_plausible(&self, goal: &Sequent) -> bool {
+        self.test(goal) != Test::Failed
+    }
+
+    /// A match survives when locations are merged, unless it needs them to differ. So only those
+    /// merges are tried.
+    fn counter(&self, goal: &Sequent, mut model: Branch) -> Option<Counter> {
+        let facts = model.state.facts();
+        let (mut apart, mut numbers) = (None, facts.arithmetic());
+        let mut fuel = 400 + 40 * model.state.cells().len();
+        for (_, case) in Match::cases(&model.state, goal) {
+            let walk = case.cover(self, &mut fuel, &mut |found| {
+                let conditions =
+                    found.conditions().into_iter().filter(|it| facts.truth(it) != Some(true));
+                let (locations, rest): (Vec<_>, Vec<_>) =
+                    conditions.partition(|it| facts.is_about_locations(it));
+                let settles_it = rest.is_empty();
+                if settles_it || apart.is_none() {
+                    apart = Some(locations);
+                }
+                numbers.push(Term::and(rest).not());
+                !settles_it && numbers.len() < MATCH_LIMIT
+            });
+            if walk != Walk::Complete {
+                numbers.push(false.into());
+                break;
+            }
+        }
+        let numbers = Term::and(numbers);
+        if self.calculus.arithmetic.satisfiable(&numbers) == Some(true) {
+            return Some(Counter { branch: model, numbers });
+        }
+        for fact in apart?.into_iter().take_while(|_| !self.calculus.arithmetic.is_late()) {
+            let merged = self.calculus.assume(&model.state, &fact.not());
+            if let Some(counter) = merged.and_then(|state| self.counter(goal, model.with(state))) {
+                return Some(counter);
+            }
+            model.state = self.calculus.assume(&model.state, &fact)?;
+        }
+        None
+    }
+
+    /// The stack, heap and derivation of a counter-model to `goal`, case `case` of an entailment.
+    pub(crate) fn witness(
+        &self,
+        goal: &Sequent,
+        case: usize,
+        counter: &Counter,
+    ) -> Option<Witness> {
+        let Branch { state, path } = &counter.branch;
+        let facts = state.facts();
+        let normal =
+            (0..facts.roles().len() as u32).map(|id| facts.normal(&variable(id))).collect_vec();
+        let located = normal.iter().map(|term| match term.as_var() {
+            Some(var) if facts.roles()[var.id as usize] == Role::Location => Term::int(var.id + 1),
+            _ => term.clone(),
+        });
+        let values = self.calculus.arithmetic.model(&counter.numbers, &located.collect_vec())?;
+        let values = values.into_iter().map(Term::int).collect_vec();
+        let value = |term: &Term| term.instantiate(&values).as_int()?.try_into().ok();
+        let all = |terms: &[Term]| terms.iter().map(value).collect::<Option<Vec<i64>>>();
+
+        // Steps are listed from the leaves, so the first unfolding comes last.
+        let position = |time: usize| (path.len() - 1 - time) as u32;
+        let mut premises = vec![vec![0; goal.left.instances.len()]];
+        let mut open = goal
+            .left
+            .instances
+            .iter()
+            .cloned()
+            .enumerate()
+            .map(|(slot, it)| (it, 0, slot))
+            .collect_vec();
+        let (mut steps, mut next) = (Vec::new(), goal.free.len() as u32);
+        for (time, &(index, rule)) in path.iter().enumerate() {
+            let (instance, parent, slot) = open.remove(index);
+            premises[parent][slot] = position(time);
+            let definition = &self.calculus.definitions.shapes[instance.shape].rules[rule];
+            let locals = (next..).take(definition.locals.len()).map(variable);
+            let terms = instance.arguments.into_iter().chain(locals).collect_vec();
+            next += definition.locals.len() as u32;
+            let below = definition.instantiate(&terms, None).instances;
+            premises.push(vec![0; below.len()]);
+            open.extend(below.into_iter().enumerate().map(|(slot, it)| (it, time + 1, slot)));
+            steps.push((instance.shape, rule as u32, all(&terms)?));
+        }
+        let steps = steps.into_iter().zip(premises.split_off(1)).rev();
+        let steps = steps.map(|((shape, rule, values), premises)| Unfolding {
+            shape,
+            rule,
+            values: values.into(),
+            premises: premises.into(),
+        });
+        let cells = state.cells().iter().map(|cell| {
+            Some((value(&cell.address)?, Block { record: cell.record, fields: all(&cell.fields)? }))
+        });
+        Some(Witness {
+            stack: all(&values[..goal.free.len()])?,
+            memory: cells.collect::<Option<_>>()?,
+            case,
+            premises: premises.pop()?,
+            steps: steps.collect(),
+        })
+    }
+}
