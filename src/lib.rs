@@ -25,6 +25,7 @@ mod limits;
 mod prove;
 pub mod queue;
 pub mod report;
+pub mod sequent;
 mod solve;
 pub mod source;
 mod verify;

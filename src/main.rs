@@ -23,7 +23,7 @@ fn main() {
 /// The process must have one thread.
 unsafe fn execute(command: Command) -> anyhow::Result<Status> {
     // SAFETY: passed on to the caller.
-    let queue = unsafe { command.common().start_queue() }?;
+    let queue = unsafe { command.common().start_queue(command.start()) }?;
     let thread = roomy_thread().spawn(move || {
         command.execute(&queue).unwrap_or_else(|error| complain(&error, Status::Rejected))
     });

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use anyhow::Context;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
-use hornpipe::queue::{Attempt, Queue};
+use hornpipe::queue::{Attempt, Queue, Start};
 use hornpipe::report::{Findings, Halt, Report, Results, Status};
 use hornpipe::source::Sources;
 use hornpipe::{Limits, source};
@@ -58,11 +58,11 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
 impl Common {
     /// # Safety
     /// The process must have one thread.
-    pub(crate) unsafe fn start_queue(&self) -> anyhow::Result<Queue> {
+    pub(crate) unsafe fn start_queue(&self, start: Start) -> anyhow::Result<Queue> {
         let program = std::env::current_exe().context("cannot find hornpipe's own program")?;
         let jobs = self.jobs.or_else(|| std::thread::available_parallelism().ok());
         // SAFETY: passed on to the caller.
-        unsafe { Queue::with_forked_worker(program, jobs.map_or(1, NonZeroUsize::get)) }
+        unsafe { Queue::with_forked_worker(program, jobs.map_or(1, NonZeroUsize::get), start) }
             .context("cannot start a worker")
     }
 

@@ -1,15 +1,17 @@
 //! The command line.
 
+mod check_heap;
 mod common;
 mod export;
 pub(crate) mod output;
 mod prove;
 mod run;
+mod sequents;
 mod solve;
 mod verify;
 
 use clap::{Parser, Subcommand};
-use hornpipe::queue::Queue;
+use hornpipe::queue::{Queue, Start};
 use hornpipe::report::Status;
 
 use self::common::Common;
@@ -31,10 +33,12 @@ pub(crate) enum Command {
     Verify(verify::Verify),
     /// Write the Horn clauses of a program
     Export(export::Export),
-    /// Answer an SMT-LIB script of Horn clauses, as a solver does
+    /// Answer an SMT-LIB script of Horn clauses or separation logic, as a solver does
     Solve(solve::Solve),
-    /// Decide higher-order Horn problems
+    /// Decide higher-order Horn problems, and sequents with inductive definitions
     Prove(prove::Prove),
+    /// Decide whether a concrete heap satisfies a formula of separation logic
+    CheckHeap(check_heap::CheckHeap),
     /// Interpret a program, checking its contracts as it goes
     Run(run::Run),
 }
@@ -46,7 +50,17 @@ impl Command {
             Self::Export(command) => &command.common,
             Self::Solve(command) => &command.common,
             Self::Prove(command) => &command.common,
+            Self::CheckHeap(command) => &command.common,
             Self::Run(command) => &command.common,
+        }
+    }
+
+    /// A script shows only when it is read whether it needs Z3.
+    pub(crate) fn start(&self) -> Start {
+        match self {
+            Self::Solve(_) | Self::CheckHeap(_) => Start::Cold,
+            Self::Prove(command) if !command.has_clauses() => Start::Cold,
+            _ => Start::Warm,
         }
     }
 
@@ -56,6 +70,7 @@ impl Command {
             Self::Export(command) => command.execute(queue),
             Self::Solve(command) => command.execute(queue),
             Self::Prove(command) => command.execute(queue),
+            Self::CheckHeap(command) => command.execute(),
             Self::Run(command) => command.execute(),
         }
     }

@@ -13,6 +13,7 @@ use hornpipe_syntax::{Options, Source};
 use serde::{Deserialize, Serialize};
 
 use crate::ladder::{Clauses, Proof, Rung, Subject};
+use crate::sequent::{Detail, Sequent, Verdict};
 use crate::verify;
 
 /// A question for an engine.
@@ -30,6 +31,8 @@ pub enum Goal {
     Types(Arc<Program>, Proof),
     /// Which of these checks can fail? Each failing run is a [`Finding`].
     Failures(Arc<Program>, Vec<CheckId>),
+    /// Does this sequent hold?
+    Sequent(Sequent, Detail),
 }
 
 /// A way to write clauses.
@@ -56,6 +59,8 @@ pub enum Answer {
     Types(Vec<(Name, String)>),
     /// To [`Goal::Failures`].
     Searched(Searched),
+    /// To [`Goal::Sequent`]. Its evidence has been checked.
+    Sequent(Verdict),
 }
 
 /// How a search for failing runs ends.
@@ -104,14 +109,24 @@ impl Goal {
                 let found = |witness| report(Finding::Failure(witness));
                 Answer::Searched(verify::search_runs(program, checks, deadline, found))
             }
+            Self::Sequent(sequent, detail) => Answer::Sequent(sequent.answer(*detail, deadline)),
         }
+    }
+
+    /// Whether it is worth making Z3's context beforehand. Otherwise an engine makes one if it must.
+    pub(super) fn expects_z3(&self) -> bool {
+        !matches!(self, Self::Sequent(..))
     }
 }
 
 impl Answer {
     /// Whether it is worth keeping, and serves as it is for an equal goal.
     pub(super) fn is_reusable(&self) -> bool {
-        matches!(self, Self::Horn(Outcome::Proved(_) | Outcome::Refuted(_), _))
+        matches!(
+            self,
+            Self::Horn(Outcome::Proved(_) | Outcome::Refuted(_), _)
+                | Self::Sequent(Outcome::Proved(_))
+        )
     }
 
     /// What to make of an answer to some other kind of goal than was asked.
@@ -148,6 +163,9 @@ impl fmt::Display for Answer {
             Self::Program(Err(diagnostic))
             | Self::Clauses(Err(diagnostic))
             | Self::Text(Err(diagnostic)) => diagnostic.fmt(f),
+            Self::Sequent(Outcome::Proved(_)) => f.write_str("proved"),
+            Self::Sequent(Outcome::Refuted(_)) => f.write_str("refuted"),
+            Self::Sequent(Outcome::Unknown(cause)) => cause.fmt(f),
             Self::Types(types) => write!(f, "{} types", types.len()),
             Self::Searched(Searched::OnlyRunsReturn) => f.write_str("the only run returns"),
             Self::Searched(Searched::Finished) => f.write_str("finished"),

@@ -26,7 +26,7 @@ pub use self::goal::{Answer, Finding, Goal, Reply, Searched, Syntax};
 pub use self::process::WORKER_ARGUMENT;
 use self::process::Worker;
 pub use self::race::Attempt;
-pub use self::serve::{exit_now, serve};
+pub use self::serve::{Start, exit_now, serve};
 use crate::limits::{Limits, no_thread, roomy_thread};
 
 /// How long to wait for workers that have been ended. A small one is gone in well under a
@@ -122,13 +122,17 @@ impl Queue {
     }
 
     /// Like [`Queue::new`], with a first worker that is forked from this process. It has no library
-    /// to load, and makes its Z3 context while the caller reads the input.
+    /// to load, and may make its Z3 context while the caller reads the input.
     ///
     /// # Safety
     /// The process must have one thread, and no other queue.
-    pub unsafe fn with_forked_worker(program: PathBuf, jobs: usize) -> io::Result<Self> {
+    pub unsafe fn with_forked_worker(
+        program: PathBuf,
+        jobs: usize,
+        start: Start,
+    ) -> io::Result<Self> {
         // SAFETY: passed on to the caller.
-        let worker = unsafe { Worker::fork() }?;
+        let worker = unsafe { Worker::fork(start) }?;
         heap::grow_in_large_steps();
         let queue = Self::new(program, jobs);
         locked(&queue.idle).push(worker);

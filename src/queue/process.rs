@@ -10,8 +10,9 @@ use std::process::{Command, ExitStatus, Stdio};
 
 use hornpipe_logic::Cause;
 
+use super::serve::{Start, serve_from};
 use super::wire::{self, Budget, Message};
-use super::{Answer, Finding, Reply, serve};
+use super::{Answer, Finding, Reply};
 
 /// The argument that asks a program to be a worker. It carries the version, as the protocol is
 /// not stable between versions.
@@ -40,7 +41,7 @@ impl Worker {
     ///
     /// # Safety
     /// The process must have one thread, and no other worker.
-    pub(super) unsafe fn fork() -> io::Result<Self> {
+    pub(super) unsafe fn fork(start: Start) -> io::Result<Self> {
         let (socket, theirs) = UnixStream::pair()?;
         let null = File::options().write(true).open("/dev/null")?;
         // SAFETY: with one thread, the child inherits no lock that is held.
@@ -53,7 +54,7 @@ impl Worker {
                     libc::dup2(theirs.as_raw_fd(), libc::STDIN_FILENO);
                     libc::dup2(null.as_raw_fd(), libc::STDOUT_FILENO);
                 }
-                serve()
+                serve_from(start)
             }
             pid => Ok(Self { pid: Some(pid), socket }),
         }

@@ -3,6 +3,7 @@
 use std::io;
 use std::os::fd::{AsFd, AsRawFd};
 use std::os::unix::net::UnixStream;
+use std::sync::Once;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Instant;
 
@@ -17,6 +18,24 @@ const PANICKED: i32 = 101;
 /// A program that is named as a [`Queue`](super::Queue)'s worker calls this when its first
 /// argument is [`WORKER_ARGUMENT`](super::WORKER_ARGUMENT).
 pub fn serve() -> ! {
+    serve_from(Start::Cold)
+}
+
+/// Whether a worker makes its Z3 context before it knows that it needs one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Start {
+    /// It does, while it waits for its first goal.
+    Warm,
+    /// It does not.
+    Cold,
+}
+
+fn warm_up() {
+    static ONCE: Once = Once::new();
+    ONCE.call_once(hornpipe_smt::warm_up);
+}
+
+pub(super) fn serve_from(start: Start) -> ! {
     heap::prefer_huge_pages();
     let report = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
@@ -28,7 +47,9 @@ pub fn serve() -> ! {
     let memory = AtomicU64::new(u64::MAX);
     std::thread::scope(|scope| {
         let answering = roomy_thread().spawn_scoped(scope, || {
-            hornpipe_smt::warm_up();
+            if start == Start::Warm {
+                warm_up();
+            }
             while answer_one(&socket, &memory).is_ok() {}
             exit_now(0)
         });
@@ -44,6 +65,9 @@ fn answer_one(socket: &UnixStream, memory: &AtomicU64) -> io::Result<()> {
     memory.store(budget.memory, Ordering::Relaxed);
     let deadline = Instant::now() + budget.time;
     let goal: Goal = wire::receive(socket)?;
+    if goal.expects_z3() {
+        warm_up();
+    }
     // If a finding cannot be sent, neither can the answer.
     let report = |finding| drop(wire::send(socket, &Message::Finding(finding)));
     wire::send(socket, &Message::Answer(goal.answer(deadline, report)))

@@ -4,7 +4,7 @@ use hornpipe_core::interpret::{Choice, Failure, Source};
 use hornpipe_core::{Check, CheckKind, Chooser, Integers, Program};
 use hornpipe_logic::{Cause, CheckId, Name};
 use itertools::Itertools;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::Limits;
 use crate::ladder::Doubt;
@@ -104,7 +104,7 @@ pub struct Counterexample {
 }
 
 /// A value or a type, with its name.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Named {
     /// The name.
     pub name: Name,

@@ -2,6 +2,7 @@
 
 mod checks;
 mod goal;
+mod sequent;
 mod text;
 
 use std::path::Path;
@@ -12,6 +13,7 @@ use serde::Serialize;
 
 pub use self::checks::*;
 pub use self::goal::*;
+pub use self::sequent::*;
 pub use self::text::{Page, Results};
 use crate::queue::Attempt;
 use crate::source::{Location, Sources};

@@ -9,9 +9,9 @@ use super::{
 };
 use crate::source::{Location, printable};
 
-const GOOD: Style = AnsiColor::Green.on_default().bold();
-const BAD: Style = AnsiColor::Red.on_default().bold();
-const DOUBTFUL: Style = AnsiColor::Yellow.on_default().bold();
+pub(super) const GOOD: Style = AnsiColor::Green.on_default().bold();
+pub(super) const BAD: Style = AnsiColor::Red.on_default().bold();
+pub(super) const DOUBTFUL: Style = AnsiColor::Yellow.on_default().bold();
 const STRONG: Style = Style::new().bold();
 
 /// The most choices that are shown. JSON has them all.
@@ -97,7 +97,11 @@ impl Page {
     }
 
     /// A line of details under a headline, unless there are none.
-    fn details(&mut self, label: &str, items: impl IntoIterator<Item = String>) -> &mut Self {
+    pub(super) fn details(
+        &mut self,
+        label: &str,
+        items: impl IntoIterator<Item = String>,
+    ) -> &mut Self {
         let mut lines: Vec<String> = Vec::new();
         for item in items {
             match lines.last_mut() {
@@ -113,7 +117,7 @@ impl Page {
         self.plain(&format!("  {label:4} {}\n", lines.join(&format!(",\n{INDENT}"))))
     }
 
-    fn summary(&mut self, file: &str, style: Style, verdict: &str, rest: &str) {
+    pub(super) fn summary(&mut self, file: &str, style: Style, verdict: &str, rest: &str) {
         self.plain(&format!("{file}: ")).styled(style, verdict).plain(&format!(" {rest}\n"));
     }
 
@@ -306,10 +310,10 @@ impl Results for RunReport {
     }
 }
 
-fn equation(Named { name, value }: &Named) -> String {
+pub(super) fn equation(Named { name, value }: &Named) -> String {
     format!("{name} = {value}")
 }
 
-fn count(number: usize, noun: &str) -> String {
+pub(super) fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }

@@ -20,6 +20,7 @@ lalrpop_util::lalrpop_mod!(
 use hornpipe_logic::heap::{Entailment, Query, Snapshot};
 use hornpipe_logic::{Diagnostic, Span, fol};
 use indexmap::{IndexMap, IndexSet};
+use itertools::Itertools;
 use rustc_hash::FxBuildHasher;
 
 use self::ast::{Block, Call, Formula, Word};
@@ -59,8 +60,14 @@ impl<'a> Text<'a> {
         self.span(self.start, self.bytes.len() as u32)
     }
 
-    /// Its bytes.
-    pub fn contents(self) -> &'a [u8] {
+    /// What it says, on one line.
+    pub fn without_comments(self) -> String {
+        let text = String::from_utf8_lossy(self.contents());
+        let lines = text.lines().flat_map(|line| line.split('#').next());
+        lines.flat_map(str::split_whitespace).join(" ")
+    }
+
+    fn contents(self) -> &'a [u8] {
         &self.bytes[self.start as usize..]
     }
 

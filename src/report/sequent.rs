@@ -1,0 +1,172 @@
+//! What is said about sequents, and about a concrete heap.
+
+use hornpipe_check::satisfaction::{Algorithm, Class, Fault};
+use hornpipe_logic::{Cause, Outcome};
+use serde::Serialize;
+
+use super::text::{BAD, DOUBTFUL, GOOD, count, equation};
+use super::{Page, Results, Status};
+use crate::sequent::{CounterModel, Verdict};
+
+/// The most cells of a counter-model that are shown. JSON and `--proof` have them all.
+const CELLS_SHOWN: usize = 24;
+
+/// The sequents of one input.
+#[derive(Clone, Debug, Serialize)]
+pub struct SequentsReport {
+    verdict: Standing,
+    goals: Vec<SequentReport>,
+}
+
+/// One sequent.
+#[derive(Clone, Debug, Serialize)]
+pub struct SequentReport {
+    line: usize,
+    sequent: String,
+    verdict: Standing,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    counter_model: Option<CounterModel>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reason: Option<String>,
+}
+
+/// Of several, the greatest counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Standing {
+    Proved,
+    Unknown,
+    Refuted,
+}
+
+impl SequentReport {
+    /// The verdict on `sequent`, which stands on `line`.
+    pub fn new(line: usize, sequent: String, verdict: Verdict) -> Self {
+        let (verdict, counter_model, reason) = match verdict {
+            Outcome::Proved(_) => (Standing::Proved, None, None),
+            Outcome::Refuted(model) => (Standing::Refuted, Some(model), None),
+            Outcome::Unknown(cause) => (Standing::Unknown, None, Some(cause.to_string())),
+        };
+        Self { line, sequent, verdict, counter_model, reason }
+    }
+
+    fn show_details(&self, page: &mut Page) {
+        page.details("why", self.reason.clone());
+        let Some(CounterModel { stack, heap }) = &self.counter_model else { return };
+        page.details("with", stack.iter().map(equation));
+        let Some(heap) = heap else { return };
+        let rest = match heap.len() {
+            0 => Some("empty".into()),
+            cells => (cells > CELLS_SHOWN).then(|| format!("and {} more", cells - CELLS_SHOWN)),
+        };
+        page.details("heap", heap.iter().take(CELLS_SHOWN).map(ToString::to_string).chain(rest));
+    }
+}
+
+impl FromIterator<SequentReport> for SequentsReport {
+    fn from_iter<I: IntoIterator<Item = SequentReport>>(goals: I) -> Self {
+        let goals: Vec<_> = goals.into_iter().collect();
+        Self {
+            verdict: goals.iter().map(|goal| goal.verdict).fold(Standing::Proved, Ord::max),
+            goals,
+        }
+    }
+}
+
+impl Standing {
+    fn announce(self, page: &mut Page, subject: &str, rest: &str) {
+        match self {
+            Self::Proved => page.summary(subject, GOOD, "proved", rest),
+            Self::Unknown => page.summary(subject, DOUBTFUL, "unknown", rest),
+            Self::Refuted => page.summary(subject, BAD, "refuted", rest),
+        }
+    }
+}
+
+impl Results for SequentsReport {
+    fn status(&self) -> Status {
+        match self.verdict {
+            Standing::Proved => Status::Success,
+            Standing::Unknown => Status::Unknown,
+            Standing::Refuted => Status::Refuted,
+        }
+    }
+
+    fn show(&self, page: &mut Page, file: &str, time: &str) {
+        if let [goal] = &self.goals[..] {
+            goal.verdict.announce(page, file, &format!("({}) in {time}", goal.sequent));
+            return goal.show_details(page);
+        }
+        for goal in &self.goals {
+            goal.verdict.announce(
+                page,
+                &format!("{file}:{}", goal.line),
+                &format!("({})", goal.sequent),
+            );
+            goal.show_details(page);
+        }
+        let proved = self.goals.iter().filter(|goal| goal.verdict == Standing::Proved).count();
+        let all = count(self.goals.len(), "sequent");
+        self.verdict.announce(page, file, &format!("({proved} of {all} proved) in {time}"));
+    }
+}
+
+/// Whether a concrete heap satisfies a formula.
+#[derive(Clone, Debug, Serialize)]
+pub struct HeapReport {
+    #[serde(flatten)]
+    verdict: Satisfaction,
+    cells: usize,
+    class: Vec<&'static str>,
+    algorithm: &'static str,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(tag = "verdict", rename_all = "snake_case")]
+enum Satisfaction {
+    Holds,
+    Fails { message: String, address: Option<String> },
+    Unknown { reason: String },
+}
+
+impl HeapReport {
+    /// What `algorithm` found of a heap with so many cells.
+    pub fn new(
+        cells: usize,
+        class: Class,
+        algorithm: Algorithm,
+        found: Result<Option<Fault>, Cause>,
+    ) -> Self {
+        let verdict = match found {
+            Ok(None) => Satisfaction::Holds,
+            Ok(Some(Fault { address, message })) => {
+                Satisfaction::Fails { message, address: address.map(|address| address.to_string()) }
+            }
+            Err(cause) => Satisfaction::Unknown { reason: cause.to_string() },
+        };
+        Self { verdict, cells, class: class.names(), algorithm: algorithm.name() }
+    }
+}
+
+impl Results for HeapReport {
+    fn status(&self) -> Status {
+        match self.verdict {
+            Satisfaction::Holds => Status::Success,
+            Satisfaction::Fails { .. } => Status::Refuted,
+            Satisfaction::Unknown { .. } => Status::Unknown,
+        }
+    }
+
+    fn show(&self, page: &mut Page, file: &str, time: &str) {
+        let class = if self.class.is_empty() { "general".into() } else { self.class.join("+") };
+        let rest =
+            format!("({}, {class}, {}) in {time}", count(self.cells, "cell"), self.algorithm);
+        let (style, word, why) = match &self.verdict {
+            Satisfaction::Holds => (GOOD, "holds", None),
+            Satisfaction::Fails { message, .. } => (BAD, "fails", Some(message)),
+            Satisfaction::Unknown { reason } => (DOUBTFUL, "unknown", Some(reason)),
+        };
+        page.summary(file, style, word, &rest);
+        page.details("why", why.cloned());
+    }
+}

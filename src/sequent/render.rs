@@ -1,0 +1,192 @@
+//! Writes evidence as text, JSON or Graphviz.
+
+use std::path::Path;
+
+use hornpipe_logic::Outcome;
+use itertools::Itertools;
+use serde_json::json;
+
+use super::{CounterModel, Edge, ProofGraph, Verdict};
+use crate::source::printable;
+
+/// Deeper steps are indented no further, which keeps the text linear in the size of the proof.
+const DEEPEST_INDENT: usize = 32;
+
+/// A way to write evidence.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Layout {
+    /// An indented tree, or a model as `check-heap` reads it.
+    Text,
+    /// One object on a line.
+    Json,
+    /// A `digraph`.
+    Graphviz,
+}
+
+impl Layout {
+    /// The one that a file's extension asks for.
+    pub fn of(path: &Path) -> Self {
+        match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+            Some("json") => Self::Json,
+            Some("dot" | "gv") => Self::Graphviz,
+            _ => Self::Text,
+        }
+    }
+}
+
+/// The evidence for the goal that is called `goal`.
+pub fn render(goal: &str, verdict: &Verdict, layout: Layout) -> String {
+    let word = match verdict {
+        Outcome::Proved(_) => "proved".into(),
+        Outcome::Refuted(_) => "refuted".into(),
+        Outcome::Unknown(cause) => format!("unknown ({cause})"),
+    };
+    let title = format!("{goal}: {word}");
+    match layout {
+        Layout::Text => {
+            let body = match verdict {
+                Outcome::Proved(proof) => proof.text(),
+                Outcome::Refuted(model) => model.text(),
+                Outcome::Unknown(_) => String::new(),
+            };
+            format!("# {}\n{body}", one_line(&title))
+        }
+        Layout::Json => {
+            let object = match verdict {
+                Outcome::Proved(proof) => json!({ "goal": goal, "verdict": word, "proof": proof }),
+                Outcome::Refuted(model) => {
+                    json!({ "goal": goal, "verdict": word, "counter_model": model })
+                }
+                Outcome::Unknown(cause) => {
+                    json!({ "goal": goal, "verdict": "unknown", "reason": cause.to_string() })
+                }
+            };
+            format!("{object}\n")
+        }
+        Layout::Graphviz => {
+            let body = match verdict {
+                Outcome::Proved(proof) => proof.graphviz(),
+                Outcome::Refuted(model) => model.graphviz(),
+                Outcome::Unknown(_) => Vec::new(),
+            };
+            let head = [format!("label={}", quoted(&title)), "node [shape=box]".into()];
+            let lines = head.into_iter().chain(body).map(|line| format!("  {line};\n"));
+            format!("digraph {{\n{}}}\n", lines.collect::<String>())
+        }
+    }
+}
+
+impl ProofGraph {
+    /// A numbered line for each step, indented under the first step that needs it.
+    pub fn text(&self) -> String {
+        let mut depths = vec![0; self.steps.len()];
+        let mut text = String::new();
+        for (number, step) in self.steps.iter().enumerate() {
+            for edge in step.premises.iter().filter(|edge| edge.step > number) {
+                if depths[edge.step] == 0 {
+                    depths[edge.step] = depths[number] + 1;
+                }
+            }
+            let mut premises = step.premises.iter().map(|edge| match edge.marks() {
+                marks if marks.is_empty() => edge.step.to_string(),
+                marks => format!("{} ({marks})", edge.step),
+            });
+            let from = if step.premises.is_empty() { "" } else { "; from " };
+            let line = format!(
+                "{number}: {}    by {}{from}{}",
+                step.sequent,
+                step.rule,
+                premises.join(", ")
+            );
+            text += &format!(
+                "{}{}\n",
+                "  ".repeat(depths[number].min(DEEPEST_INDENT)),
+                one_line(&line)
+            );
+        }
+        text
+    }
+
+    fn graphviz(&self) -> Vec<String> {
+        let mut lines = Vec::new();
+        for (number, step) in self.steps.iter().enumerate() {
+            let label = [format!("{number}: {}", step.sequent), step.rule.clone()];
+            lines.push(format!(
+                "s{number} [label=\"{}\"]",
+                label.iter().map(|l| escaped(l)).join("\\n")
+            ));
+            lines.extend(step.premises.iter().map(|edge| {
+                let style = if edge.back_link { ", style=dashed, constraint=false" } else { "" };
+                let weight = if edge.progress { ", penwidth=2" } else { "" };
+                format!(
+                    "s{number} -> s{} [label={}{style}{weight}]",
+                    edge.step,
+                    quoted(&edge.marks())
+                )
+            }));
+        }
+        lines
+    }
+}
+
+impl Edge {
+    fn marks(self) -> String {
+        let marks = [("back-link", self.back_link), ("progress", self.progress)];
+        marks.into_iter().filter_map(|(mark, is_set)| is_set.then_some(mark)).join(", ")
+    }
+}
+
+impl CounterModel {
+    /// The model in the format that `check-heap` reads, where it has a heap.
+    pub fn text(&self) -> String {
+        let Some(heap) = &self.heap else {
+            return self.stack.iter().map(|it| format!("{} = {}\n", it.name, it.value)).collect();
+        };
+        let (labels, variables): (Vec<_>, Vec<_>) =
+            self.stack.iter().partition(|it| it.name.starts_with('['));
+        let labels =
+            labels.iter().map(|it| format!("# {} = {}\n", one_line(&it.name), it.value)).join("");
+        let stack = variables
+            .iter()
+            .map(|it| format!("{} |-> {}", one_line(&it.name), it.value))
+            .join(", ");
+        let cells = heap.iter().map(|cell| one_line(&cell.to_string())).join(",\n   ");
+        format!("{labels}([ {stack} ],\n [ {cells} ])\n")
+    }
+
+    fn graphviz(&self) -> Vec<String> {
+        let cells = self.heap.as_deref().unwrap_or_default();
+        let allocated: rustc_hash::FxHashSet<_> = cells.iter().map(|cell| &cell.address).collect();
+        let mut lines = Vec::new();
+        for (number, variable) in self.stack.iter().enumerate() {
+            let label = quoted(&format!("{} = {}", variable.name, variable.value));
+            lines.push(format!("v{number} [label={label}, shape=plaintext]"));
+            if allocated.contains(&variable.value) {
+                lines.push(format!("v{number} -> {}", quoted(&variable.value)));
+            }
+        }
+        for cell in cells {
+            let from = quoted(&cell.address);
+            lines.push(format!("{from} [label={}]", quoted(&cell.to_string())));
+            let pointers = cell.fields.iter().zip(1..).filter(|(to, _)| allocated.contains(to));
+            lines.extend(
+                pointers.map(|(to, field)| format!("{from} -> {} [label={field}]", quoted(to))),
+            );
+        }
+        lines
+    }
+}
+
+/// SMT-LIB lets a name hold line breaks, which would let it pass for a line of ours.
+fn one_line(text: &str) -> String {
+    printable(text).replace('\n', " ")
+}
+
+/// Graphviz reads backslashes, quotes and HTML entities in a label.
+fn escaped(text: &str) -> String {
+    one_line(text).replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;")
+}
+
+fn quoted(text: &str) -> String {
+    format!("\"{}\"", escaped(text))
+}
