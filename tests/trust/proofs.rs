@@ -38,7 +38,12 @@ fn solve(system: &System, checks: &BTreeSet<CheckId>) -> HornOutcome {
     let mut system = system.clone();
     system.clauses.retain(|clause| !matches!(clause.head, Head::False(c) if !checks.contains(&c)));
     let time = Duration::from_millis(setting("HORNPIPE_TRUST_MILLISECONDS", 200));
-    hornpipe_chc::solve(&system, Strategy::Auto, Instant::now() + time).0
+    let attempt = |strategy, time| hornpipe_chc::solve(&system, strategy, Instant::now() + time).0;
+    // Most of these systems have a short refutation, which sampling finds soonest.
+    match attempt(Strategy::Sample, time / 4) {
+        Outcome::Unknown(_) => attempt(Strategy::Auto, time),
+        answer => answer,
+    }
 }
 
 impl Tally {
