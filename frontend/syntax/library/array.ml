@@ -21,7 +21,8 @@ let copy a = Internal.array_init (length a) (fun i -> Internal.get a i)
 
 let append a b =
   let n = length a in
-  Internal.array_init (n + length b) (fun i -> if i < n then Internal.get a i else Internal.get b (i - n))
+  let element i = if i < n then Internal.get a i else Internal.get b (i - n) in
+  Internal.array_init (n + length b) element
 
 let concat arrays = List.fold_left append [||] arrays
 
@@ -36,8 +37,10 @@ let fill a start count x =
 let blit source from target onto count =
   if Internal.outside from count (length source) || Internal.outside onto count (length target) then
     invalid_arg "Array.blit"
-  else if onto <= from then for i = 0 to count - 1 do Internal.set target (onto + i) (Internal.get source (from + i)) done
-  else for i = count - 1 downto 0 do Internal.set target (onto + i) (Internal.get source (from + i)) done
+  else
+    let move i = Internal.set target (onto + i) (Internal.get source (from + i)) in
+    if onto <= from then for i = 0 to count - 1 do move i done
+    else for i = count - 1 downto 0 do move i done
 
 let to_list a =
   let rec from i = if i >= length a then [] else Internal.get a i :: from (i + 1) in
@@ -56,7 +59,9 @@ let map f a = Internal.array_init (length a) (fun i -> f (Internal.get a i))
 let mapi f a = Internal.array_init (length a) (fun i -> f i (Internal.get a i))
 
 let fold_left f total a =
-  let rec from i total = if i >= length a then total else from (i + 1) (f total (Internal.get a i)) in
+  let rec from i total =
+    if i >= length a then total else from (i + 1) (f total (Internal.get a i))
+  in
   from 0 total
 
 let fold_right f a total =
@@ -96,14 +101,18 @@ let mem wanted a = exists (fun x -> x = wanted) a
 let memq wanted a = exists (fun x -> x == wanted) a
 
 let find_map f a =
-  let rec from i = if i >= length a then None else match f (Internal.get a i) with None -> from (i + 1) | found -> found in
+  let rec from i =
+    if i >= length a then None
+    else match f (Internal.get a i) with None -> from (i + 1) | found -> found
+  in
   from 0
 
 let find_opt holds a = find_map (fun x -> if holds x then Some x else None) a
 let split pairs = (map fst pairs, map snd pairs)
 
 let combine a b =
-  if length a <> length b then invalid_arg "Array.combine" else mapi (fun i x -> (x, Internal.get b i)) a
+  if length a <> length b then invalid_arg "Array.combine"
+  else mapi (fun i x -> (x, Internal.get b i)) a
 
 let stable_sort order a = List.iteri (fun i x -> Internal.set a i x) (List.sort order (to_list a))
 let fast_sort order a = stable_sort order a
@@ -111,7 +120,9 @@ let fast_sort order a = stable_sort order a
 (* OCaml does not say in what order this leaves elements that compare equal. *)
 let sort order a = stable_sort order a
 
-let to_seqi a = Seq.unfold (fun i -> if i < length a then Some ((i, Internal.get a i), i + 1) else None) 0
+let to_seqi a =
+  Seq.unfold (fun i -> if i < length a then Some ((i, Internal.get a i), i + 1) else None) 0
+
 let to_seq a = Seq.map snd (to_seqi a)
 let of_seq s = of_list (List.of_seq s)
 

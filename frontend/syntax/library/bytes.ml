@@ -6,11 +6,17 @@ let empty = { characters = [||] }
 let length b = Array.length b.characters
 let get b i = b.characters.(i)
 let set b i c = b.characters.(i) <- c
-let init n f = if n < 0 then invalid_arg "Bytes.create" else { characters = Internal.array_init n f }
+
+let init n f =
+  if n < 0 then invalid_arg "Bytes.create" else { characters = Internal.array_init n f }
+
 let make n c = if n < 0 then invalid_arg "Bytes.create" else { characters = Internal.make n c }
 let copy b = { characters = Array.copy b.characters }
 let of_string s = { characters = Internal.array_init (String.length s) (Internal.char_at s) }
-let to_string b = Internal.concat_init (length b) (fun i -> Internal.string_of_char (Internal.get b.characters i))
+
+let to_string b =
+  Internal.concat_init (length b) (fun i -> Internal.string_of_char (Internal.get b.characters i))
+
 let iter f b = Array.iter f b.characters
 let iteri f b = Array.iteri f b.characters
 let map f b = { characters = Array.map f b.characters }

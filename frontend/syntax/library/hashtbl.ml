@@ -9,7 +9,10 @@ let copy t = { newest_first = t.newest_first }
 let add t key value = t.newest_first <- (key, value) :: t.newest_first
 let find t key = List.assoc key t.newest_first
 let find_opt t key = List.assoc_opt key t.newest_first
-let find_all t key = List.filter_map (fun (k, value) -> if k = key then Some value else None) t.newest_first
+
+let find_all t key =
+  List.filter_map (fun (k, value) -> if k = key then Some value else None) t.newest_first
+
 let mem t key = List.mem_assoc key t.newest_first
 let remove t key = t.newest_first <- List.remove_assoc key t.newest_first
 let replace t key value = remove t key; add t key value

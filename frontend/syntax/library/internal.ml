@@ -34,7 +34,8 @@ let concat_init n f =
 let rec index_from s i c =
   if i >= String.length s then None else if char_at s i = c then Some i else index_from s (i + 1) c
 
-let rec rindex_from s i c = if i < 0 then None else if char_at s i = c then Some i else rindex_from s (i - 1) c
+let rec rindex_from s i c =
+  if i < 0 then None else if char_at s i = c then Some i else rindex_from s (i - 1) c
 
 let found = function Some i -> i | None -> raise Not_found
 
@@ -73,7 +74,8 @@ let parse_digits s start radix shift =
     else if char_at s i = '_' && i > start then from (i + 1) value
     else
       let d = digit (char_at s i) in
-      if d >= radix then None else match shift value d with Some value -> from (i + 1) value | None -> None
+      if d >= radix then None
+      else match shift value d with Some value -> from (i + 1) value | None -> None
   in
   if start < String.length s then from start 0 else None
 
@@ -84,11 +86,15 @@ let parse_int s =
   let start = if negative || at 0 = '+' then 1 else 0 in
   let bits width =
     let shift n d = if n lsr (63 - width) = 0 then Some ((n lsl width) lor d) else None in
-    parse_digits s (start + 2) (1 lsl width) shift |> Option.map (fun n -> if negative then -n else n)
+    parse_digits s (start + 2) (1 lsl width) shift
+    |> Option.map (fun n -> if negative then -n else n)
   in
   let decimal start =
     let last = if negative then 4 else 3 in
-    let shift n d = if n > -461168601842738790 || (n = -461168601842738790 && d <= last) then Some ((10 * n) - d) else None in
+    let shift n d =
+      if n > -461168601842738790 || (n = -461168601842738790 && d <= last) then Some ((10 * n) - d)
+      else None
+    in
     parse_digits s start 10 shift |> Option.map (fun n -> if negative then n else -n)
   in
   match at start, at (start + 1) with
@@ -98,7 +104,9 @@ let parse_int s =
   | '0', ('u' | 'U') -> decimal (start + 2)
   | _ -> decimal start
 
-let rec insert order x = function y :: rest when order x y > 0 -> y :: insert order x rest | l -> x :: l
+let rec insert order x = function
+  | y :: rest when order x y > 0 -> y :: insert order x rest
+  | l -> x :: l
 
 let rec insert_new order x = function
   | [] -> [ x ]

@@ -67,7 +67,10 @@ let rec fold_left_map f total = function
       (total, y :: ys)
 
 let rec iter2 (f : 'a -> 'b -> unit) a b =
-  match a, b with [], [] -> () | x :: a, y :: b -> f x y; iter2 f a b | _ -> invalid_arg "List.iter2"
+  match a, b with
+  | [], [] -> ()
+  | x :: a, y :: b -> f x y; iter2 f a b
+  | _ -> invalid_arg "List.iter2"
 
 let rec map2 f a b =
   match a, b with
@@ -77,7 +80,10 @@ let rec map2 f a b =
 
 let rev_map2 f a b =
   let rec onto l a b =
-    match a, b with [], [] -> l | x :: a, y :: b -> onto (f x y :: l) a b | _ -> invalid_arg "List.rev_map2"
+    match a, b with
+    | [], [] -> l
+    | x :: a, y :: b -> onto (f x y :: l) a b
+    | _ -> invalid_arg "List.rev_map2"
   in
   onto [] a b
 
@@ -110,8 +116,14 @@ let rec exists2 holds a b =
 
 let rec mem wanted = function [] -> false | x :: rest -> x = wanted || mem wanted rest
 let rec memq wanted = function [] -> false | x :: rest -> x == wanted || memq wanted rest
-let rec find holds = function [] -> raise Not_found | x :: rest -> if holds x then x else find holds rest
-let rec find_opt holds = function [] -> None | x :: rest -> if holds x then Some x else find_opt holds rest
+
+let rec find holds = function
+  | [] -> raise Not_found
+  | x :: rest -> if holds x then x else find holds rest
+
+let rec find_opt holds = function
+  | [] -> None
+  | x :: rest -> if holds x then Some x else find_opt holds rest
 
 let rec find_map f = function
   | [] -> None
@@ -142,12 +154,26 @@ let rec partition_map f = function
   | x :: rest -> (
       let side = f x in
       let lefts, rights = partition_map f rest in
-      match side with Either.Left y -> (y :: lefts, rights) | Either.Right y -> (lefts, y :: rights))
+      match side with
+      | Either.Left y -> (y :: lefts, rights)
+      | Either.Right y -> (lefts, y :: rights))
 
-let rec assoc key = function [] -> raise Not_found | (k, v) :: rest -> if k = key then v else assoc key rest
-let rec assq key = function [] -> raise Not_found | (k, v) :: rest -> if k == key then v else assq key rest
-let rec assoc_opt key = function [] -> None | (k, v) :: rest -> if k = key then Some v else assoc_opt key rest
-let rec assq_opt key = function [] -> None | (k, v) :: rest -> if k == key then Some v else assq_opt key rest
+let rec assoc key = function
+  | [] -> raise Not_found
+  | (k, v) :: rest -> if k = key then v else assoc key rest
+
+let rec assq key = function
+  | [] -> raise Not_found
+  | (k, v) :: rest -> if k == key then v else assq key rest
+
+let rec assoc_opt key = function
+  | [] -> None
+  | (k, v) :: rest -> if k = key then Some v else assoc_opt key rest
+
+let rec assq_opt key = function
+  | [] -> None
+  | (k, v) :: rest -> if k == key then Some v else assq_opt key rest
+
 let rec mem_assoc key = function [] -> false | (k, _) :: rest -> k = key || mem_assoc key rest
 let rec mem_assq key = function [] -> false | (k, _) :: rest -> k == key || mem_assq key rest
 
@@ -159,21 +185,33 @@ let rec remove_assq key = function
   | [] -> []
   | entry :: rest -> if fst entry == key then rest else entry :: remove_assq key rest
 
-let rec split = function [] -> ([], []) | (x, y) :: rest -> let xs, ys = split rest in (x :: xs, y :: ys)
+let rec split = function
+  | [] -> ([], [])
+  | (x, y) :: rest -> let xs, ys = split rest in (x :: xs, y :: ys)
 
 let rec combine a b =
-  match a, b with [], [] -> [] | x :: a, y :: b -> (x, y) :: combine a b | _ -> invalid_arg "List.combine"
+  match a, b with
+  | [], [] -> []
+  | x :: a, y :: b -> (x, y) :: combine a b
+  | _ -> invalid_arg "List.combine"
 
 (* Insertion gives OCaml's result for any total order, though with other calls of [order]. *)
 let rec sort order = function [] -> [] | x :: rest -> Internal.insert order x (sort order rest)
 let stable_sort order l = sort order l
 let fast_sort order l = sort order l
-let rec sort_uniq order = function [] -> [] | x :: rest -> Internal.insert_new order x (sort_uniq order rest)
+
+let rec sort_uniq order = function
+  | [] -> []
+  | x :: rest -> Internal.insert_new order x (sort_uniq order rest)
 
 let rec merge order a b =
   match a, b with
   | [], l | l, [] -> l
-  | x :: after_x, y :: after_y -> if order x y <= 0 then x :: merge order after_x b else y :: merge order a after_y
+  | x :: after_x, y :: after_y ->
+      if order x y <= 0 then x :: merge order after_x b else y :: merge order a after_y
 
-let rec to_seq l : 'a Seq.t = fun () -> match l with [] -> Seq.Nil | x :: rest -> Seq.Cons (x, to_seq rest)
-let rec of_seq (s : 'a Seq.t) = match s () with Seq.Nil -> [] | Seq.Cons (x, rest) -> x :: of_seq rest
+let rec to_seq l : 'a Seq.t =
+  fun () -> match l with [] -> Seq.Nil | x :: rest -> Seq.Cons (x, to_seq rest)
+
+let rec of_seq (s : 'a Seq.t) =
+  match s () with Seq.Nil -> [] | Seq.Cons (x, rest) -> x :: of_seq rest

@@ -10,7 +10,10 @@ let bindings (Map l) = l
 let cardinal (Map l) = List.length l
 
 let find_opt key (Map l) =
-  let rec look = function [] -> None | (k, value) :: rest -> if Ord.compare key k = 0 then Some value else look rest in
+  let rec look = function
+    | [] -> None
+    | (k, value) :: rest -> if Ord.compare key k = 0 then Some value else look rest
+  in
   look l
 
 let find key map = Internal.found (find_opt key map)
@@ -22,7 +25,8 @@ let update key change (Map l) =
     | [] -> before [] (change None)
     | ((k, value) as binding) :: rest as l ->
         let c = Ord.compare key k in
-        if c > 0 then binding :: go rest else if c = 0 then before rest (change (Some value)) else before l (change None)
+        if c > 0 then binding :: go rest
+        else if c = 0 then before rest (change (Some value)) else before l (change None)
   in
   Map (go l)
 
@@ -33,15 +37,22 @@ let fold f (Map l) total = List.fold_left (fun total (key, value) -> f key value
 let for_all holds (Map l) = List.for_all (fun (key, value) -> holds key value) l
 let exists holds (Map l) = List.exists (fun (key, value) -> holds key value) l
 let filter holds (Map l) = Map (List.filter (fun (key, value) -> holds key value) l)
-let filter_map f (Map l) = Map (List.filter_map (fun (key, value) -> Option.map (fun v -> (key, v)) (f key value)) l)
-let partition holds (Map l) = let yes, no = List.partition (fun (key, value) -> holds key value) l in (Map yes, Map no)
+
+let filter_map f (Map l) =
+  Map (List.filter_map (fun (key, value) -> Option.map (fun v -> (key, v)) (f key value)) l)
+
+let partition holds (Map l) =
+  let yes, no = List.partition (fun (key, value) -> holds key value) l in (Map yes, Map no)
+
 let mapi f (Map l) = Map (List.map (fun (key, value) -> (key, f key value)) l)
 let map f m = mapi (fun _ value -> f value) m
 
 let union combine first second =
   fold (fun key b -> update key (function Some a -> combine key a b | None -> Some b)) second first
 
-let equal same (Map a) (Map b : 'a t) = List.equal (fun (k, (x : 'a)) (l, y) -> Ord.compare k l = 0 && same x y) a b
+let equal same (Map a) (Map b : 'a t) =
+  List.equal (fun (k, (x : 'a)) (l, y) -> Ord.compare k l = 0 && same x y) a b
+
 let min_binding_opt (Map l) = match l with [] -> None | binding :: _ -> Some binding
 let max_binding_opt (Map l) = min_binding_opt (Map (List.rev l))
 let min_binding map = Internal.found (min_binding_opt map)

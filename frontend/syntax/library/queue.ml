@@ -19,7 +19,10 @@ let is_empty q = q.oldest_first = []
 let length q = List.length q.oldest_first
 let iter f q = List.iter f q.oldest_first
 let fold f total q = List.fold_left f total q.oldest_first
-let transfer source target = target.oldest_first <- target.oldest_first @ source.oldest_first; clear source
+
+let transfer source target =
+  target.oldest_first <- target.oldest_first @ source.oldest_first; clear source
+
 let to_seq q = List.to_seq q.oldest_first
 let add_seq q more = Seq.iter (fun x -> add x q) more
 let of_seq all = { oldest_first = List.of_seq all }

@@ -21,7 +21,10 @@ let equal ~ok ~error (a : ('a, 'e) t) (b : ('a, 'e) t) =
   match a, b with Ok x, Ok y -> ok x y | Error x, Error y -> error x y | _ -> false
 
 let compare ~ok ~error (a : ('a, 'e) t) (b : ('a, 'e) t) =
-  match a, b with Ok x, Ok y -> ok x y | Error x, Error y -> error x y | _ -> if is_ok a then -1 else 1
+  match a, b with
+  | Ok x, Ok y -> ok x y
+  | Error x, Error y -> error x y
+  | _ -> if is_ok a then -1 else 1
 
 let to_option = function Error _ -> None | Ok x -> Some x
 let to_list result = Option.to_list (to_option result)

@@ -108,7 +108,10 @@ external string_of_int : int -> string = "%string_of_int"
 external string_of_float : float -> string = "%string_of_float"
 let string_of_bool b = if b then "true" else "false"
 let bool_of_string_opt = function "true" -> Some true | "false" -> Some false | _ -> None
-let bool_of_string s = match bool_of_string_opt s with Some b -> b | None -> invalid_arg "bool_of_string"
+
+let bool_of_string s =
+  match bool_of_string_opt s with Some b -> b | None -> invalid_arg "bool_of_string"
+
 let int_of_string_opt s = Internal.parse_int s
 let int_of_string s = match Internal.parse_int s with Some n -> n | None -> failwith "int_of_string"
 

@@ -13,26 +13,37 @@ let empty = ""
 let make n c = if n < 0 then invalid_arg "Bytes.create" else Internal.repeat n c
 
 let init n f =
-  if n < 0 then invalid_arg "Bytes.create" else Internal.concat_init n (fun i -> Internal.string_of_char (f i))
+  if n < 0 then invalid_arg "Bytes.create"
+  else Internal.concat_init n (fun i -> Internal.string_of_char (f i))
 
 let sub s start count =
   if Internal.outside start count (length s) then invalid_arg "String.sub / Bytes.sub"
   else Internal.substring s start count
 
-let rec concat separator = function [] -> "" | [ s ] -> s | s :: rest -> s ^ separator ^ concat separator rest
+let rec concat separator = function
+  | [] -> ""
+  | [ s ] -> s
+  | s :: rest -> s ^ separator ^ concat separator rest
 
-let starts_with ~prefix s = length prefix <= length s && Internal.substring s 0 (length prefix) = prefix
+let starts_with ~prefix s =
+  length prefix <= length s && Internal.substring s 0 (length prefix) = prefix
 
 let ends_with ~suffix s =
-  length suffix <= length s && Internal.substring s (length s - length suffix) (length suffix) = suffix
+  let start = length s - length suffix in
+  start >= 0 && Internal.substring s start (length suffix) = suffix
 
 let iteri (f : int -> char -> unit) s = for i = 0 to length s - 1 do f i (Internal.char_at s i) done
 let iter (f : char -> unit) s = for i = 0 to length s - 1 do f (Internal.char_at s i) done
-let mapi f s = Internal.concat_init (length s) (fun i -> Internal.string_of_char (f i (Internal.char_at s i)))
+
+let mapi f s =
+  Internal.concat_init (length s) (fun i -> Internal.string_of_char (f i (Internal.char_at s i)))
+
 let map f s = mapi (fun _ c -> f c) s
 
 let fold_left f total s =
-  let rec from i total = if i >= length s then total else from (i + 1) (f total (Internal.char_at s i)) in
+  let rec from i total =
+    if i >= length s then total else from (i + 1) (f total (Internal.char_at s i))
+  in
   from 0 total
 
 let fold_right f s total =
@@ -76,7 +87,9 @@ let split_on_char separator s =
   from 0
 
 let trim s =
-  let blank i = match Internal.char_at s i with ' ' | '\012' | '\n' | '\r' | '\t' -> true | _ -> false in
+  let blank i =
+    match Internal.char_at s i with ' ' | '\012' | '\n' | '\r' | '\t' -> true | _ -> false
+  in
   let rec between start stop =
     if start >= stop then ""
     else if blank start then between (start + 1) stop
@@ -85,13 +98,17 @@ let trim s =
   in
   between 0 (length s)
 
-let escaped s = Internal.concat_init (length s) (fun i -> Internal.escape '"' (Internal.char_at s i))
+let escaped s =
+  Internal.concat_init (length s) (fun i -> Internal.escape '"' (Internal.char_at s i))
+
 let uppercase_ascii s = map Char.uppercase_ascii s
 let lowercase_ascii s = map Char.lowercase_ascii s
 let capitalize_ascii s = mapi (fun i c -> if i = 0 then Char.uppercase_ascii c else c) s
 let uncapitalize_ascii s = mapi (fun i c -> if i = 0 then Char.lowercase_ascii c else c) s
 
-let to_seqi s = Seq.unfold (fun i -> if i < length s then Some ((i, Internal.char_at s i), i + 1) else None) 0
+let to_seqi s =
+  Seq.unfold (fun i -> if i < length s then Some ((i, Internal.char_at s i), i + 1) else None) 0
+
 let to_seq s = Seq.map snd (to_seqi s)
 let of_seq chars = Seq.fold_left (fun s c -> s ^ Internal.string_of_char c) "" chars
 

@@ -316,7 +316,11 @@ impl<'a> Elaborator<'a> {
         let (name, parameters, ours) =
             (declaration.name, declaration.parameters, declaration.constructors.clone());
         let theirs = self.types().constructors_of(original).to_vec();
-        let same = matches!(self.types().shape(original), Shape::Named(_, arguments) if arguments == parameters)
+        let same_parameters = match self.types().shape(original) {
+            Shape::Named(_, arguments) => arguments == parameters,
+            _ => false,
+        };
+        let same = same_parameters
             && ours.len() == theirs.len()
             && ours
                 .iter()

@@ -27,11 +27,11 @@ macro_rules! modules {
 
 /// The first is always open, and the last only for the library itself.
 const MODULES: &[(&str, &str)] = modules![
-    "Stdlib": "stdlib", "Array": "array", "Bool": "bool", "Buffer": "buffer", "Bytes": "bytes", "Char": "char",
-    "Either": "either", "Float": "float", "Fun": "fun", "Hashtbl": "hashtbl", "Int": "int",
-    "Lazy": "lazy", "List": "list", "Map": "ordered", "Option": "option", "Printf": "printf", "Queue": "queue", "Random": "random",
-    "Result": "result", "Seq": "seq", "Set": "ordered", "Stack": "stack", "String": "string", "Sys": "sys",
-    "Internal": "internal",
+    "Stdlib": "stdlib", "Array": "array", "Bool": "bool", "Buffer": "buffer", "Bytes": "bytes",
+    "Char": "char", "Either": "either", "Float": "float", "Fun": "fun", "Hashtbl": "hashtbl",
+    "Int": "int", "Lazy": "lazy", "List": "list", "Map": "ordered", "Option": "option",
+    "Printf": "printf", "Queue": "queue", "Random": "random", "Result": "result", "Seq": "seq",
+    "Set": "ordered", "Stack": "stack", "String": "string", "Sys": "sys", "Internal": "internal",
 ];
 /// The bodies of `Map.Make` and `Set.Make`.
 const FUNCTORS: &[(&str, &str)] = modules!["Map": "map", "Set": "set"];
@@ -48,7 +48,8 @@ const ABSENT_MODULES: &str = "Arg ArrayLabels Atomic Bigarray BytesLabels Callba
     StringLabels Uchar Unit Weak";
 
 /// The rest of `Stdlib`'s types.
-const ABSENT_TYPES: &str = "bytes floatarray format format4 format6 fpclass in_channel int32 int64 lazy_t nativeint open_flag";
+const ABSENT_TYPES: &str = "bytes floatarray format format4 format6 fpclass in_channel \
+    int32 int64 lazy_t nativeint open_flag";
 
 /// Starts the comment that lists the values of a module that the model leaves out. They are in
 /// scope all the same, so that they hide what they would hide in OCaml.
