@@ -23,7 +23,8 @@ const SHAPES: &str = "
     never { never() => never() }";
 
 fn read(definitions: &str, formula: &str, model: &str) -> (Query, Snapshot) {
-    let [definitions, formula, model] = [definitions, formula, model].map(|it| Text::new(0, it.as_bytes()));
+    let [definitions, formula, model] =
+        [definitions, formula, model].map(|it| Text::new(0, it.as_bytes()));
     let snapshot = read_model(model).unwrap();
     (Library::read(definitions).unwrap().query(formula, &snapshot).unwrap(), snapshot)
 }
@@ -67,13 +68,33 @@ fn definitions_are_classified() {
 fn a_failure_names_its_cell_or_constraint() {
     let model = |heap| format!("([p |-> 0x1, q |-> 0x2], [{heap}])");
     for (formula, heap, message) in [
-        ("list(p)", "0x1 |-> (0x2)", "in list(0x2), `x->n'`, where x = 0x2, needs a cell at 0x2, but there is none"),
-        ("list(p)", "0x1 |-> (0x1)", "in list(0x1), `x->n'`, where x = 0x1, needs the cell at 0x1, which another atom owns"),
-        ("list(p)", "0x1 |-> (0x0, 7)", "in list(0x1), `x->n'`, where x = 0x1, does not fit the cell 0x1 |-> (nil, 7)"),
+        (
+            "list(p)",
+            "0x1 |-> (0x2)",
+            "in list(0x2), `x->n'`, where x = 0x2, needs a cell at 0x2, but there is none",
+        ),
+        (
+            "list(p)",
+            "0x1 |-> (0x1)",
+            "in list(0x1), `x->n'`, where x = 0x1, needs the cell at 0x1, which another atom owns",
+        ),
+        (
+            "list(p)",
+            "0x1 |-> (0x0, 7)",
+            "in list(0x1), `x->n'`, where x = 0x1, does not fit the cell 0x1 |-> (nil, 7)",
+        ),
         ("list(p)", "0x1 |-> (0x0), 0x5 |-> (0x0)", "the cell 0x5 |-> (nil) is left over"),
-        ("chain(p,q)", "0x1 |-> (0x2), 0x5 |-> (0x0), 0x6 |-> (0x0)", "the cell 0x5 |-> (nil) is left over, with 1 more"),
+        (
+            "chain(p,q)",
+            "0x1 |-> (0x2), 0x5 |-> (0x0), 0x6 |-> (0x0)",
+            "the cell 0x5 |-> (nil) is left over, with 1 more",
+        ),
         ("p->n' * n'!=q", "0x1 |-> (0x2)", "`n'!=q`, where n' = 0x2, q = 0x2, is false"),
-        ("join(p,q)", "0x1 |-> (0x3)", "`join(p,q)`, where p = 0x1, q = 0x2, holds of no part of the cells that remain"),
+        (
+            "join(p,q)",
+            "0x1 |-> (0x3)",
+            "`join(p,q)`, where p = 0x1, q = 0x2, holds of no part of the cells that remain",
+        ),
         ("join(p,q)", "0x1 |-> (0x2), 0x5 |-> (0x0)", "the cell 0x5 |-> (nil) is left over"),
     ] {
         assert_eq!(fastest(formula, &model(heap)).as_deref(), Some(message), "{formula} on {heap}");
@@ -111,7 +132,10 @@ fn long_lists_are_checked_forwards_and_backwards() {
 #[test]
 fn backtracking_remembers_failures() {
     let heap = (1..=12).map(|cell| format!("{cell:#x} |-> (0x0)")).join(",");
-    assert!(fastest("any() * x'->y',y' \\/ any()", &format!("([], [{heap}, 0x99 |-> (1,2)])")).is_some());
+    assert!(
+        fastest("any() * x'->y',y' \\/ any()", &format!("([], [{heap}, 0x99 |-> (1,2)])"))
+            .is_some()
+    );
 }
 
 /// The least fixed point by its definition, over every assignment of the values that there are and
@@ -126,19 +150,28 @@ fn brute_force(query: &Query, snapshot: &Snapshot, extent: Extent) -> bool {
         let arity = definition.parameters.len();
         for rule in &definition.rules {
             for values in repeat_n(0..domain, arity + rule.locals.len()).multi_cartesian_product() {
-                let of = |term: &Term| term.as_var().map_or(NIL.index(), |var| values[var.id as usize]);
+                let of =
+                    |term: &Term| term.as_var().map_or(NIL.index(), |var| values[var.id as usize]);
                 let cells = rule.body.cells.iter().try_fold(0, |owned, cell| {
                     let is_it = |found: &CellId| {
                         let fields = snapshot.fields(*found).iter().map(|value| value.index());
-                        snapshot.address(*found) == of(&cell.address) && fields.eq(cell.fields.iter().map(of))
+                        snapshot.address(*found) == of(&cell.address)
+                            && fields.eq(cell.fields.iter().map(of))
                     };
                     disjoint(owned, 1 << snapshot.cells().find(is_it)?.index())
                 });
                 let Some(cells) = cells else { continue };
                 let numbers = values.iter().map(|value| Value::Int((*value).into())).collect_vec();
-                if rule.body.pure.iter().all(|fact| fact.evaluate(&numbers) == Some(Value::Bool(true))) {
+                if rule
+                    .body
+                    .pure
+                    .iter()
+                    .all(|fact| fact.evaluate(&numbers) == Some(Value::Bool(true)))
+                {
                     let calls = rule.body.instances.iter();
-                    let calls = calls.map(|call| (call.shape.index(), call.arguments.iter().map(of).collect_vec()));
+                    let calls = calls.map(|call| {
+                        (call.shape.index(), call.arguments.iter().map(of).collect_vec())
+                    });
                     ground.push((shape, values[..arity].to_vec(), cells, calls.collect_vec()));
                 }
             }
@@ -148,8 +181,12 @@ fn brute_force(query: &Query, snapshot: &Snapshot, extent: Extent) -> bool {
         let before = facts.len();
         for (shape, arguments, cells, calls) in &ground {
             let parts = calls.iter().fold(vec![*cells], |parts, (shape, arguments)| {
-                let found = facts.range((*shape, arguments.clone(), 0)..=(*shape, arguments.clone(), u32::MAX));
-                found.cartesian_product(parts).filter_map(|(fact, part)| disjoint(fact.2, part)).collect()
+                let found = facts
+                    .range((*shape, arguments.clone(), 0)..=(*shape, arguments.clone(), u32::MAX));
+                found
+                    .cartesian_product(parts)
+                    .filter_map(|(fact, part)| disjoint(fact.2, part))
+                    .collect()
             });
             facts.extend(parts.into_iter().map(|part| (*shape, arguments.clone(), part)));
         }
@@ -159,7 +196,8 @@ fn brute_force(query: &Query, snapshot: &Snapshot, extent: Extent) -> bool {
     }
     let stack = query.arguments.iter().copied().map(ValueId::index).collect_vec();
     facts.iter().any(|(shape, arguments, part)| {
-        let is_enough = extent == Extent::Part || part.count_ones() as usize == snapshot.cells().len();
+        let is_enough =
+            extent == Extent::Part || part.count_ones() as usize == snapshot.cells().len();
         *shape == query.formula.index() && *arguments == stack && is_enough
     })
 }
@@ -173,7 +211,8 @@ const VARIABLES: [&str; 3] = ["x", "y", "z'"];
 fn random_case(random: &mut Rng, guard: &str) -> String {
     let mut atoms = vec![guard.to_owned()];
     for _ in 0..random.usize(..4) {
-        let [a, b, c] = [(); 3].map(|()| VARIABLES.get(random.usize(..4)).copied().unwrap_or("nil"));
+        let [a, b, c] =
+            [(); 3].map(|()| VARIABLES.get(random.usize(..4)).copied().unwrap_or("nil"));
         atoms.push(match random.u8(..9) {
             0 => format!("{a}={b}"),
             1 => format!("{a}!={b}"),
@@ -193,7 +232,9 @@ fn random_model(random: &mut Rng) -> String {
     let mut value = || format!("{:#x}", random.usize(..=cells));
     let stack = format!("x |-> {}, y |-> {}", value(), value());
     let fields = |cell| repeat_n((), if cell == 3 { 2 } else { 1 }).map(|()| value()).join(",");
-    let heap = (1..=cells).zip((1..=cells).map(fields)).map(|(cell, fields)| format!("{cell:#x} |-> ({fields})"));
+    let heap = (1..=cells)
+        .zip((1..=cells).map(fields))
+        .map(|(cell, fields)| format!("{cell:#x} |-> ({fields})"));
     format!("([{stack}], [{}])", heap.format(","))
 }
 
@@ -205,14 +246,17 @@ fn the_algorithms_agree_with_brute_force() {
     for _ in 0..900 {
         let blocks = ["P", "Q"].map(|name| {
             let guards = [["emp"; 2], ["x=y", "x!=y"], ["x=nil", "x->z'"]][random.usize(..3)];
-            let rules = guards.map(|guard| format!("{} => {name}(x,y)", random_case(&mut random, guard)));
+            let rules =
+                guards.map(|guard| format!("{} => {name}(x,y)", random_case(&mut random, guard)));
             format!("{name} {{ {} }}", rules.join(" | "))
         });
-        let formula = ["P(x,y)", "P(x,z') * Q(z',y)", "Q(y,x) \\/ x->z' * P(z',y)"][random.usize(..3)];
+        let formula =
+            ["P(x,y)", "P(x,z') * Q(z',y)", "Q(y,x) \\/ x->z' * P(z',y)"][random.usize(..3)];
         let (definitions, model) = (blocks.join(";"), random_model(&mut random));
         let (query, snapshot) = read(&definitions, formula, &model);
         let extent = if random.bool() { Extent::Whole } else { Extent::Part };
-        let (holds, found) = (brute_force(&query, &snapshot, extent), faults(&query, &snapshot, extent));
+        let (holds, found) =
+            (brute_force(&query, &snapshot, extent), faults(&query, &snapshot, extent));
         let agrees = found.iter().all(|fault| fault.is_none() == holds);
         assert!(agrees, "{definitions}\n{formula}\n{model} {extent:?}\n{found:?}");
         tally[found.len() - 1][usize::from(holds)] += 1;
@@ -227,14 +271,16 @@ fn the_algorithms_agree_on_larger_heaps() {
     for _ in 0..300 {
         let cells = random.usize(1..8);
         let heap = (1..=cells).map(|cell| {
-            let next = if random.u8(..8) == 0 { random.usize(..=cells) } else { (cell + 1) % (cells + 1) };
+            let next =
+                if random.u8(..8) == 0 { random.usize(..=cells) } else { (cell + 1) % (cells + 1) };
             format!("{cell:#x} |-> ({next:#x})")
         });
         let heap = heap.collect_vec().join(",");
         let model = format!("([p |-> 0x1, q |-> {:#x}], [{heap}])", random.usize(..=cells));
         let [path, segments @ ..] = ["path", "chain", "back", "join"].map(|name| {
             let (query, snapshot) = read(SHAPES, &format!("{name}(p,q) * list(q)"), &model);
-            let mut verdicts = faults(&query, &snapshot, Extent::Whole).into_iter().map(|fault| fault.is_none());
+            let mut verdicts =
+                faults(&query, &snapshot, Extent::Whole).into_iter().map(|fault| fault.is_none());
             verdicts.all_equal_value().unwrap_or_else(|_| panic!("{name} on {model}"))
         });
         assert!(segments.iter().all(|holds| *holds == path), "{model}");

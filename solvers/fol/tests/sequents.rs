@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use fastrand::Rng;
-use hornpipe_check::fol::{check_counter_model, check_proof};
 use hornpipe_check::ProofError;
+use hornpipe_check::fol::{check_counter_model, check_proof};
 use hornpipe_logic::fol::{Atom, Outcome, Predicate, Problem, Proof, Rule, Term, fresh_ids};
 use hornpipe_logic::{ProofEdge, ProofNode, TracePair};
 use hornpipe_syntax::cyclist::{Library, Text};
@@ -21,7 +21,10 @@ const TWINS: &[(&str, &str)] = &[
     ("Even(x) & Odd(x) |- false", "Even(x) & Odd(s(x)) |- false"),
     ("Nat(x) |- Sum(x,0,x)", "Nat(x) |- Sum(x,x,x)"),
     ("Sum(x,y,z) |- Sum(y,x,z)", "Sum(x,y,z) |- Sum(z,x,y)"),
-    ("Sum(x,y,a) & Sum(a,z,c) & Sum(y,z,b) |- Sum(x,b,c)", "Sum(x,y,a) & Sum(a,z,c) & Sum(y,z,b) |- Sum(y,b,c)"),
+    (
+        "Sum(x,y,a) & Sum(a,z,c) & Sum(y,z,b) |- Sum(x,b,c)",
+        "Sum(x,y,a) & Sum(a,z,c) & Sum(y,z,b) |- Sum(y,b,c)",
+    ),
     ("Sum(x,y,a) & Sum(x,y,b) |- a=b", "Le(x,a) & Le(x,b) |- a=b"),
     ("Sum(x,y,a) & Sum(y,x,b) |- a=b", "Sum(x,y,a) & Sum(y,y,b) |- a=b"),
     ("Nat(x) & Nat(y) |- Sum(x,y,z')", "Nat(x) & Nat(y) |- Sum(x,z',y)"),
@@ -31,8 +34,14 @@ const TWINS: &[(&str, &str)] = &[
     ("Nat(x) & Nat(y) |- Le(x,y) \\/ Le(y,x)", "Nat(x) & Nat(y) |- Le(s(x),y) \\/ Le(s(y),x)"),
     ("Nat(x) & Nat(y) |- x=y \\/ x!=y", "Nat(x) & Nat(y) |- x!=y"),
     ("List(l) |- Append(l,nil,l)", "List(l) |- Append(l,l,l)"),
-    ("Append(a,b,c) & Length(a,m) & Length(b,n) & Length(c,k) |- Sum(m,n,k)", "Append(a,b,c) & Length(a,m) & Length(c,k) |- Sum(m,m,k)"),
-    ("Append(a,b,c) & Member(x,c) |- Member(x,a) \\/ Member(x,b)", "Append(a,b,c) & Member(x,c) |- Member(x,a)"),
+    (
+        "Append(a,b,c) & Length(a,m) & Length(b,n) & Length(c,k) |- Sum(m,n,k)",
+        "Append(a,b,c) & Length(a,m) & Length(c,k) |- Sum(m,m,k)",
+    ),
+    (
+        "Append(a,b,c) & Member(x,c) |- Member(x,a) \\/ Member(x,b)",
+        "Append(a,b,c) & Member(x,c) |- Member(x,a)",
+    ),
     ("Member(x,l) & Absent(y,l) |- x!=y", "Member(x,l) & Member(y,l) |- x!=y"),
     ("Ack(x,y,z) |- Nat(z)", "Ack(x,y,z) |- Odd(z)"),
     ("Loop(x) \\/ Climb(x) |- false", "Nat(x) |- Loop(x) \\/ Climb(x)"),
@@ -41,7 +50,10 @@ const TWINS: &[(&str, &str)] = &[
 ];
 
 fn read(goal: &str) -> Problem {
-    Library::read(Text::new(0, THEORY.as_bytes())).unwrap().problem(Text::new(1, goal.as_bytes())).unwrap()
+    Library::read(Text::new(0, THEORY.as_bytes()))
+        .unwrap()
+        .problem(Text::new(1, goal.as_bytes()))
+        .unwrap()
 }
 
 fn decide(problem: &Problem, time: Duration) -> Outcome {
@@ -61,7 +73,9 @@ fn proof_of(problem: &Problem) -> Proof {
 fn theorems_are_proved_and_their_twins_refuted() {
     let mut missed = Vec::new();
     for (theorem, twin) in TWINS {
-        missed.extend((!matches!(decide(&read(theorem), AMPLE), Outcome::Proved(_))).then_some(theorem));
+        missed.extend(
+            (!matches!(decide(&read(theorem), AMPLE), Outcome::Proved(_))).then_some(theorem),
+        );
         missed.extend((!matches!(decide(&read(twin), AMPLE), Outcome::Refuted(_))).then_some(twin));
     }
     assert!(missed.is_empty(), "{missed:#?}");
@@ -84,7 +98,11 @@ fn a_sequent_does_not_prove_itself() {
 
 #[test]
 fn damaged_proofs_are_rejected() {
-    for goal in ["Sum(x,y,z) |- Sum(y,x,z)", "Nat(x) |- Even(x) \\/ Odd(x)", "Nat(x) & Nat(y) |- Sum(x,y,z')"] {
+    for goal in [
+        "Sum(x,y,z) |- Sum(y,x,z)",
+        "Nat(x) |- Even(x) \\/ Odd(x)",
+        "Nat(x) & Nat(y) |- Sum(x,y,z')",
+    ] {
         let problem = read(goal);
         let proof = proof_of(&problem);
         let rejects = |what: &str, damage: &dyn Fn(&mut Proof)| {
@@ -126,7 +144,8 @@ fn damaged_counter_models_are_rejected() {
     damaged[0].values = zero.to_vec();
     damaged[1].values = vec![Term::Var(0)];
     damaged[2].facts.remove(0);
-    damaged[3].refutation.nodes[0].rule = Rule::Derive { case: 0, witnesses: vec![], facts: vec![] };
+    damaged[3].refutation.nodes[0].rule =
+        Rule::Derive { case: 0, witnesses: vec![], facts: vec![] };
     assert!(damaged.iter().all(|model| check_counter_model(&problem, model).is_err()));
 }
 
@@ -164,7 +183,10 @@ fn least_model(problem: &Problem) -> Facts {
             for production in &definition.productions {
                 for values in assignments(production.variables, LARGE) {
                     if production.body.iter().all(|atom| holds(atom, &values, &facts)) {
-                        facts.insert((relation, production.head.iter().map(|t| value(t, &values)).collect()));
+                        facts.insert((
+                            relation,
+                            production.head.iter().map(|t| value(t, &values)).collect(),
+                        ));
                     }
                 }
             }
@@ -178,7 +200,8 @@ fn is_true_of_small_numbers(problem: &Problem) -> bool {
     assignments(free, SMALL).all(|values| {
         let is_met = |case: &Vec<Atom>| {
             assignments(fresh_ids(case).1, LARGE).any(|more| {
-                case.iter().all(|atom| holds(&atom.open(free), &[&values[..], &more].concat(), &facts))
+                case.iter()
+                    .all(|atom| holds(&atom.open(free), &[&values[..], &more].concat(), &facts))
             })
         };
         !problem.goal.left.iter().any(is_met) || problem.goal.right.iter().any(is_met)
@@ -208,7 +231,8 @@ fn nothing_false_of_small_numbers_is_proved() {
     let (mut proved, mut refuted) = (0, 0);
     for _ in 0..200 {
         let left = random_case(&mut random, 2, &["x", "y", "x", "y", "s(x)", "s(y)"]);
-        let cases = (0..random.usize(1..3)).map(|_| random_case(&mut random, 2, &["x", "y", "0", "s(x)", "e'"]));
+        let cases = (0..random.usize(1..3))
+            .map(|_| random_case(&mut random, 2, &["x", "y", "0", "s(x)", "e'"]));
         let goal = format!("Nat(x) & Nat(y) & {left} |- {}", cases.collect_vec().join(" \\/ "));
         let problem = read(&goal);
         match decide(&problem, Duration::from_millis(200)) {
@@ -221,7 +245,9 @@ fn nothing_false_of_small_numbers_is_proved() {
                 assert!(!is_small || !is_true_of_small_numbers(&problem), "{goal}");
                 refuted += 1;
             }
-            Outcome::Unknown(cause) => assert!(!cause.to_string().contains("check"), "{goal}: {cause}"),
+            Outcome::Unknown(cause) => {
+                assert!(!cause.to_string().contains("check"), "{goal}: {cause}")
+            }
         }
     }
     assert!(proved >= 20 && refuted >= 20, "{proved} proved, {refuted} refuted");
