@@ -7,6 +7,7 @@ use std::time::Instant;
 use hornpipe_chc::{Statistics, Strategy};
 use hornpipe_core::Program;
 use hornpipe_core::interpret::Witness;
+use hornpipe_heap::HornSolver;
 use hornpipe_logic::hochc::Form;
 use hornpipe_logic::{Cause, CheckId, Diagnostic, HornOutcome, Name, Outcome, System, smtlib};
 use hornpipe_syntax::{Options, Source};
@@ -85,7 +86,12 @@ pub enum Finding {
 pub type Reply = Result<Answer, Cause>;
 
 impl Goal {
-    pub(super) fn answer(&self, deadline: Instant, report: impl Fn(Finding)) -> Answer {
+    pub(super) fn answer(
+        &self,
+        deadline: Instant,
+        report: impl Fn(Finding),
+        horn: HornSolver,
+    ) -> Answer {
         match self {
             Self::Compile(files, options) => {
                 Answer::Program(hornpipe_syntax::compile(files, options).map(Arc::new))
@@ -109,7 +115,9 @@ impl Goal {
                 let found = |witness| report(Finding::Failure(witness));
                 Answer::Searched(verify::search_runs(program, checks, deadline, found))
             }
-            Self::Sequent(sequent, detail) => Answer::Sequent(sequent.answer(*detail, deadline)),
+            Self::Sequent(sequent, detail) => {
+                Answer::Sequent(sequent.answer(*detail, deadline, horn))
+            }
         }
     }
 

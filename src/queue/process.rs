@@ -8,10 +8,10 @@ use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
 
-use hornpipe_logic::Cause;
+use hornpipe_logic::{Cause, HornOutcome};
 
 use super::serve::{Start, serve_from};
-use super::wire::{self, Budget, Message};
+use super::wire::{self, Budget, Message, Question};
 use super::{Answer, Finding, Reply};
 
 /// The argument that asks a program to be a worker. It carries the version, as the protocol is
@@ -66,8 +66,14 @@ impl Worker {
     }
 
     /// Sends an encoded goal and waits for the answer. An error means that the worker is gone.
-    pub(super) fn ask(&mut self, budget: Budget, goal: &[u8], notice: impl Fn(Finding)) -> Reply {
-        self.converse(budget, goal, notice).map_err(|error| match self.end() {
+    pub(super) fn ask(
+        &mut self,
+        budget: Budget,
+        goal: &[u8],
+        notice: impl Fn(Finding),
+        solve: impl Fn(Question) -> HornOutcome,
+    ) -> Reply {
+        self.converse(budget, goal, notice, solve).map_err(|error| match self.end() {
             Some(status) if status.code() == Some(wire::OUT_OF_MEMORY) => Cause::OutOfMemory,
             Some(status) => Cause::Crashed(status.to_string()),
             None => Cause::Crashed(error.to_string()),
@@ -79,12 +85,14 @@ impl Worker {
         budget: Budget,
         goal: &[u8],
         notice: impl Fn(Finding),
+        solve: impl Fn(Question) -> HornOutcome,
     ) -> io::Result<Answer> {
         wire::send(&self.socket, &budget)?;
         (&self.socket).write_all(goal)?;
         loop {
             match wire::receive(&self.socket)? {
                 Message::Finding(finding) => notice(finding),
+                Message::Question(question) => wire::send(&self.socket, &solve(question))?,
                 Message::Answer(answer) => return Ok(answer),
             }
         }

@@ -6,10 +6,10 @@ use std::os::unix::net::UnixStream;
 use std::sync::{Arc, Mutex, mpsc};
 use std::time::{Duration, Instant};
 
-use hornpipe_logic::Cause;
+use hornpipe_logic::{Cause, HornOutcome, Outcome};
 
 use super::process::Worker;
-use super::wire::{self, Budget};
+use super::wire::{self, Budget, Question};
 use super::{Agenda, FAREWELL, Finding, Goal, Obligation, Queue, Remembered, Reply, locked};
 use crate::limits::{Limits, no_thread, roomy_thread};
 
@@ -48,6 +48,7 @@ struct Running<Purpose> {
 /// What the thread that waits on a worker sends back.
 enum Event {
     Found(Finding),
+    Asked(Question, mpsc::Sender<HornOutcome>),
     Finished { number: usize, reply: Reply, worker: Worker },
 }
 
@@ -76,6 +77,7 @@ impl Queue {
             let wait = due.saturating_duration_since(Instant::now());
             match events.recv_timeout(wait.min(head_start.unwrap_or(SLOT_POLL))) {
                 Ok(Event::Found(finding)) => race.agenda.notice(finding),
+                Ok(Event::Asked(question, asker)) => drop(asker.send(race.solve(question))),
                 Ok(Event::Finished { number, reply, worker }) => race.finish(number, reply, worker),
                 Err(_) => {}
             }
@@ -132,12 +134,27 @@ impl<A: Agenda> Race<'_, A> {
         roomy_thread()
             .spawn(move || {
                 let notice = |finding| drop(sender.send(Event::Found(finding)));
-                let reply =
-                    recall_or_ask(&remembered, &goal, |goal| worker.ask(budget, goal, notice));
+                let solve = |question| {
+                    let (asker, outcome) = mpsc::channel();
+                    sender.send(Event::Asked(question, asker)).ok();
+                    outcome.recv().unwrap_or(Outcome::Unknown(Cause::Timeout))
+                };
+                let reply = recall_or_ask(&remembered, &goal, |goal| {
+                    worker.ask(budget, goal, notice, solve)
+                });
                 sender.send(Event::Finished { number, reply, worker }).ok();
             })
             .map_err(no_thread)?;
         Ok(line)
+    }
+
+    /// Races the Horn engine's strategies while the worker that asked waits.
+    fn solve(&mut self, Question { system, time }: Question) -> HornOutcome {
+        let deadline = self.limits.deadline.min(Instant::now() + time);
+        let (outcome, attempts) =
+            crate::solve(self.queue, &system, None, Limits { deadline, ..self.limits });
+        self.attempts.extend(attempts);
+        outcome
     }
 
     fn finish(&mut self, number: usize, reply: Reply, worker: Worker) {

@@ -7,7 +7,9 @@ use std::sync::Once;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Instant;
 
-use super::wire::{self, Budget, Message};
+use hornpipe_logic::{Cause, Outcome, System};
+
+use super::wire::{self, Budget, Message, Question};
 use super::{Goal, heap};
 use crate::limits::{MEMORY_POLL, roomy_thread, uses_more_than};
 
@@ -70,7 +72,15 @@ fn answer_one(socket: &UnixStream, memory: &AtomicU64) -> io::Result<()> {
     }
     // If a finding cannot be sent, neither can the answer.
     let report = |finding| drop(wire::send(socket, &Message::Finding(finding)));
-    wire::send(socket, &Message::Answer(goal.answer(deadline, report)))
+    let mut solve = |system: &System, deadline: Instant| {
+        let time = deadline.saturating_duration_since(Instant::now());
+        let asked = wire::send(
+            socket,
+            &Message::Question(Question { system: system.clone().into(), time }),
+        );
+        asked.and_then(|()| wire::receive(socket)).unwrap_or(Outcome::Unknown(Cause::Timeout))
+    };
+    wire::send(socket, &Message::Answer(goal.answer(deadline, report, &mut solve)))
 }
 
 /// Ends the process, whatever its engine is doing, when the queue hangs up or memory runs out.

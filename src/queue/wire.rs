@@ -1,11 +1,14 @@
 //! The worker protocol. Each message is a length followed by that many bytes of `postcard`.
 //!
 //! The queue sends a [`Budget`] and a [`Goal`](super::Goal); the worker sends any number of
-//! findings and one answer, and waits for more. Closing the socket ends the worker at once.
+//! findings and questions, then one answer, and waits for more. After a question it waits for the
+//! outcome. Closing the socket ends the worker at once.
 
 use std::io::{self, Read, Write};
+use std::sync::Arc;
 use std::time::Duration;
 
+use hornpipe_logic::System;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -21,10 +24,18 @@ pub(super) struct Budget {
     pub(super) memory: u64,
 }
 
+/// Horn clauses that an engine puts on the queue in mid-search.
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct Question {
+    pub(super) system: Arc<System>,
+    pub(super) time: Duration,
+}
+
 /// What a worker sends.
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) enum Message {
     Finding(Finding),
+    Question(Question),
     Answer(Answer),
 }
 

@@ -7,6 +7,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use hornpipe_heap::HornSolver;
 use hornpipe_logic::heap::Entailment;
 use hornpipe_logic::{Cause, Outcome, fol};
 use serde::{Deserialize, Serialize};
@@ -41,11 +42,11 @@ pub type Verdict = Outcome<ProofGraph, CounterModel>;
 
 impl Sequent {
     /// Runs its engine in this process.
-    pub(crate) fn answer(&self, detail: Detail, deadline: Instant) -> Verdict {
+    pub(crate) fn answer(&self, detail: Detail, deadline: Instant, horn: HornSolver) -> Verdict {
         match self {
             Self::Heap(goal) => detail.of(
-                Outcome::<(), _>::Unknown(Cause::GaveUp("the heap engine is not linked".into())),
-                |_| ProofGraph::default(),
+                hornpipe_heap::prove(goal, deadline, horn),
+                |certificate| ProofGraph::new(certificate.show(goal)),
                 |witness| CounterModel::of_heap(goal, witness),
             ),
             Self::FirstOrder(problem) => detail.of(

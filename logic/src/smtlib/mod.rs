@@ -11,7 +11,7 @@ mod script;
 pub mod sexp;
 mod write;
 
-pub use heap::{HeapCommand, is_heap_script, read_heap};
+pub use heap::{is_heap_script, read_heap};
 pub use script::{Command, Problem, Sense, read};
 pub use write::{write_certificate, write_derivation, write_model, write_system, write_term};
 

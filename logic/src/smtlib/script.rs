@@ -11,9 +11,9 @@ use crate::{Binder, CheckId, Clause, ClauseId, Predicate, Sort, Span, System};
 
 /// A command that calls for an answer.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Command {
+pub enum Command<P = Problem> {
     /// `check-sat`, or Z3's `query`.
-    Solve(Problem),
+    Solve(P),
     /// `get-model`, for the latest problem.
     GetModel(Span),
     /// `get-proof`, for the latest problem.
@@ -22,6 +22,19 @@ pub enum Command {
     GetInfo(String),
     /// `echo`, with its string as written, in quotes.
     Echo(String),
+}
+
+impl<P> Command<P> {
+    /// The same command, about a changed problem.
+    pub fn map<Q>(self, change: impl FnOnce(P) -> Q) -> Command<Q> {
+        match self {
+            Self::Solve(problem) => Command::Solve(change(problem)),
+            Self::GetModel(span) => Command::GetModel(span),
+            Self::GetProof(span) => Command::GetProof(span),
+            Self::GetInfo(key) => Command::GetInfo(key),
+            Self::Echo(text) => Command::Echo(text),
+        }
+    }
 }
 
 /// The clauses that are in force at a `check-sat` or a `query`.

@@ -6,27 +6,13 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use self::formula::{Formula, Scope};
+use super::Command;
 use super::Result;
 use super::sexp::{Form, Parser, Sexp};
+use crate::Term;
 use crate::heap::{
     Definitions, Entailment, Heap, Record, RecordId, Role, Rule, Shape, ShapeId, Slot, variable,
 };
-use crate::{Span, Term};
-
-/// A command that calls for an answer.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum HeapCommand {
-    /// `check-sat`. The answer is `unsat` if the entailment holds, and `sat` if it fails.
-    Solve(Entailment),
-    /// `get-model`, for the latest problem.
-    GetModel(Span),
-    /// `get-proof`, for the latest problem.
-    GetProof(Span),
-    /// `get-info`, with its keyword.
-    GetInfo(String),
-    /// `echo`, with its string as written, in quotes.
-    Echo(String),
-}
 
 /// Whether the script is about heaps: it declares one before it asserts anything.
 pub fn is_heap_script(text: &str) -> bool {
@@ -42,20 +28,22 @@ pub fn is_heap_script(text: &str) -> bool {
 }
 
 /// Reads a script about symbolic heaps, up to its `exit`. Spans name `file`.
-pub fn read_heap(text: &str, file: u32) -> Result<Vec<HeapCommand>> {
+///
+/// The answer to a problem is `unsat` if its entailment holds, and `sat` if it fails.
+pub fn read_heap(text: &str, file: u32) -> Result<Vec<Command<Entailment>>> {
     let (mut parser, mut reader) = (Parser::new(text, file), Reader::default());
     let mut commands = Vec::new();
     while let Some(sexp) = parser.expression()? {
         let (name, parts) = sexp.as_call().ok_or_else(|| sexp.error("expected a command"))?;
         commands.push(match (name, parts) {
             ("exit", _) => break,
-            ("check-sat", []) => HeapCommand::Solve(reader.goal(&sexp)?),
-            ("get-model", []) => HeapCommand::GetModel(sexp.span),
-            ("get-proof", []) => HeapCommand::GetProof(sexp.span),
+            ("check-sat", []) => Command::Solve(reader.goal(&sexp)?),
+            ("get-model", []) => Command::GetModel(sexp.span),
+            ("get-proof", []) => Command::GetProof(sexp.span),
             ("get-info", [Sexp { form: Form::Keyword(key), .. }]) => {
-                HeapCommand::GetInfo((*key).into())
+                Command::GetInfo((*key).into())
             }
-            ("echo", [Sexp { form: Form::Text(text), .. }]) => HeapCommand::Echo((*text).into()),
+            ("echo", [Sexp { form: Form::Text(text), .. }]) => Command::Echo((*text).into()),
             _ => {
                 reader.silent_command(&sexp, name, parts)?;
                 continue;
