@@ -19,6 +19,7 @@ pub fn gcd(a: &Int, b: &Int) -> Int {
 }
 
 impl Row {
+    /// Its value at `point`.
     pub fn at(&self, point: &[Int]) -> Int {
         let used = self.coefficients.iter().zip(point).filter(|(c, _)| !c.is_zero());
         used.fold(self.constant.clone(), |sum, (c, x)| sum + c * x)

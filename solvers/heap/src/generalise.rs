@@ -4,6 +4,7 @@ use hornpipe_logic::heap::{Heap, Role, Sequent, nil, variable};
 use hornpipe_logic::{Comparison, Int, Relation, Term, Var};
 use itertools::Itertools;
 
+use crate::models::Test;
 use crate::prover::Prover;
 
 /// Tests say too little of goals with more instances than this on the left.
@@ -111,13 +112,13 @@ impl Prover<'_> {
         }
         let mut lemma = Sequent { outside: Vec::new(), ..goal.clone() };
         lemma.left.pure.clear();
-        if !self.is_plausible(&lemma) {
+        if !self.passes(&lemma) {
             lemma = self.with_fewest_assumptions(goal.clone());
         }
         let mut values = identity(goal.free.len());
-        while let Some(wider) = self.without_a_nil(&lemma) {
+        while let Some((wider, value)) = self.with_fewer_coincidences(&lemma) {
             lemma = wider;
-            values.push(nil());
+            values.push(value.instantiate(&values));
         }
         self.general(&lemma, &values, Vec::new())
     }
@@ -132,41 +133,44 @@ impl Prover<'_> {
                 looser
             });
             let mut versions = [fewer.clone()].into_iter().chain(lowered);
-            lemma = versions.find(|version| self.is_plausible(version)).unwrap_or(lemma);
+            lemma = versions.find(|version| self.passes(version)).unwrap_or(lemma);
         }
         for position in (0..lemma.outside.len()).rev() {
             let mut fewer = lemma.clone();
             fewer.outside.remove(position);
-            if self.is_plausible(&fewer) {
+            if self.passes(&fewer) {
                 lemma = fewer;
             }
         }
         lemma
     }
 
-    /// `lemma` with a new variable for one nil among the arguments on the left, and for at most one
-    /// on the right. A back pointer, for one, is nil at the head of a list and nowhere after it.
-    fn without_a_nil(&self, lemma: &Sequent) -> Option<Sequent> {
+    fn passes(&self, lemma: &Sequent) -> bool {
+        self.test(lemma) == Test::Passed
+    }
+
+    /// `lemma` with a new variable in one place on the left and at most one on the right, and what
+    /// stood there: nil, or a variable that one instance has twice. A back pointer, for one, is nil
+    /// at the head of a list and nowhere after it.
+    fn with_fewer_coincidences(&self, lemma: &Sequent) -> Option<(Sequent, Term)> {
         let (wider, new) = (with_free(lemma, &[Role::Location]), variable(lemma.free.len() as u32));
         let [right] = &wider.right[..] else { return None };
-        let versions = |heap: &Heap| {
-            let roles = self.roles_of(heap);
-            let places = heap
-                .terms()
-                .zip(roles)
-                .positions(|(it, role)| *it == nil() && role == Role::Location);
-            let replaced = places.map(|place| {
+        let versions = |heap: &Heap, old: &Term| {
+            let places = heap.terms().zip(self.roles_of(heap));
+            let replaced = places.positions(|place| place == (old, Role::Location)).map(|place| {
                 let mut heap = heap.clone();
                 heap.terms_mut().skip(place).take(1).for_each(|term| *term = new.clone());
                 heap
             });
             replaced.take(4).collect_vec()
         };
-        let rights = [vec![right.clone()], versions(right)].concat();
-        let pairs = versions(&wider.left).into_iter().cartesian_product(rights);
-        let mut candidates =
-            pairs.map(|(left, right)| Sequent { left, right: vec![right], ..wider.clone() });
-        candidates.find(|candidate| self.is_plausible(candidate))
+        let repeated = lemma.left.instances.iter().flat_map(|it| it.arguments.iter().duplicates());
+        [&nil()].into_iter().chain(repeated).unique().find_map(|old| {
+            let rights = [vec![right.clone()], versions(right, old)].concat();
+            let pairs = versions(&wider.left, old).into_iter().cartesian_product(rights);
+            let mut candidates = pairs.map(|(left, right)| Sequent { left, right: vec![right], ..wider.clone() });
+            Some((candidates.find(|candidate| self.passes(candidate))?, old.clone()))
+        })
     }
 
     /// The role of each place in the atoms of `heap`, in the order of [`Heap::terms`].

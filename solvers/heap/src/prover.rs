@@ -7,7 +7,7 @@ use std::sync::Arc;
 use hornpipe_check::entailment::Calculus;
 use hornpipe_logic::heap::{Instance, Sequent, SequentProof, Tactic};
 use hornpipe_logic::{Kind, Term};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::generalise::General;
 use crate::matching::Match;
@@ -44,6 +44,8 @@ pub(crate) struct Prover<'a> {
     pub(crate) library: Vec<Lemma>,
     /// The models on which a conjecture is tested, for each instance on its left.
     pub(crate) thoroughness: usize,
+    /// Sequents that came from generalising, and are not generalised again.
+    pub(crate) most_general: RefCell<FxHashSet<Sequent>>,
     pub(crate) tests: Memo<Sequent, Test>,
     /// The side condition for each sequent whose numbers are all distinct variables.
     pub(crate) side_conditions: Memo<Sequent, Option<Vec<Term>>>,
@@ -62,6 +64,7 @@ impl<'a> Prover<'a> {
             knowledge,
             library: Vec::new(),
             thoroughness,
+            most_general: RefCell::default(),
             tests: Memo::default(),
             side_conditions: Memo::default(),
             conjectures: Memo::default(),

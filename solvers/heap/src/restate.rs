@@ -63,19 +63,14 @@ impl Prover<'_> {
             outside: locations.iter().filter(|it| state.is_among(it, &frame)).map(rename).collect(),
             right: right.iter().map(|case| case.map(rename)).collect(),
         };
-        if let Some(bare) = self.calculus.start(&sequent) {
-            let pairs = locations
-                .iter()
-                .cloned()
-                .chain([nil()])
-                .collect_vec()
-                .into_iter()
-                .tuple_combinations();
-            let apart = pairs.filter(|(a, b)| facts.same(a, b) == Some(false));
-            let known = apart.map(|(a, b)| rename(&a).equals(&rename(&b)).not());
-            let known = known.chain(arithmetic.iter().map(rename).sorted());
-            sequent.left.pure =
-                known.filter(|fact| bare.facts().truth(fact) != Some(true)).collect();
+        let pairs = locations.iter().cloned().chain([nil()]).collect_vec().into_iter();
+        let apart = pairs.tuple_combinations().filter(|(a, b)| facts.same(a, b) == Some(false));
+        let apart = apart.map(|(a, b)| rename(&a).equals(&rename(&b)).not()).collect_vec();
+        for known in [arithmetic.iter().map(rename).sorted().collect(), apart] {
+            if !known.is_empty() && let Some(bare) = self.calculus.start(&sequent) {
+                let is_news = |fact: &Term| bare.facts().truth(fact) != Some(true);
+                sequent.left.pure.extend(known.into_iter().filter(is_news));
+            }
         }
         Restated { sequent, values: free.into_iter().map(Term::from).collect(), unknowns }
     }

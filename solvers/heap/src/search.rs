@@ -2,7 +2,7 @@
 
 use hornpipe_check::entailment::State;
 use hornpipe_cyclic::{Limits, Logic, Stop};
-use hornpipe_logic::heap::{Role, Sequent, SequentProof, Step, Tactic, variable};
+use hornpipe_logic::heap::{Heap, Role, Sequent, SequentProof, Step, Tactic, variable};
 use hornpipe_logic::{Term, VarSet};
 use itertools::Itertools;
 
@@ -148,25 +148,22 @@ impl Node<'_> {
         let is_crowded = self.state.parts().len() >= CROWD;
         // Until a goal has small models, tests cannot tell which atoms to cancel.
         let is_vacuous = self.prover.test(self.goal) == Test::Vacuous;
-        let simplifications: [&dyn Fn() -> Option<Inference>; 5] = [
-            &|| {
-                self.prover
-                    .relabelled(self.goal)
-                    .into_iter()
-                    .find_map(|it| self.generalise(&it, false))
-            },
-            &|| is_vacuous.then(|| self.generalisation())?,
-            &|| self.cancel(),
-            &|| is_crowded.then(|| self.foldings().next())?,
-            &|| (!is_vacuous).then(|| self.generalisation())?,
+        // With a cell left over from unfolding, induction hypotheses get their turn first.
+        let delay = u32::from(!self.state.cells().is_empty());
+        let simplifications: [(&dyn Fn() -> Option<Inference>, u32); 5] = [
+            (&|| self.relabelling(), 0),
+            (&|| is_vacuous.then(|| self.generalisation())?, 0),
+            (&|| self.cancel(), 0),
+            (&|| is_crowded.then(|| self.foldings().next())?, 0),
+            (&|| (!is_vacuous).then(|| self.generalisation())?, delay),
         ];
         let mut inferences = Vec::new();
-        for simplify in simplifications {
+        for (simplify, cost) in simplifications {
             if let Some(inference) = simplify() {
                 if manner == Manner::Bold {
-                    return vec![inference.costing(0).committing()];
+                    return vec![inference.costing(cost).committing()];
                 }
-                inferences.push(inference.costing(inferences.len().min(1) as u32));
+                inferences.push(inference.costing(if inferences.is_empty() { cost } else { 1 }));
             }
         }
         inferences.extend(self.unfoldings());
@@ -266,19 +263,38 @@ impl Node<'_> {
                 }
             }
         }
+        blocked.retain(|_| !self.state.cells().is_empty());
         let (fact, _) = blocked.into_iter().find(|(_, found)| {
             self.prover.restate_assuming(found).is_some_and(|rest| self.prover.is_plausible(&rest))
         })?;
         self.split(fact)
     }
 
+    fn relabelling(&self) -> Option<Inference> {
+        self.prover.relabelled(self.goal).into_iter().find_map(|it| self.generalise(&it, false))
+    }
+
     fn generalisation(&self) -> Option<Inference> {
-        if self.state.parts().is_empty() {
+        let prover = self.prover;
+        if self.state.parts().is_empty() || prover.most_general.borrow().contains(self.goal) {
             return None;
         }
-        let numbers =
-            self.prover.for_all_numbers(self.goal).and_then(|it| self.generalise(&it, true));
-        numbers.or_else(|| self.generalise(&self.prover.weakened(self.goal)?, false))
+        let attempt = |general: General, may_split| {
+            prover.most_general.borrow_mut().insert(general.lemma.clone());
+            self.generalise(&general, may_split)
+        };
+        let is_given = |term: &Term| {
+            term.vars().iter().any(|it| self.goal.free.get(it.id as usize) == Some(&Role::Number))
+        };
+        let is_loose = !self.goal.right.iter().flat_map(Heap::terms).any(is_given);
+        if is_loose && prover.test(self.goal) == Test::Vacuous
+            && let Some(general) = prover.weakened(self.goal)
+            && prover.test(&general.lemma) == Test::Passed
+        {
+            return self.generalise(&general, false);
+        }
+        let numbers = prover.for_all_numbers(self.goal).and_then(|it| attempt(it, true));
+        numbers.or_else(|| attempt(prover.weakened(&prover.most_informative(self.goal))?, false))
     }
 
     /// Derives the goal from `general`, or if it `may_split`, splits on what is missing for that.
@@ -302,7 +318,7 @@ impl Node<'_> {
         let values =
             general.values.iter().zip(first as u32..).map(|(value, id)| variable(id).equals(value));
         let pure = values.chain(general.conditions.iter().cloned()).collect();
-        let formula = hornpipe_logic::heap::Heap { pure, ..Default::default() };
+        let formula = Heap { pure, ..Default::default() };
         let given = crate::generalise::identity(self.goal.free.len());
         Match::new(&self.state, &formula, &given, &[roles, &general.lemma.free].concat())
     }
@@ -364,16 +380,26 @@ impl Node<'_> {
         let with_cell = (0..cells.len()).cartesian_product(0..parts.len());
         let with_cell = with_cell
             .filter(|(cell, part)| touches(*part, &cells[*cell].terms().cloned().collect_vec()));
-        let groups = (foreign.map(|part| (vec![], vec![part])))
-            .chain(pairs.map(|(a, b)| (vec![], vec![a, b])))
+        let shape_of = move |part: usize| parts[part].instance().shape;
+        let (alike, unlike): (Vec<_>, Vec<_>) = pairs.partition(|(a, b)| shape_of(*a) == shape_of(*b));
+        let pair = |(a, b)| (vec![], vec![a, b]);
+        let groups = (alike.into_iter().map(pair))
+            .chain(foreign.map(|part| (vec![], vec![part])))
+            .chain(unlike.into_iter().map(pair))
             .chain(with_cell.map(|(cell, part)| (vec![cell], vec![part])))
+            .chain((0..cells.len()).map(|cell| (vec![cell], vec![])))
             .filter(|(cells, parts)| {
                 cells.len() + parts.len() < self.goal.left.atoms()
                     || self.goal.right.iter().any(|it| it.atoms() > 1)
             })
             .take(12)
             .collect_vec();
-        groups.into_iter().cartesian_product(wanted).flat_map(move |((cells, parts), shape)| {
+        let targets = groups.into_iter().flat_map(move |(cells, group)| {
+            let own = group.iter().map(|it| shape_of(*it)).all_equal_value().ok().filter(|_| group.len() > 1);
+            let shapes = own.into_iter().chain(wanted.clone()).unique();
+            shapes.map(move |shape| (cells.clone(), group.clone(), shape))
+        });
+        targets.flat_map(move |(cells, parts, shape)| {
             let parameters = &self.prover.calculus.definitions.shapes[shape].parameters;
             let roles = parameters.iter().map(|parameter| parameter.role).collect_vec();
             self.prover.foldings(&self.state, (&cells, &parts), shape).into_iter().filter_map(
@@ -395,7 +421,7 @@ impl Node<'_> {
         let mut missing = Vec::new();
         for found in matches.flat_map(|found| self.guesses(found, companion)).take(8) {
             match self.prover.first_missing(&found) {
-                Some(fact) => missing.extend(fact),
+                Some(fact) => missing.extend(fact.filter(|_| !found.cells.is_empty())),
                 None => inferences.extend(self.infer(|draft| {
                     let tactic =
                         self.cut(draft, (companion, Source::Companion), &found, 0, true)?;

@@ -4,6 +4,7 @@
 //! of the left relates those variables; the conjecture is that every point in the affine hull of
 //! these, within the simple bounds that they respect, has a match on every model.
 
+use hornpipe_check::entailment::Literal;
 use hornpipe_logic::heap::{Heap, Role, Sequent, variable};
 use hornpipe_logic::hull::Hull;
 use hornpipe_logic::{Comparison, Int, Relation, Term, Value};
@@ -64,6 +65,29 @@ impl Region {
 impl Prover<'_> {
     /// `goal` for all the numbers for which it seems to hold.
     pub(crate) fn for_all_numbers(&self, goal: &Sequent) -> Option<General> {
+        let General { lemma, values, mut conditions } = self.skeleton(goal)?;
+        let chosen = goal.right[0].pure.iter().filter(|fact| is_about(goal, fact, Role::Number));
+        conditions.extend(chosen.cloned());
+        let general = self.general(&lemma, &values, conditions)?;
+        let weakened = self.is_plausible(&general.lemma).then(|| self.weakened(&general.lemma))??;
+        let values = weakened.values.iter().map(|it| it.instantiate(&general.values)).collect();
+        Some(General { lemma: weakened.lemma, values, ..general })
+    }
+
+    /// `goal`, promising also the equations that its bound numbers always seem to satisfy.
+    pub(crate) fn most_informative(&self, goal: &Sequent) -> Sequent {
+        let mut stronger = goal.clone();
+        if goal.bound.contains(&Role::Number) && let Some(skeleton) = self.skeleton(goal) {
+            let is_promise = |fact: &Term| {
+                fact.fresh_id() as usize > goal.free.len() && Literal::of(fact).is_some_and(|it| it.equal)
+            };
+            stronger.right[0].pure.extend(skeleton.conditions.into_iter().filter(is_promise));
+        }
+        stronger
+    }
+
+    /// `goal` with a free variable for each number in its atoms, under the inferred condition.
+    fn skeleton(&self, goal: &Sequent) -> Option<General> {
         let [right] = &goal.right[..] else { return None };
         let numbers = |heap: &Heap| {
             let places = heap.terms().zip(self.roles_of(heap));
@@ -89,11 +113,9 @@ impl Prover<'_> {
         let values = [identity(goal.free.len()), given, wanted].concat();
         let General { lemma: mut skeleton, values, .. } = self.renumbered(&skeleton, &values);
         let condition = self.side_conditions.get(&skeleton, || self.side_condition(&skeleton))?;
-        let chosen = right.pure.iter().filter(|fact| is_about(goal, fact, Role::Number)).cloned();
-        let conditions =
-            condition.iter().map(|fact| fact.instantiate(&values)).chain(chosen).collect();
+        let conditions = condition.iter().map(|fact| fact.instantiate(&values)).collect();
         skeleton.left.pure.extend(condition);
-        self.general(&skeleton, &values, conditions).filter(|it| self.is_plausible(&it.lemma))
+        Some(General { lemma: skeleton, values, conditions })
     }
 
     /// `skeleton` with only the variables that occur, its numbers first and in order.
