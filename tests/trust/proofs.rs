@@ -15,7 +15,6 @@ use itertools::iproduct;
 
 use crate::{assertions, compile, failures, seeds, setting};
 
-const ENCODINGS: [Encoding; 3] = [Encoding::Refined, Encoding::Measured, Encoding::Exact];
 /// `None` stands for defunctionalisation.
 const POLICIES: [Option<Policy>; 4] =
     [Some(Policy::Specialised), Some(Policy::Summarised), Some(Policy::Modular), None];
@@ -49,7 +48,7 @@ fn solve(system: &System, checks: &BTreeSet<CheckId>) -> HornOutcome {
 impl Tally {
     /// The distinct first-order systems of `program`. If not all ways are wanted, they take turns.
     fn systems(&mut self, program: &Program) -> Vec<(String, System)> {
-        let ways = iproduct!(POLICIES, ENCODINGS);
+        let ways = iproduct!(POLICIES, Encoding::ALL);
         let all = ways.clone().count();
         let wanted = all.min(setting("HORNPIPE_TRUST_WAYS", all as u64) as usize);
         let mut systems: Vec<(String, System)> = Vec::new();

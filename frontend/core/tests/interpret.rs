@@ -64,7 +64,7 @@ fn comparison_is_ocamls() {
         ("List.sort compare [C (A, A); D; B 2; A; B 1]", "[A; D; B 1; B 2; C (A, A)]"),
         (r#"(compare "b" "ab", compare "a" "ab", compare [|2|] [|1; 1|])"#, "(1, -1, -1)"),
         ("(nan = nan, [nan] <= [nan], compare nan nan, compare nan 0.)", "(false, false, 0, -1)"),
-        ("((1, succ) = (2, succ), Exit = Not_found)", "(false, false)"),
+        ("((1, succ) == (2, succ), Exit = Not_found)", "(false, false)"),
         (
             "let r = ref 0 in (r == r, r == ref 0, [||] == [||], [1] == [2])",
             "(true, false, true, false)",
@@ -95,7 +95,7 @@ fn integers_grow_or_wrap() {
 fn what_ocaml_leaves_open_is_undetermined() {
     for (expression, cause) in [
         ("assert ([1] == [1])", Undetermined::PhysicalEquality),
-        ("try succ = pred with _ -> true", Undetermined::FunctionComparison),
+        ("try succ == pred with _ -> true", Undetermined::FunctionComparison),
         ("Exit < Not_found", Undetermined::ExceptionOrder),
         ("1 lsl 62", Undetermined::Bits),
         ("1 lsr 64", Undetermined::Bits),

@@ -12,7 +12,7 @@ use std::time::Instant;
 
 use hornpipe_core::interpret::{Code, Machine, Outcome, Stop};
 use hornpipe_logic::{Sort, Term};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::entries;
 use crate::findings::Findings;
@@ -92,6 +92,8 @@ pub(crate) struct Explorer<'c> {
     forks: Vec<Fork>,
     known: FxHashMap<(Option<usize>, Option<Edge>, Term), usize>,
     frontier: Frontier,
+    /// The goals that were also tried without the indices on the way to them.
+    loosened: FxHashSet<Term>,
     /// First runs of entries, and runs that were cut short.
     unfinished: VecDeque<Run>,
     /// Whether some path was given up.
@@ -107,6 +109,7 @@ impl<'c> Explorer<'c> {
             forks: Vec::new(),
             known: FxHashMap::default(),
             frontier: Frontier::default(),
+            loosened: FxHashSet::default(),
             unfinished: entries(code.program()).into_iter().map(first_run).collect(),
             has_gaps: false,
         }
@@ -149,19 +152,35 @@ impl<'c> Explorer<'c> {
         let mut path: Vec<_> =
             std::iter::successors(fork.parent, |&(fork, _)| self.forks[fork].parent).collect();
         path.reverse();
-        let formula = |(fork, outcome): Edge| self.forks[fork].has_outcome(outcome);
         let goal = Term::and(fork.outcomes.iter().map(|&value| fork.has_outcome(value).not()));
-        match self.solver.solve(&path, formula, &goal, &self.machine.domain.variables) {
-            Solution::None => {}
-            Solution::Unknown => self.has_gaps = true,
+        let (outcomes, cost) = (fork.outcomes.len(), 1 + path.len() / 16);
+        if self.try_path(id, &path, &goal, findings) {
+            self.has_gaps |= self.forks[id].outcomes.len() == outcomes;
+            return cost;
+        }
+        // The goal may need other indices than this run's, which would take long to enumerate.
+        let is_branch = |fork: usize| *self.forks[fork].subject.sort() == Sort::Bool;
+        let branches: Vec<_> = path.iter().copied().filter(|&(fork, _)| is_branch(fork)).collect();
+        if is_branch(id) && branches.len() < path.len() && self.loosened.insert(goal.clone()) {
+            self.try_path(id, &branches, &goal, findings);
+            return 2 * cost;
+        }
+        cost
+    }
+
+    /// Makes a run that satisfies `path` and `goal`, unless there certainly is none.
+    fn try_path(&mut self, id: usize, path: &[Edge], goal: &Term, findings: &mut Findings) -> bool {
+        let formula = |(fork, outcome): Edge| self.forks[fork].has_outcome(outcome);
+        match self.solver.solve(path, formula, goal, &self.machine.domain.variables) {
+            Solution::None => return false,
+            Solution::Unknown => {}
             Solution::Some(values) => {
-                let (mut run, outcomes) = (fork.run.clone(), fork.outcomes.len());
+                let mut run = self.forks[id].run.clone();
                 Rc::make_mut(&mut run.assignment).extend(values);
                 self.follow(run, findings);
-                self.has_gaps |= self.forks[id].outcomes.len() == outcomes;
             }
         }
-        1 + path.len() / 16
+        true
     }
 
     /// Makes a run, and adds its path to the tree.

@@ -23,7 +23,7 @@ pub(crate) enum Solution {
     Unknown,
 }
 
-/// `Step` identifies a condition and all that comes before it.
+/// A `Step` identifies a condition.
 pub(crate) struct PathSolver<Step> {
     /// Made on first use, since that takes longer than most searches.
     solver: Option<Solver>,

@@ -66,7 +66,9 @@ impl<'c> Tester<'c> {
                 let retry = retries.pop_if(|_| runs % 2 == 0);
                 let trial = retry.filter(|trial: &Trial| self.entries.contains(&trial.entry));
                 let trial = trial.unwrap_or_else(|| self.next_trial(largest));
-                if self.run(trial, length, findings) == Outcome::Stopped(Stop::Steps) {
+                if self.run(trial, length, findings) == Outcome::Stopped(Stop::Steps)
+                    && !trial.is_wild
+                {
                     cut_off.push(trial);
                 }
                 spent += self.machine.steps() + RUN_OVERHEAD;
@@ -77,7 +79,8 @@ impl<'c> Tester<'c> {
 
     fn next_trial(&mut self, largest: u64) -> Trial {
         self.turn = (self.turn + 1) % self.entries.len();
-        Trial { entry: self.entries[self.turn], seed: self.seeds.u64(..), largest }
+        let is_wild = largest >= 8 && self.seeds.u8(..8) == 0;
+        Trial { entry: self.entries[self.turn], seed: self.seeds.u64(..), largest, is_wild }
     }
 
     fn run(&mut self, trial: Trial, steps: u64, findings: &mut Findings) -> Outcome {
@@ -100,6 +103,8 @@ struct Trial {
     seed: u64,
     /// The bound on [`Sampler::size`].
     largest: u64,
+    /// Whether integers may be of any size. Such a run is not given more steps if it needs them.
+    is_wild: bool,
 }
 
 /// Answers at random. Each run has habits of its own, so that some runs are made of only equal
@@ -107,8 +112,10 @@ struct Trial {
 struct Sampler {
     rng: Rng,
     constants: Constants,
-    /// The scale of this run's integers and lengths. At zero, every answer is zero.
+    /// The scale of this run's inputs. At zero, every answer is zero.
     size: i64,
+    /// The bound on its integers.
+    magnitude: i64,
     /// How many more elements and constructors its inputs may have.
     room: i64,
     /// Chances out of 16: of a constant, of a repeated integer, of a negative one, and of `true`.
@@ -128,6 +135,7 @@ impl Sampler {
             rng: Rng::with_seed(0),
             constants: Constants::of(program),
             size: 0,
+            magnitude: 0,
             room: 0,
             constant: 0,
             repeat: 0,
@@ -139,11 +147,12 @@ impl Sampler {
         }
     }
 
-    fn start_run(&mut self, Trial { seed, largest, .. }: Trial) {
+    fn start_run(&mut self, Trial { seed, largest, is_wild, .. }: Trial) {
         self.rng.seed(seed);
         // Each order of magnitude is as likely as any other.
         let halvings = self.rng.u32(0..largest.max(2).ilog2());
         self.size = (largest >> halvings) as i64;
+        self.magnitude = if is_wild { 1 << self.rng.u32(4..=62) } else { self.size };
         self.room = 4 * self.size;
         self.constant = self.pick(&[0, 0, 4, 12]);
         self.repeat = self.pick(&[0, 0, 4, 12]);
@@ -175,7 +184,7 @@ impl Sampler {
         } else if !self.integers.is_empty() && self.chance(self.repeat) {
             self.integers[self.rng.usize(..self.integers.len())] + nudge
         } else {
-            self.rng.i64(0..=self.size) * if self.chance(self.negative) { -1 } else { 1 }
+            self.rng.i64(0..=self.magnitude) * if self.chance(self.negative) { -1 } else { 1 }
         };
         let range = Expected::MACHINE_INTEGERS;
         let value = value.clamp(*range.start(), *range.end());

@@ -4,8 +4,8 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 use hornpipe_bugs::{Finish, quick, reproducer, search};
-use hornpipe_core::Program;
-use hornpipe_core::interpret::{Code, Notation, Witness, explain};
+use hornpipe_core::interpret::{Code, Limits, Notation, Witness, explain};
+use hornpipe_core::{CheckKind, Program};
 use hornpipe_syntax::{Options, Source};
 use itertools::Itertools;
 
@@ -52,6 +52,8 @@ fn quick_finds_the_smallest_input_of_each_check() {
     assert_eq!(quickly("let main f = assert (f 0 <= f 0)"), ["main <fun>, 0, 1"]);
     assert_eq!(quickly("let main x = assert (x +. 0. = x)"), ["main nan"]);
     assert_eq!(quickly("let main a b = a := 1; b := 2; assert (!a = 1)"), ["main shared1 shared1"]);
+    assert_eq!(quickly("let g = ref 0 let main r = r := 1; incr g; assert (!r = 1)"), ["main g"]);
+    assert_eq!(quickly("let main q = assert (Queue.length q < 1)"), ["main <Queue [0]>"]);
     assert_eq!(quickly("let () = assert (Random.int 5 < 4 || Random.bool ())"), ["4, false"]);
 }
 
@@ -78,6 +80,11 @@ fn search_finds_what_chance_does_not() {
         (
             "let main f = assert (f () * 5 <> 5555 || read_int () * 3 <> 999)",
             "main <fun>, 1111, 333",
+        ),
+        ("let main a i = a.(i) <- 0; assert (i * 3 <> 1500)", ""),
+        (
+            "let rec f n = if n < 2 then 0 else 1 + f (if n mod 2 = 0 then n / 2 else 3 * n + 1) let main n = assert (f n < 250)",
+            "",
         ),
         ("let main x = assert (x / 1000 <> -77 || x mod 1000 <> -123)", "main (-77123)"),
         ("let main x = assert (x asr 8 <> 1000 || x land 255 <> 77)", "main 256077"),
@@ -144,11 +151,34 @@ fn a_reproducer_replays_modules_externals_and_function_arguments() {
     let mut found = None;
     let deadline = Instant::now() + Duration::from_secs(300);
     search(&program, &program.checks.indices().collect_vec(), deadline, |w| found = Some(w));
-    let script = tempfile::Builder::new().prefix("script").suffix(".ml").tempfile().unwrap();
-    std::fs::write(&script, reproducer(&program, &found.unwrap(), &files).unwrap()).unwrap();
-    let Ok(output) = Command::new("ocaml").arg(script.path()).output() else {
+    let script = reproducer(&program, &found.unwrap(), &files).unwrap();
+    assert_raises(&script, "Assert_failure (\"lib/dice.ml\", 5, 2)");
+}
+
+#[test]
+fn a_reproducer_builds_containers_records_and_aliases() {
+    let text = "module M = struct type t = { a : int; mutable b : int } end
+let g = [| 0 |]
+let ( +! ) h q s b (f : int -> M.t) (r : M.t) v = r.b <- 1; v.(0) <- 1; assert (not (
+  Hashtbl.find_all h 0 = [1; 0] && Queue.length q = 2 && Queue.peek_opt q = Some 1 && f 0 == r &&
+  Stack.length s = 2 && Stack.top_opt s = Some 1 && Buffer.contents b = \"b\" && g == v))";
+    let program = compile(&[("a.ml", text.as_bytes())]);
+    let check = program.checks.iter().position(|check| check.kind == CheckKind::Assertion).unwrap();
+    let (table, queue, stack) =
+        (vec![1, 0, 1, 1, 0, 0, 0], vec![1, 1, 1, 0, 0], vec![1, 1, 1, 0, 0]);
+    let answers = [table, queue, stack, vec![1, 98], vec![0, 0], vec![1], vec![1]].concat();
+    let answers = answers.into_iter().map(Into::into).collect();
+    let witness =
+        Witness { check: check.into(), entry: Some(0), answers, limits: Limits::default() };
+    let script = reproducer(&program, &witness, &[("a.ml", text.as_bytes())]).unwrap();
+    assert_raises(&script, "Assert_failure (\"a.ml\", 3, 72)");
+}
+
+fn assert_raises(script: &[u8], exception: &str) {
+    let file = tempfile::Builder::new().prefix("script").suffix(".ml").tempfile().unwrap();
+    std::fs::write(&file, script).unwrap();
+    let Ok(output) = Command::new("ocaml").arg(file.path()).output() else {
         return eprintln!("skipped: `ocaml` is not installed");
     };
-    let message = String::from_utf8(output.stderr).unwrap();
-    assert_eq!(message, "Exception: Assert_failure (\"lib/dice.ml\", 5, 2).\n");
+    assert_eq!(String::from_utf8(output.stderr).unwrap(), format!("Exception: {exception}.\n"));
 }

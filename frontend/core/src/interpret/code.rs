@@ -26,6 +26,8 @@ pub struct Code<'p> {
     pub(super) top_level: FunctionId,
     pub(super) entries: Vec<FunctionId>,
     pub(super) globals: u32,
+    /// The globals that a caller at the end of the main file can name, with their positions.
+    pub(super) nameable: Vec<(VarId, u32)>,
     /// The bytes of all string constants, with which every heap starts.
     pub(super) text: Vec<u8>,
     /// The places that raise an exception or break a contract.

@@ -2,14 +2,15 @@
 
 use index_vec::IndexVec;
 use indexmap::IndexSet;
+use itertools::Itertools;
 use rustc_hash::FxBuildHasher;
 
 use super::code::{Code, Constructors, Function, FunctionId, Instruction, Location};
 use super::domain::Source;
 use super::value::{Block, Data};
 use crate::{
-    Arm, Binding, Blame, Chooser, ExprId, ExprKind, Literal, Pattern, Primitive, Program, Type,
-    VarId,
+    Arm, Binding, Blame, Chooser, ExprId, ExprKind, Literal, Origin, Pattern, Primitive, Program,
+    Type, VarId,
 };
 
 impl<'p> Code<'p> {
@@ -22,6 +23,7 @@ impl<'p> Code<'p> {
             top_level: FunctionId::new(0),
             entries: Vec::new(),
             globals: 0,
+            nameable: Vec::new(),
             text: Vec::new(),
             sites: Vec::new(),
             choosers: Vec::new(),
@@ -40,6 +42,7 @@ impl<'p> Code<'p> {
             compiler.function(function, &inputs, entry.body, false);
             compiler.code.entries.push(function);
         }
+        compiler.code.nameable = compiler.nameable_globals();
         compiler.code
     }
 }
@@ -198,6 +201,23 @@ impl<'p> Compiler<'p> {
                 self.code.globals += 1;
             }
         }
+    }
+
+    /// The user's top-level values that no module hides and no later one shadows.
+    fn nameable_globals(&self) -> Vec<(VarId, u32)> {
+        let variables = self.program.top_level.iter().flat_map(|binding| match binding {
+            Binding::Value(var, _) => vec![*var],
+            Binding::Recursive(functions) => functions.iter().map(|&(var, _)| var).collect(),
+        });
+        let is_plain = |&var: &VarId| {
+            self.program[var].origin == Origin::User && !self.program[var].name.contains('.')
+        };
+        let visible = variables.rev().filter(is_plain).unique_by(|&var| &self.program[var].name);
+        let globals = visible.filter_map(|var| match self.homes[var]? {
+            Home::Global(index) => Some((var, index)),
+            _ => None,
+        });
+        globals.collect()
     }
 
     fn local(&mut self, binding: &Binding, scope: ExprId) {

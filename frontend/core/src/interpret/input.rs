@@ -76,6 +76,7 @@ fn below(place: u64, step: impl Hash) -> u64 {
 impl<D: Domain> Machine<'_, D> {
     pub(super) fn arguments(&mut self, entry: usize) -> Result<Vec<Value<D::Symbol>>, Stop> {
         let program = self.code.program;
+        self.offer_globals();
         let mut arguments = Vec::new();
         for (position, input) in program.entries[entry].inputs.iter().enumerate() {
             let part = Part { ty: program[input.var].ty, place: below(1, position) };
@@ -83,6 +84,20 @@ impl<D: Domain> Machine<'_, D> {
         }
         self.trace_arguments(entry, &arguments);
         Ok(arguments)
+    }
+
+    /// Lets inputs be the program's own mutable values.
+    fn offer_globals(&mut self) {
+        for &(var, index) in &self.code.nameable {
+            let value = self.globals[index as usize];
+            let block = match value.data {
+                Data::Array(block) if block.len > 0 => block,
+                Data::Construct(tag, block) if self.code.is_mutable(tag) => block,
+                _ => continue,
+            };
+            self.trace_global(var, block);
+            self.inputs.mutable.entry(self.code.program[var].ty).or_default().push(value);
+        }
     }
 
     /// Makes the run's next choice. `bound` is that of a `Random.int`.

@@ -117,7 +117,7 @@ pub struct Machine<'c, D: Domain> {
     pub(super) stack: Vec<Value<D::Symbol>>,
     pub(super) inputs: Inputs<'c, D::Symbol>,
     pub(super) tracer: Option<Tracer>,
-    globals: Vec<Value<D::Symbol>>,
+    pub(super) globals: Vec<Value<D::Symbol>>,
     frame: Frame,
     callers: Vec<Frame>,
     handlers: Vec<Handler>,

@@ -17,13 +17,26 @@ pub enum Notation {
     Source(&'static str),
 }
 
+/// The containers that the library models as a record of one field, but whose real types are
+/// abstract: the module, the field, and the code around its contents that builds a real one.
+const CONTAINERS: [[&str; 4]; 4] = [
+    ["Queue", "oldest_first", "(Queue.of_seq (List.to_seq ", "))"],
+    ["Stack", "top_first", "(Stack.of_seq (List.to_seq (List.rev ", ")))"],
+    ["Buffer", "text", "(Buffer.of_seq (String.to_seq ", "))"],
+    [
+        "Hashtbl",
+        "newest_first",
+        "(List.fold_right (fun (k, v) t -> Hashtbl.add t k v; t) ",
+        " (Hashtbl.create 8))",
+    ],
+];
+
 pub(super) struct Printer<'a, S> {
     pub code: &'a Code<'a>,
     pub heap: &'a Heap<S>,
     /// Values that go by a name.
     pub names: Option<&'a FxHashMap<Block, String>>,
-    /// What stands for a function.
-    pub function: &'a str,
+    pub notation: Notation,
     /// The length from which the rest of each open bracket is left out. This also ends cycles.
     pub width: usize,
 }
@@ -55,6 +68,9 @@ impl<'a, S: Copy> Printer<'a, S> {
                     let field =
                         record.map(|tag| &self.code.constructor(tag).fields[index as usize]);
                     if let Some(label) = field.and_then(|field| field.label.as_ref()) {
+                        // One label is enough to say which module the record is from.
+                        let module = record.filter(|_| index == 0).and_then(|tag| self.module(tag));
+                        out.extend(module.into_iter().flat_map(|module| [module, "."]));
                         out.extend([label, " = "]);
                     }
                     pieces.extend((!is_full).then_some(Piece::Cells(
@@ -92,6 +108,16 @@ impl<'a, S: Copy> Printer<'a, S> {
             Data::Construct(tag, _) if self.code.constructors.ids[tag].data == DataId::LIST => {
                 enclose(out, "[", Piece::Tail(data, ""), "]");
             }
+            Data::Construct(tag, block) if let Some(container) = self.container(tag) => {
+                let contents = Piece::Value(self.heap[block][0].data, true);
+                match (self.notation, container) {
+                    (Notation::Source(_), [.., open, close]) => enclose(out, open, contents, close),
+                    (Notation::Report, [module, ..]) => {
+                        out.extend(["<", module]);
+                        enclose(out, " ", contents, ">");
+                    }
+                }
+            }
             Data::Construct(tag, block) => {
                 let constructor = self.code.constructor(tag);
                 let is_applied = constructor.name.is_some() && block.len > 0;
@@ -116,6 +142,19 @@ impl<'a, S: Copy> Printer<'a, S> {
         }
     }
 
+    /// The path of the module that declares a record, unless that is in scope anyway.
+    fn module(&self, tag: Tag) -> Option<&'a str> {
+        let datatype = &self.code.program.types.datatypes[self.code.constructors.ids[tag].data];
+        let (path, _) = datatype.name.rsplit_once('.')?;
+        self.code.constructor(tag).name.is_none().then_some(path)
+    }
+
+    fn container(&self, tag: Tag) -> Option<[&'static str; 4]> {
+        let [field] = self.code.constructor(tag).fields.as_slice() else { return None };
+        let key = [self.module(tag)?, field.label.as_deref()?];
+        CONTAINERS.into_iter().find(|container| container[..2] == key)
+    }
+
     fn atom(&self, data: Data) -> String {
         match data {
             Data::Int(value) => value.to_string(),
@@ -128,7 +167,10 @@ impl<'a, S: Copy> Printer<'a, S> {
                 let text = quoted('"', bytes.map(|byte| byte as u8).take(self.width));
                 if block.range().len() > self.width { text + "..." } else { text }
             }
-            _ => self.function.to_owned(),
+            _ => match self.notation {
+                Notation::Report => "<fun>".to_owned(),
+                Notation::Source(function) => function.to_owned(),
+            },
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Records, when a failure is explained, what a run was given and which calls are under way.
 
-use hornpipe_logic::Span;
+use hornpipe_logic::{Name, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::code::Function;
@@ -70,7 +70,13 @@ impl Tracer {
 
 impl<D: Domain> Machine<'_, D> {
     pub(super) fn printer(&self, width: usize) -> Printer<'_, D::Symbol> {
-        Printer { code: self.code, heap: &self.heap, names: None, function: "<fun>", width }
+        Printer {
+            code: self.code,
+            heap: &self.heap,
+            names: None,
+            notation: Notation::Report,
+            width,
+        }
     }
 
     /// Prints an input, before the run can change it, if the run is traced.
@@ -78,7 +84,7 @@ impl<D: Domain> Machine<'_, D> {
         let tracer = self.tracer.as_ref()?;
         let printer = match tracer.notation {
             Notation::Report => self.printer(WHOLE),
-            Notation::Source(function) => Printer { function, ..self.printer(usize::MAX) },
+            notation => Printer { notation, ..self.printer(usize::MAX) },
         };
         Some(Printer { names: Some(&tracer.names), ..printer }.print(value.data, is_argument))
     }
@@ -108,9 +114,15 @@ impl<D: Domain> Machine<'_, D> {
             |block: &Block| self.tracer.as_ref().is_some_and(|t| t.shared.contains(block));
         let Some(block) = value.data.block().filter(is_shared) else { return };
         if let (Some(text), Some(tracer)) = (self.print_input(value, false), &mut self.tracer) {
-            let name = format!("shared{}", tracer.names.len() + 1);
+            let name = format!("shared{}", tracer.definitions.len() + 1);
             tracer.names.insert(block, name.clone());
             tracer.definitions.push((name, text));
+        }
+    }
+
+    pub(super) fn trace_global(&mut self, var: VarId, block: Block) {
+        if let Some(tracer) = &mut self.tracer {
+            tracer.names.insert(block, self.code.program[var].name.to_string());
         }
     }
 
@@ -133,16 +145,18 @@ impl<D: Domain> Machine<'_, D> {
 
     /// The calls that are under way, outermost first, without the entry's own.
     pub(super) fn calls(&self, tracer: &mut Tracer) -> Vec<Call> {
-        let name = |call: &Activation| &self.code.program[call.function].name;
+        let name = |call: &Activation| prefix_form(&self.code.program[call.function].name);
         tracer.unwind(self.depth());
-        if tracer.calls.first().map(name) == tracer.invocation.as_ref().map(|entry| &entry.name) {
+        if tracer.calls.first().map(name).as_ref()
+            == tracer.invocation.as_ref().map(|entry| &entry.name)
+        {
             tracer.calls.drain(..tracer.calls.len().min(1));
         }
         tracer.shorten(0);
         let printer = self.printer(BRIEF);
         let calls = tracer.calls.iter().map(|call| Call {
             invocation: Invocation {
-                name: name(call).clone(),
+                name: name(call),
                 arguments: call.arguments.iter().map(|&data| printer.print(data, true)).collect(),
             },
             span: call.span,
@@ -150,4 +164,18 @@ impl<D: Domain> Machine<'_, D> {
         });
         calls.collect()
     }
+}
+
+/// A function's name as it is written before its arguments: an operator gets parentheses.
+fn prefix_form(name: &str) -> Name {
+    let mut rest = name;
+    while let Some((_, inner)) =
+        rest.split_once('.').filter(|_| rest.starts_with(char::is_uppercase))
+    {
+        rest = inner;
+    }
+    if rest.starts_with(|first: char| first.is_alphabetic() || first == '_') {
+        return name.into();
+    }
+    format!("{}( {rest} )", &name[..name.len() - rest.len()]).into()
 }
