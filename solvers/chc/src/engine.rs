@@ -99,8 +99,10 @@ impl Engine<'_> {
         // Of a list or a tree, little can be said without folds.
         if Widening::candidates(&problem.system).contains(&Widening::DefinedFolds) {
             self.sample(problem, &mut problem.sampler(), Sampler::survey)?;
-            if let Some(folded) = self.widen(Widening::DefinedFolds, share(self.deadline, 2)) {
-                self.combined(&folded, 1)?;
+            for widening in [Widening::DefinedFolds, Widening::AllFolds] {
+                if let Some(folded) = self.widen(widening, share(self.deadline, 2)) {
+                    self.combined(&folded, 1)?;
+                }
             }
         }
         self.combined(problem, 1)

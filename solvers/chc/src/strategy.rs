@@ -105,7 +105,7 @@ pub struct Slice {
 
 /// Short turns, in milliseconds, which answer most of what a strategy ever answers.
 const OPENING: &[(Strategy, u64)] = &[
-    (Strategy::Unroll, 50),
+    (Strategy::Unroll, 100),
     (Strategy::Folds, 300),
     (Strategy::Spacer, 250),
     (Strategy::SpacerQuantified, 150),
