@@ -1,16 +1,18 @@
 //! Decides a higher-order Horn problem in Horus's syntax.
 
 use std::sync::Arc;
+use std::time::Instant;
 
-use hornpipe_chc::Strategy;
 use hornpipe_logic::hochc::{Expr, ExprKind, Problem, Symbol};
 use hornpipe_logic::{CheckId, Derivation, Model, Name, Sort, System, smtlib};
+use itertools::Itertools;
 
-use crate::Limits;
+use crate::ladder::rungs::TYPES_FIRST;
 use crate::ladder::{Climb, Doubt, Rung, Standing, Step, Subject};
 use crate::queue::{Agenda, Attempt, Obligation, Queue, Reply};
 use crate::report::Halt;
 use crate::source::Sources;
+use crate::{Limits, Tactics};
 
 /// The check that the queries of a problem's goal carry.
 pub(crate) const GOAL: CheckId = CheckId::from_raw_unchecked(0);
@@ -18,8 +20,8 @@ pub(crate) const GOAL: CheckId = CheckId::from_raw_unchecked(0);
 /// Whether a problem's goal, which describes the bad state, can hold.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Conclusion {
-    /// It cannot.
-    Proved(Rung),
+    /// It cannot, with the types of the proof if they were asked for.
+    Proved(Rung, Option<Vec<(Name, String)>>),
     /// It does, with these values of its outermost variables.
     Refuted(Vec<(Name, String)>),
     /// Neither was shown.
@@ -30,7 +32,7 @@ pub enum Conclusion {
 pub fn prove(
     queue: &Queue,
     sources: &Sources,
-    engine: Option<Strategy>,
+    tactics: Tactics,
     limits: Limits,
     attempts: &mut Vec<Attempt>,
 ) -> Result<Conclusion, Halt> {
@@ -39,11 +41,22 @@ pub fn prove(
     let read = limits.run(move || hornpipe_syntax::read_horus(&text).map(drop))?;
     read.map_err(|diagnostic| Halt::located(diagnostic, sources))?;
 
-    let mut search = UntilRefuted(Climb::new(subject, 1, engine, limits));
+    let mut search = UntilRefuted(Climb::new(subject.clone(), 1, tactics.engine, limits));
+    if tactics.types {
+        search.0.allowed = Rung::is_modular;
+        let deadline = Instant::now() + TYPES_FIRST.min(limits.remaining() / 3);
+        attempts.extend(queue.run(&mut search, Limits { deadline, ..limits }));
+        search.0.allowed = |_| true;
+    }
     attempts.extend(queue.run(&mut search, limits));
     let UntilRefuted(climb) = search;
     Ok(match (climb.standings.get(&GOAL), climb.exact_refutation(GOAL)) {
-        (Some(Standing::Proved(rung)), None) => Conclusion::Proved(*rung),
+        (Some(Standing::Proved(rung)), None) => {
+            let types =
+                climb.proofs.iter().map(|proof| proof.ask_types(subject.clone(), queue, limits));
+            let types = tactics.types.then(|| types.flatten_ok().try_collect());
+            Conclusion::Proved(*rung, types.transpose()?)
+        }
         (None, Some((system, derivation))) => Conclusion::Refuted(witness(system, derivation)),
         (None, None) => Conclusion::Unknown(climb.doubt(GOAL)),
         (Some(_), _) => {

@@ -92,6 +92,9 @@ twins! {
     an_input_may_alias_a_global, Refined, Specialised: "
         let g = ref 0
         let main (a : int ref) = a := 1; assert (!g [<<= 1 / = 0>])"
+    an_input_may_alias_what_a_closure_gives_out, Refined, Specialised: "
+        let get = let c = ref 0 in fun () -> c
+        let main r = r := 1; assert (!(get ()) [<<= 1 / = 0>])"
     each_call_has_its_own_cell, Refined, Modular: "
         let rec f n = let r = ref n in if n > 0 then (f (n - 1); assert (!r = [<n / 0>]))
         let main n = f n"
@@ -160,6 +163,9 @@ twins! {
         let main (l : int list) = match l with [] -> assert (loops l = 0) | _ -> assert [<(l <> []) / false>]"
     lists_are_compared_exactly, Exact, Specialised: "
         let main x y = assert ([x; y] <> [y; x] || x [<= / <>] y)"
+    a_written_constructor_is_compared_beside_functions, Refined, Specialised: "
+        type v = Int of int | Fun of (int -> int)
+        let main b = let v = if b then Int 3 else Fun succ in assert ([<not b || / b ||>] v = Int 3)"
     strings_are_indexed, Exact, Specialised: r#"
         let main b = let s = if b then "ab" else "cb" in assert (s.[[<1 / 0>]] = 'b')"#
     a_float_may_differ_from_itself, Refined, Specialised: "
@@ -203,7 +209,6 @@ fn printed_problems_read_back_with_the_same_answer() {
 #[test]
 fn what_has_no_translation_is_named() {
     for (text, reason) in [
-        ("let main (f : int -> int) = assert (f = f)", "may hold functions"),
         ("type s = S of (unit -> s) let rec s () = S s let main () = s ()", "its own kind"),
         ("let none = List.rev [] let main () = (1 :: none, true :: none)", "at several types"),
     ] {

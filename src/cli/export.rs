@@ -10,6 +10,7 @@ use hornpipe::queue::{Answer, Goal, Queue, Syntax};
 use hornpipe::report::{Halt, Page, Report, Results, Status};
 use hornpipe::source::Sources;
 use hornpipe::{Limits, compile};
+use hornpipe_logic::hochc::Form;
 use serde::Serialize;
 
 use super::common::{self, Common, Meaning};
@@ -43,6 +44,8 @@ enum Target {
     Smtlib,
     /// Higher-order clauses, in Horus's syntax
     Hochc,
+    /// The same as one lambda term for each relation
+    HochcProgram,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -94,7 +97,8 @@ impl Export {
         };
         let syntax = match self.to {
             Target::Smtlib => Syntax::SmtLib,
-            Target::Hochc => Syntax::Horus,
+            Target::Hochc => Syntax::Horus(Form::Clauses),
+            Target::HochcProgram => Syntax::Horus(Form::Program),
         };
         match queue.ask(Goal::Export(subject, self.rung, syntax), limits)? {
             Answer::Text(text) => text.map_err(|diagnostic| Halt::located(diagnostic, &sources)),

@@ -5,10 +5,10 @@ use std::time::Instant;
 
 use anyhow::ensure;
 use clap::Args;
-use hornpipe::prove;
 use hornpipe::queue::Queue;
 use hornpipe::report::{GoalReport, Report, SequentsReport, Status};
 use hornpipe::source::{STANDARD_INPUT, Sources};
+use hornpipe::{Tactics, prove};
 
 use super::common::{self, Common, Engine};
 use super::output::OutputFile;
@@ -19,6 +19,9 @@ pub(crate) struct Prove {
     /// Problems in Horus's syntax, or sequents (.tst); `-` is standard input
     #[arg(value_name = "FILE", default_value = STANDARD_INPUT)]
     files: Vec<PathBuf>,
+    /// Print the refinement types that the proof gives to relations
+    #[arg(long)]
+    types: bool,
     #[command(flatten)]
     engine: Engine,
     #[command(flatten)]
@@ -77,7 +80,9 @@ impl Prove {
         let limits = self.common.limits(started);
         let result = common::read(file, limits).and_then(|source| {
             let sources = Sources::new(vec![source]);
-            let conclusion = prove(queue, &sources, self.engine.strategy, limits, &mut attempts)?;
+            let tactics =
+                Tactics { engine: self.engine.strategy, types: self.types, certificate: false };
+            let conclusion = prove(queue, &sources, tactics, limits, &mut attempts)?;
             Ok(GoalReport::new(conclusion, &sources))
         });
         self.engine.report(file, started, result, attempts)

@@ -17,15 +17,16 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use hornpipe_core::Program;
-use hornpipe_horn::higher::{self, Policy};
+use hornpipe_horn::higher::{self, Policy, Refinement};
 use hornpipe_logic::hochc::Problem;
-use hornpipe_logic::{CheckId, Diagnostic, Name, System};
+use hornpipe_logic::{Cause, CheckId, Diagnostic, Name, System};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::climb::{Climb, Standing, Step};
 pub use self::climb::{Doubt, Proof};
-use self::rungs::{Method, RECIPES, Recipe};
-use crate::prove;
+use self::rungs::{Method, RECIPES, Recipe, TYPES_FIRST};
+use crate::queue::{Answer, Goal, Queue};
+use crate::{Limits, prove};
 use hornpipe_core::translate;
 
 /// What is to be proved.
@@ -115,20 +116,39 @@ impl Rung {
 }
 
 impl Proof {
-    /// The refinement types that the model gives to the functions of `program`, which it proves.
+    /// The refinement types that the model gives to the functions of `subject`, which it proves.
     /// They are simplified until `deadline`.
-    pub(crate) fn types(&self, program: &Program, deadline: Instant) -> Vec<(Name, String)> {
-        let Recipe { encoding, method, .. } = *self.rung.recipe();
-        let (Method::Refine(policy), Ok(translation)) = (method, translate(program, encoding))
-        else {
+    pub(crate) fn types(&self, subject: &Subject, deadline: Instant) -> Vec<(Name, String)> {
+        let Recipe { encoding, method: Method::Refine(policy), .. } = *self.rung.recipe() else {
             return Vec::new();
         };
-        let typings = higher::refine(&translation.problem, policy).typings;
-        translation.types(
-            &typings,
-            &self.system,
-            &hornpipe_chc::tidy(&self.system, &self.model, deadline),
-        )
+        let model = hornpipe_chc::tidy(&self.system, &self.model, deadline);
+        let types = match subject {
+            Subject::Program(program) => translate(program, encoding).map(|translation| {
+                let typings = higher::refine(&translation.problem, policy).typings;
+                translation.types(&typings, &self.system, &model)
+            }),
+            Subject::Horus(text) => hornpipe_syntax::read_horus(text).map(|problem| {
+                let Refinement { typings, polarity, .. } = higher::refine(&problem, policy);
+                problem.types(&typings, polarity, &self.system, &model)
+            }),
+        };
+        types.expect("the proof was made from this subject")
+    }
+
+    /// [`Self::types`], from a worker.
+    pub(crate) fn ask_types(
+        &self,
+        subject: Subject,
+        queue: &Queue,
+        limits: Limits,
+    ) -> Result<Vec<(Name, String)>, Cause> {
+        let limits =
+            Limits { deadline: limits.deadline.min(Instant::now() + TYPES_FIRST), ..limits };
+        match queue.ask(Goal::Types(subject, self.clone()), limits)? {
+            Answer::Types(types) => Ok(types),
+            other => Err(other.out_of_place()),
+        }
     }
 }
 

@@ -29,7 +29,7 @@ pub enum Goal {
     /// What are they as text?
     Export(Subject, Rung, Syntax),
     /// Which refinement types does this proof give?
-    Types(Arc<Program>, Proof),
+    Types(Subject, Proof),
     /// Which of these checks can fail? Each failing run is a [`Finding`].
     Failures(Arc<Program>, Vec<CheckId>),
     /// Does this sequent hold?
@@ -41,8 +41,8 @@ pub enum Goal {
 pub enum Syntax {
     /// First-order clauses, in CHC-COMP's fragment of SMT-LIB.
     SmtLib,
-    /// Higher-order clauses, in Horus's syntax.
-    Horus,
+    /// A higher-order problem, in Horus's syntax.
+    Horus(Form),
 }
 
 /// What an engine comes to.
@@ -104,12 +104,12 @@ impl Goal {
             Self::Export(subject, rung, Syntax::SmtLib) => {
                 Answer::Text(rung.clauses(subject).map(|made| smtlib::write_system(&made.system)))
             }
-            Self::Export(subject, rung, Syntax::Horus) => {
-                Answer::Text(rung.problem(subject).map(|(problem, _)| problem.print(Form::Clauses)))
+            Self::Export(subject, rung, Syntax::Horus(form)) => {
+                Answer::Text(rung.problem(subject).map(|(problem, _)| problem.print(*form)))
             }
-            Self::Types(program, proof) => {
+            Self::Types(subject, proof) => {
                 let halfway = deadline - deadline.saturating_duration_since(Instant::now()) / 2;
-                Answer::Types(proof.types(program, halfway))
+                Answer::Types(proof.types(subject, halfway))
             }
             Self::Failures(program, checks) => {
                 let found = |witness| report(Finding::Failure(witness));

@@ -14,6 +14,9 @@ pub enum GoalReport {
     Proved {
         /// The rung whose clauses show it.
         by: &'static str,
+        /// Its relations and their refinement types, if they were asked for.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        types: Option<Vec<Named>>,
     },
     /// It does.
     Refuted {
@@ -28,7 +31,10 @@ impl GoalReport {
     /// Puts `conclusion` into words.
     pub fn new(conclusion: Conclusion, sources: &Sources) -> Self {
         match conclusion {
-            Conclusion::Proved(rung) => Self::Proved { by: rung.name() },
+            Conclusion::Proved(rung, types) => Self::Proved {
+                by: rung.name(),
+                types: types.map(|types| types.into_iter().map(Named::from).collect()),
+            },
             Conclusion::Refuted(values) => {
                 Self::Refuted { witness: values.into_iter().map(Named::from).collect() }
             }

@@ -279,7 +279,10 @@ impl Results for GoalReport {
 
     fn show(&self, page: &mut Page, file: &str, time: &str) {
         match self {
-            Self::Proved { .. } => {
+            Self::Proved { types, .. } => {
+                for Named { name, value } in types.iter().flatten() {
+                    page.styled(STRONG, name).plain(&format!(" : {value}\n"));
+                }
                 page.summary(file, GOOD, "proved", &format!("(the goal cannot hold) in {time}"));
             }
             Self::Refuted { witness } => {

@@ -17,7 +17,7 @@ pub(crate) use self::runs::search_runs;
 use self::search::Search;
 use crate::Limits;
 use crate::ladder::rungs::TYPES_FIRST;
-use crate::ladder::{Doubt, Proof, Rung, Standing};
+use crate::ladder::{Doubt, Proof, Rung, Standing, Subject};
 use crate::queue::{Answer, Attempt, Goal, Queue};
 use crate::report::Halt;
 use crate::source::Sources;
@@ -161,12 +161,7 @@ impl Verified {
         queue: &Queue,
         limits: Limits,
     ) -> Result<Vec<(Name, String)>, Cause> {
-        let deadline = limits.deadline.min(Instant::now() + TYPES_FIRST);
-        let goal = Goal::Types(Arc::clone(&self.program), proof.clone());
-        match queue.ask(goal, Limits { deadline, ..limits })? {
-            Answer::Types(types) => Ok(types),
-            other => Err(other.out_of_place()),
-        }
+        proof.ask_types(Subject::Program(Arc::clone(&self.program)), queue, limits)
     }
 
     /// An OCaml script that repeats the failure that comes first in the sources, if there is one.

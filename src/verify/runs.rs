@@ -3,8 +3,8 @@
 use std::time::Instant;
 
 use hornpipe_bugs::Finish;
-use hornpipe_core::Program;
 use hornpipe_core::interpret::{Code, Concrete, Limits, Machine, Outcome, Question, Witness};
+use hornpipe_core::{Program, Type};
 use hornpipe_logic::CheckId;
 
 use crate::queue::Searched;
@@ -45,6 +45,11 @@ pub(crate) fn search_runs(
 /// Whether each entry returns within `steps`, having asked for no input and made no choice.
 /// Those are then all the runs that there are, so no check can fail.
 fn only_runs_return(program: &Program, steps: u64) -> bool {
+    // An input such as a `unit ref` takes no question to build, yet may be one of the program's own.
+    let mut inputs = program.entries.iter().flat_map(|entry| &entry.inputs);
+    if inputs.any(|input| program.types[program[input.var].ty] != Type::Tuple(vec![])) {
+        return false;
+    }
     let code = Code::new(program);
     let limits = Limits { steps, cells: 1 << 22, ..Limits::default() };
     let returns = |entry| {
@@ -54,5 +59,26 @@ fn only_runs_return(program: &Program, steps: u64) -> bool {
     match program.entries.len() {
         0 => returns(None),
         count => (0..count).map(Some).all(returns),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use hornpipe_syntax::{Options, Source, compile};
+
+    use super::*;
+
+    #[test]
+    fn only_a_program_without_inputs_or_choices_has_one_run() {
+        for (text, has_one_run) in [
+            ("let main () = assert (List.rev [1; 2] = [2; 1])", true),
+            ("let main () = assert (List.rev [1; 2] = [1; 2])", false),
+            ("let main () = assert (Random.bool () || true)", false),
+            ("let own = ref () let main (given : unit ref) = assert (given != own)", false),
+        ] {
+            let source = Source { name: "test.ml".into(), bytes: text.into() };
+            let program = compile(&[source], &Options::default()).unwrap();
+            assert_eq!(only_runs_return(&program, QUICK_STEPS), has_one_run, "{text}");
+        }
     }
 }

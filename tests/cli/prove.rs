@@ -33,3 +33,22 @@ fn a_problem_can_be_exported_in_first_order() {
     let clauses = hornpipe(&["export", PROVED, "--rung", "modular"]).expect(0);
     assert_eq!(piped(&["solve"], clauses).expect(0), "sat\n");
 }
+
+#[test]
+fn a_proof_reads_back_as_types() {
+    let problem = "environment\nnext : int->int->bool\nprogram\ny = x + 1 => next x y\n\
+                   goal\nE a,b:int. next a b ^ b <= a\n";
+    let report = piped(&["prove", "--types"], problem).expect(0);
+    let expected =
+        ["y = x + 1", "y > x"].map(|phi| format!("next : x:int -> y:int -> bool[{phi}]"));
+    assert!(expected.iter().any(|line| report.starts_with(line)), "{report}");
+}
+
+#[test]
+fn both_higher_order_forms_read_back() {
+    for form in ["hochc", "hochc-program"] {
+        for (file, status) in [(PROVED, 0), (REFUTED, 1)] {
+            piped(&["prove"], hornpipe(&["export", file, "--to", form]).expect(0)).expect(status);
+        }
+    }
+}

@@ -5,12 +5,13 @@
 
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
+use serde::{Deserialize, Serialize};
 
 use super::{Expr, ExprKind, HigherSort, Problem, Symbol};
 use crate::{ConstructorId, DatatypeId, Int, Kind, Op, Sort, Term};
 
 /// How to lay out the definitions.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Form {
     /// Definite clauses, without lambdas.
     Clauses,

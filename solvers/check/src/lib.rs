@@ -3,8 +3,8 @@
 mod cyclic;
 mod derivation;
 mod descent;
-pub mod fol;
 pub mod entailment;
+pub mod fol;
 mod model;
 mod replay;
 pub mod satisfaction;

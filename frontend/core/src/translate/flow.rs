@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::handlers::Handlers;
 use super::shapes::{Node, Shapes, contains};
 use crate::{
-    Arm, Binding, DataId, ExprId, ExprKind, Origin, Pattern, Primitive, Program, Type, VarId,
+    Arm, Binding, DataId, Expr, ExprId, ExprKind, Origin, Pattern, Primitive, Program, Type, VarId,
 };
 
 /// What a function's body, or the top level, does itself.
@@ -52,6 +52,7 @@ pub(super) struct Flow<'a> {
     /// Regions with any cell that the program did not allocate.
     received: Vec<Node>,
     region_names: FxHashMap<Node, Name>,
+    /// The front end refuses these, but only here are all types known.
     compares_functions: Option<Span>,
     exprs: FxHashMap<ExprId, Node>,
     variables: FxHashMap<VarId, Node>,
@@ -146,8 +147,7 @@ impl<'a> Flow<'a> {
         if incoming.is_empty() {
             return;
         }
-        let held = globals.iter().filter(|node| !matches!(self.shapes.ty(**node), Type::Arrow(..)));
-        let known = &incoming | &regions(&self.shapes, &held.copied().collect::<Vec<_>>());
+        let known = &incoming | &regions(&self.shapes, globals);
         for (&region, &other) in itertools::iproduct!(&incoming, &known) {
             if self.shapes.type_id(region) == self.shapes.type_id(other) {
                 self.shapes.unify(region, other);
@@ -339,18 +339,21 @@ impl<'a> Flow<'a> {
             Same => self.shapes.unify(nodes[0], nodes[1]),
             Equal | Less | LessEqual | Greater | GreaterEqual | Compare => {
                 self.shapes.unify(nodes[0], nodes[1]);
-                let first = &self.program[operands[0]];
-                let is_constant = |operand: &ExprId| {
-                    matches!(&self.program[*operand].kind,
-                        ExprKind::Construct(_, parts) | ExprKind::Array(parts) if parts.is_empty())
-                };
-                if contains(&self.program.types, first.ty, |ty| matches!(ty, Type::Arrow(..)))
-                    && !operands.iter().any(is_constant)
-                {
-                    self.compares_functions.get_or_insert(first.span);
+                if operands.iter().all(|operand| self.may_hold_function(*operand)) {
+                    self.compares_functions.get_or_insert(self.program[operands[0]].span);
                 }
             }
             _ => {}
+        }
+    }
+
+    fn may_hold_function(&self, expr: ExprId) -> bool {
+        let Expr { kind, ty, .. } = &self.program[expr];
+        match kind {
+            ExprKind::Construct(_, parts) | ExprKind::Tuple(parts) | ExprKind::Array(parts) => {
+                parts.iter().any(|part| self.may_hold_function(*part))
+            }
+            _ => contains(&self.program.types, *ty, |ty| matches!(ty, Type::Arrow(..))),
         }
     }
 
