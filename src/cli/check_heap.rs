@@ -1,7 +1,7 @@
 //! `hornpipe check-heap`
 
 use std::path::PathBuf;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -16,6 +16,8 @@ use hornpipe_syntax::cyclist::{Library, Text, read_model};
 
 use super::common::{self, Common};
 use super::sequents::read_definitions;
+
+const GRACE: Duration = Duration::from_millis(100);
 
 #[derive(Args)]
 pub(crate) struct CheckHeap {
@@ -59,7 +61,8 @@ impl CheckHeap {
         ]);
         let (extent, chosen) =
             (if self.partial { Extent::Part } else { Extent::Whole }, self.algorithm);
-        limits.run(move || {
+        // The checker watches the clock itself, and has more to say than that time is up.
+        limits.extended(GRACE).run(move || {
             let (snapshot, query) =
                 parse(&sources).map_err(|error| Halt::located(error, &sources))?;
             drop(sources);

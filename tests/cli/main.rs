@@ -1,6 +1,7 @@
 //! Runs the `hornpipe` binary as its users do.
 
 mod bad_input;
+mod check_heap;
 mod evidence;
 mod harness;
 #[cfg(target_os = "linux")]
@@ -8,5 +9,6 @@ mod processes;
 mod prove;
 mod queue;
 mod run;
+mod sequents;
 mod solve;
 mod verify;

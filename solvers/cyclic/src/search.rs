@@ -26,6 +26,7 @@ pub fn prove<L: Logic>(
         limits,
         draft: Draft::new(),
         companions: Vec::new(),
+        context: 0,
         branch: 0,
         proved: FxHashMap::default(),
         failed: FxHashMap::default(),
@@ -54,24 +55,20 @@ type Attempt<T> = Result<Result<T, Failure>, Stop>;
 /// An inference, and the position of the companion that it uses.
 type Choice<L> = (Inference<<L as Logic>::Sequent, <L as Logic>::Rule>, Option<usize>);
 
-struct Companion {
-    node: usize,
-    /// A hash of its sequent and those of the companions before it.
-    context: u64,
-}
-
 struct Search<'a, L: Logic> {
     logic: &'a mut L,
     /// Its count of goals is what remains.
     limits: Limits,
     draft: Draft<L::Sequent, L::Rule>,
-    /// Those on the current branch, outermost first.
-    companions: Vec<Companion>,
+    /// The positions of those on the current branch, outermost first.
+    companions: Vec<usize>,
+    /// A hash of what links depend on: the companions, and the traces that lead from them.
+    context: u64,
     /// The length of the current branch.
     branch: usize,
     proved: FxHashMap<L::Sequent, PartId>,
-    /// The greatest depth at which a sequent failed below given companions. Hashes stand for both:
-    /// a collision can lose a proof, but cannot make one.
+    /// The greatest depth at which a sequent failed in a context. Hashes stand for both: a
+    /// collision can lose a proof, but cannot make one.
     failed: FxHashMap<(u64, u64), u32>,
     hopeless: FxHashMap<u64, bool>,
 }
@@ -82,7 +79,7 @@ impl<L: Logic> Search<'_, L> {
             return Ok(Ok(Target::Part(part)));
         }
         let hash = FxBuildHasher.hash_one(goal);
-        let key = (hash, self.context());
+        let key = (hash, self.context);
         match self.failed.get(&key) {
             Some(&u32::MAX) => return Ok(Err(Failure::Final)),
             Some(&tried) if tried >= depth => return Ok(Err(Failure::TooShallow)),
@@ -105,10 +102,6 @@ impl<L: Logic> Search<'_, L> {
         Ok(Ok(Target::Part(part)))
     }
 
-    fn context(&self) -> u64 {
-        self.companions.last().map_or(0, |companion| companion.context)
-    }
-
     fn spend(&mut self) -> Result<(), Stop> {
         self.limits.goals = self.limits.goals.checked_sub(1).ok_or(Stop::Goals)?;
         match self.limits.deadline {
@@ -129,7 +122,7 @@ impl<L: Logic> Search<'_, L> {
         }
         let mut links: Vec<Choice<L>> = Vec::new();
         for index in 0..self.companions.len() {
-            let node = self.companions[index].node;
+            let node = self.companions[index];
             for inference in self.logic.link(goal, &self.draft.nodes[node].sequent) {
                 if inference.opens_goals() {
                     links.push((inference, Some(node)));
@@ -202,10 +195,10 @@ impl<L: Logic> Search<'_, L> {
             (target, premise.trace)
         });
         let premises = premises.collect();
-        let outer = self.companions.len();
+        let (outer, context) = (self.companions.len(), self.context);
         if self.logic.is_companion(goal, &rule) {
-            let context = FxBuildHasher.hash_one((self.context(), hash));
-            self.companions.push(Companion { node, context });
+            self.context = FxBuildHasher.hash_one((context, hash));
+            self.companions.push(node);
         }
         self.draft.nodes.push(Node { sequent: goal.clone(), rule, premises });
         let result = if companion.is_some() && !self.draft.descends() {
@@ -214,6 +207,7 @@ impl<L: Logic> Search<'_, L> {
             self.solve_premises(node, goals, depth)?
         };
         self.companions.truncate(outer);
+        self.context = context;
         if result.is_err() {
             self.draft.nodes.truncate(node);
         }
@@ -226,7 +220,13 @@ impl<L: Logic> Search<'_, L> {
         goals: Vec<(usize, L::Sequent)>,
         depth: u32,
     ) -> Attempt<()> {
+        let context = self.context;
         for (slot, goal) in goals {
+            // Steps that leave tags as they are may come in any order, and share their failures.
+            let trace = &self.draft.nodes[node].premises[slot].1;
+            let is_idle = !trace.is_empty()
+                && trace.iter().all(|pair| pair.from == pair.to && !pair.progress);
+            self.context = if is_idle { context } else { FxBuildHasher.hash_one((context, trace)) };
             // The edge is there beforehand, since links from above close cycles through it.
             self.draft.nodes[node].premises[slot].0 = Target::Node(self.draft.nodes.len());
             match self.solve(&goal, depth)? {

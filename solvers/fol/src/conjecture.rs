@@ -1,7 +1,7 @@
 //! Lemmas that would give a goal, or a part of it, and that survive testing.
 //!
 //! An induction often fails because its hypothesis says too little. So a lemma keeps one conjunct
-//! of the right side, as few assumptions as tests allow, and variables in place of shared terms.
+//! of the right side, as few assumptions as tests allow, and variables in place of terms.
 
 use hornpipe_cyclic::Premise;
 use hornpipe_logic::fol::{Atom, Case, Problem, Sequent, Term, fresh_ids};
@@ -21,11 +21,18 @@ pub(crate) fn lemmas(strategy: &mut Strategy, goal: &Sequent) -> Vec<Inference> 
         functionality(&fresh).filter(|lemma| strategy.is_plausible(lemma)).collect_vec();
     lemmas
         .extend((0..assumptions.len().max(1)).map(|first| pare(strategy, focused.clone(), first)));
+    let symmetries = fresh
+        .iter()
+        .flat_map(symmetries)
+        .filter(|(lemma, _)| strategy.is_plausible(lemma))
+        .collect_vec();
     let general =
         lemmas.into_iter().unique().map(|lemma| generalise(strategy, lemma, goal.fresh_id()));
-    let inferences = general.filter(|(lemma, _)| lemma != goal).filter_map(|(lemma, values)| {
-        using(problem, goal, &lemma, values, |trace| Premise::goal(lemma.clone(), trace))
-    });
+    let inferences = general.chain(symmetries).filter(|(lemma, _)| lemma != goal).filter_map(
+        |(lemma, values)| {
+            using(problem, goal, &lemma, values, |trace| Premise::goal(lemma.clone(), trace))
+        },
+    );
     inferences.map(|inference| inference.costing(1)).collect()
 }
 
@@ -47,6 +54,20 @@ fn functionality(atoms: &[Atom]) -> impl Iterator<Item = Sequent> {
     })
 }
 
+/// That the relation of `atom` lets two of its arguments change places, with the values to use.
+fn symmetries(atom: &Atom) -> impl Iterator<Item = (Sequent, Vec<Term>)> {
+    let arity = atom.terms.len();
+    let general = Atom { terms: (0..arity as u32).map(Term::Var).collect(), ..*atom };
+    (0..arity).tuple_combinations().map(move |(a, b)| {
+        let mut swapped = general.clone();
+        swapped.terms.swap(a, b);
+        (
+            Sequent { left: vec![vec![general.clone()]], right: vec![vec![swapped]] },
+            atom.terms.clone(),
+        )
+    })
+}
+
 /// Drops each assumption that tests can do without, beginning at position `first`.
 fn pare(strategy: &mut Strategy, mut lemma: Sequent, first: usize) -> Sequent {
     let mut order = lemma.left[0].clone();
@@ -61,7 +82,7 @@ fn pare(strategy: &mut Strategy, mut lemma: Sequent, first: usize) -> Sequent {
     lemma
 }
 
-/// Puts variables from `first` on in place of repeated terms, and gives the values that undo it.
+/// Puts variables from `first` on in place of other terms, and gives the values that undo it.
 fn generalise(strategy: &mut Strategy, mut lemma: Sequent, first: u32) -> (Sequent, Vec<Term>) {
     let mut values = (0..first).map(Term::Var).collect_vec();
     let mut terms = Vec::new();
@@ -69,7 +90,7 @@ fn generalise(strategy: &mut Strategy, mut lemma: Sequent, first: u32) -> (Seque
     terms.retain(|term| {
         matches!(term, Term::App(..)) && !term.any(&mut |t| matches!(t, Term::Exists(_)))
     });
-    for term in terms.into_iter().duplicates() {
+    for term in terms.into_iter().unique() {
         let variable = Term::Var(values.len() as u32);
         let side = |cases: &[Case]| {
             let atom = |atom: &Atom| atom.map(|inner| abstracted(inner, &term, &variable));

@@ -71,12 +71,13 @@ fn proof_of(problem: &Problem) -> Proof {
 
 #[test]
 fn theorems_are_proved_and_their_twins_refuted() {
-    let mut missed = Vec::new();
+    let mut missed: Vec<&str> = Vec::new();
     for (theorem, twin) in TWINS {
         missed.extend(
-            (!matches!(decide(&read(theorem), AMPLE), Outcome::Proved(_))).then_some(theorem),
+            (!matches!(decide(&read(theorem), AMPLE), Outcome::Proved(_))).then_some(*theorem),
         );
-        missed.extend((!matches!(decide(&read(twin), AMPLE), Outcome::Refuted(_))).then_some(twin));
+        missed
+            .extend((!matches!(decide(&read(twin), AMPLE), Outcome::Refuted(_))).then_some(*twin));
     }
     assert!(missed.is_empty(), "{missed:#?}");
 }

@@ -38,6 +38,8 @@ pub(crate) enum Token {
     CloseBrace,
     #[token(",")]
     Comma,
+    #[token(".")]
+    Stop,
     #[token(":")]
     Colon,
     #[token(";")]

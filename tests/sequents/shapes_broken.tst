@@ -1,0 +1,2 @@
+p->q * chain(q,p) |- ring(p)
+chain(p,q) |- list(p)
