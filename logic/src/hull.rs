@@ -110,6 +110,11 @@ impl Hull {
         Some(pivot)
     }
 
+    /// Grows by giving up the equations that are not `wanted`.
+    pub fn retain(&mut self, wanted: impl Fn(&Row) -> bool) {
+        self.equations.retain(|(_, row)| wanted(row));
+    }
+
     /// Rows that are zero exactly on the hull.
     pub fn equations(&self) -> impl Iterator<Item = &Row> {
         self.equations.iter().map(|(_, row)| row)

@@ -73,7 +73,12 @@ impl Abstraction {
     pub(super) fn formula(&mut self) -> Term {
         let Abstraction::Cases(template, cases) = self else { return true.into() };
         Term::or(cases.values_mut().map(|Case { region, formula }| {
-            formula.get_or_insert_with(|| Term::and(region.lemmas(template))).clone()
+            formula
+                .get_or_insert_with(|| {
+                    region.drop_accidents();
+                    Term::and(region.lemmas(template))
+                })
+                .clone()
         }))
     }
 

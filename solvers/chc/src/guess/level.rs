@@ -15,7 +15,7 @@ pub(super) struct Level {
     pub(super) patience: u8,
     /// Whether strides and coefficients are moduli. The operands of `mod` always are.
     pub(super) congruences: bool,
-    /// Whether to sample more, and guess polynomial equations and the facets of convex hulls.
+    /// Whether to guess polynomial equations, and the facets of convex hulls.
     pub(super) from_samples: bool,
     /// Whether the constants of all clauses are thresholds for every feature.
     pub(super) all_constants: bool,

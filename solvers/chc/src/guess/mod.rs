@@ -151,8 +151,11 @@ impl<'a> Guesser<'a> {
 
     /// The attempt at a level, unless it could say nothing new.
     fn begin(&mut self, level: &Level) -> Option<Attempt<'a>> {
-        if level.from_samples {
+        if !level.is_foundation {
             self.sampler.explore_widely();
+        }
+        if self.sampler.refutation().is_some() {
+            return None;
         }
         let numbers = Numbers::new(level, self.system, &self.hints);
         let needed = self.sampler.graph.cone(self.system, &self.open);

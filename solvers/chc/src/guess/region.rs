@@ -41,6 +41,8 @@ pub(super) struct Interval {
 #[derive(Clone)]
 pub(super) struct Region {
     hull: Hull,
+    /// Until it gives up an equation, the hull says all there is to say of a constant direction.
+    hull_is_exact: bool,
     ranges: Vec<Range>,
     /// Whether each flag holds throughout.
     flags: Vec<bool>,
@@ -113,7 +115,6 @@ impl Range {
         Some((-self.bounds[1].limit.clone()?, self.bounds[0].limit.clone()?))
     }
 
-    /// The hull says all there is to say of a constant.
     fn is_constant(&self) -> bool {
         self.ends().is_some_and(|(low, high)| low == high)
     }
@@ -124,6 +125,7 @@ impl Region {
         let values = template.directions.iter().zip(&reading.directions);
         Region {
             hull: Hull::of(&reading.features),
+            hull_is_exact: true,
             ranges: values.map(|(d, value)| Range::new(d, value, template.patience)).collect(),
             flags: reading.flags.clone(),
         }
@@ -141,6 +143,15 @@ impl Region {
             *flag &= holds;
         }
         grew
+    }
+
+    /// Gives up equations with many large coefficients. A few scattered
+    /// points in many dimensions satisfy such, and the solver drowns in their arithmetic.
+    pub(super) fn drop_accidents(&mut self) {
+        let is_large = |coefficient: &&Int| i16::try_from(*coefficient).is_err();
+        let before = self.hull.equations().count();
+        self.hull.retain(|row| row.coefficients.iter().filter(is_large).count() < 3);
+        self.hull_is_exact &= self.hull.equations().count() == before;
     }
 
     /// Gives up the flags for which `unwanted` holds, and says whether there were any.
@@ -166,7 +177,11 @@ impl Region {
         let flags = template.flags.iter().zip(&self.flags).filter(|(_, holds)| **holds);
         let mut lemmas = flags.map(|(flag, _)| flag.clone()).collect_vec();
         lemmas.extend(self.hull.equations().map(|row| compare(row, Relation::Eq)));
-        let ranges = template.directions.iter().zip(&self.ranges).filter(|(_, r)| !r.is_constant());
+        let ranges = template
+            .directions
+            .iter()
+            .zip(&self.ranges)
+            .filter(|(_, r)| !(self.hull_is_exact && r.is_constant()));
         let mut bounds = Vec::new();
         for (direction, range) in ranges {
             let row = |sign, limit: &Int| direction.row(template.features.len(), sign, -limit);
@@ -230,4 +245,39 @@ fn fingerprint(vector: impl Iterator<Item = Int>) -> u64 {
         let entry = i64::try_from(&entry).unwrap_or_else(|_| entry % i64::MAX);
         sum.wrapping_add(weights.u64(..).wrapping_mul(entry as u64))
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use hornpipe_logic::{Binder, Datatypes, Sort};
+
+    use super::super::hints::Hints;
+    use super::super::level::LADDER;
+    use super::super::numbers::Numbers;
+    use super::super::template::Builder;
+    use super::*;
+
+    #[test]
+    fn lemmas_hold_of_scattered_points_and_keep_their_simple_equation() {
+        let parameters = vec![Binder::new("x", Sort::Int); 9];
+        let numbers = Numbers { modulus: Int::from(6), thresholds: Vec::new() };
+        let template = Builder::new(&LADDER[0], &parameters, &Datatypes::new());
+        let template = template.finish(&Hints::default(), Vec::new(), &numbers);
+        let mut rng = fastrand::Rng::with_seed(0);
+        let mut scattered = || {
+            let mut point = (0..8).map(|_| Value::Int(rng.i32(-300..300).into())).collect_vec();
+            point.push(point[7].clone());
+            point
+        };
+        let mut points = (0..6).map(|_| scattered()).collect_vec();
+        let mut readings = points.iter().map(|point| Reading::new(&template, point).unwrap());
+        let mut region = Region::new(&template, &readings.next().unwrap());
+        readings.for_each(|reading| assert!(region.add(&template, &reading)));
+        region.drop_accidents();
+        assert_eq!(region.hull.equations().count(), 0);
+        let formula = Term::and(region.lemmas(&template));
+        assert!(points.iter().all(|point| formula.evaluate(point) == Some(Value::Bool(true))));
+        points[0][8] = Value::Int(points[0][7].as_int().unwrap() + 1);
+        assert_eq!(formula.evaluate(&points[0]), Some(Value::Bool(false)));
+    }
 }
