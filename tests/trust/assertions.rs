@@ -12,7 +12,7 @@ use crate::{LIMITS, compile};
 /// A program whose `main` makes claims about `subject`, in pairs of which the first held on all
 /// the runs that were tried and the second is false.
 pub(crate) fn program(seed: u64) -> (String, Options) {
-    let generated = generate(seed, 2 + (seed / 2 % 2) as u32, true);
+    let generated = generate(seed, 2 + (seed % 2) as u32, true);
     let options = Options { entry: None, int63: seed.is_multiple_of(7) };
     let mut rng = Rng::with_seed(seed);
     let results = observe(&generated.text, &options, &mut rng);

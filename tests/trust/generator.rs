@@ -40,6 +40,40 @@ const FEATURE_TYPES: [(&str, &[&str]); 11] = [
     ("floats", &["float"]),
 ];
 
+/// What [`Style::Stateful`] programs are made of.
+const STATE_TYPES: [&str; 14] = [
+    "int ref",
+    "int ref",
+    "int ref",
+    "account",
+    "int array",
+    "int ref ref",
+    "int ref list",
+    "int ref array",
+    "int ref option",
+    "int ref int ref pair",
+    "unit unit fn",
+    "int ref unit fn",
+    "unit int ref fn",
+    "unit unit fn ref",
+];
+const STATEMENTS: [&str; 14] = [
+    "`unit`",
+    "`unit`",
+    "`int ref` := `int`",
+    "`a ref` := `a`",
+    "`a unit fn` `a`",
+    "!`unit unit fn ref` ()",
+    "incr (`unit int ref fn` ())",
+    "incr !`int ref ref`",
+    "incr (fst `int ref a pair`)",
+    "`account`.balance <- `int`",
+    "try `a array`.(0) <- `a`; `unit` with _ -> `unit`",
+    "List.iter `a unit fn` `a list`",
+    "Array.iter `a unit fn` `a array`",
+    "match `a option` with Some $x -> `unit; x: a` | None -> ()",
+];
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 struct Type(&'static str, Vec<Type>);
 
@@ -139,13 +173,28 @@ pub(crate) struct Generated {
     pub(crate) arguments: Vec<String>,
 }
 
-/// An even seed gives a deep program with only a few features, so that they meet each other
-/// often. The odd ones go through the rules one at a time, and make all that a rule does count.
+/// What kind of program a seed gives.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Style {
+    /// A deep expression with only a few features, so that they meet each other often.
+    Deep,
+    /// One rule, all of whose behaviour counts. These seeds go through the rules in turn.
+    CloseUp,
+    /// Mutable values that may share parts, then statements, then a digest of all the state.
+    Stateful,
+}
+
+impl Style {
+    fn of(seed: u64) -> Self {
+        [Self::Deep, Self::CloseUp, Self::Stateful][seed as usize % 3]
+    }
+}
+
 pub(crate) fn generate(seed: u64, depth: u32, with_choices: bool) -> Generated {
     let mut generator = Generator::new(seed, with_choices);
     let mut text = String::from(DECLARATIONS);
-    let is_close_up = seed % 2 == 1;
-    for _ in 0..if is_close_up { 0 } else { generator.rng.u32(0..=depth) } {
+    let style = Style::of(seed);
+    for _ in 0..if style == Style::CloseUp { 0 } else { generator.rng.u32(0..=depth) } {
         text += &generator.definition(depth - 1);
     }
     let int = Type::parse("int");
@@ -155,12 +204,12 @@ pub(crate) fn generate(seed: u64, depth: u32, with_choices: bool) -> Generated {
     let mut arguments = || types.iter().map(|ty| generator.leaf(ty)).join(" ");
     let arguments = (0..8).map(|_| arguments()).collect();
     generator.scope = outer;
-    text += &generator.function("subject", &types, &int, |generator| {
-        if is_close_up {
+    text += &generator.function("subject", &types, &int, |generator| match style {
+        Style::Deep => generator.expression(&int, depth),
+        Style::Stateful => generator.statements(depth - 1),
+        Style::CloseUp => {
             let rules = all_rules(with_choices).flat_map(|(_, rules)| rules).collect_vec();
-            generator.close_up(&rules[(seed / 2) as usize % rules.len()])
-        } else {
-            generator.expression(&int, depth)
+            generator.close_up(&rules[(seed / 3) as usize % rules.len()])
         }
     });
     if text.contains("(S.") || text.contains("(T.") {
@@ -195,7 +244,8 @@ impl Generator {
         let (mut rules, mut constructors) = (Vec::new(), Vec::new());
         let odds = rng.u32(3..8);
         for (feature, own) in all_rules(with_choices) {
-            if rng.u32(0..odds) == 0 || feature == "core" {
+            let is_needed = feature == "references" && Style::of(seed) == Style::Stateful;
+            if rng.u32(0..odds) == 0 || feature == "core" || is_needed {
                 // Small features are repeated, so that the core does not crowd them out.
                 rules.extend(own.iter().cycle().take(own.len().max(24)).cloned());
                 let types = FEATURE_TYPES.iter().filter(|(name, _)| *name == feature);
@@ -256,9 +306,30 @@ impl Generator {
         let ty = self.instantiate(&rule.result, &mut instance);
         let depth = self.rng.u32(0..2);
         let used = self.expand(rule.text, instance, depth);
-        let after =
-            self.scope.iter().map(|(name, ty)| format!(" + {} {name}", ty.digest())).join("");
-        format!("let result = {used} in\n  let n = {} result in mix n !log{after}", ty.digest())
+        let (digest, state) = (ty.digest(), self.digest_of_scope());
+        format!("let result = {used} in\n  let n = {digest} result in mix n !log + {state}")
+    }
+
+    fn statements(&mut self, depth: u32) -> String {
+        let mut text = String::new();
+        for _ in 0..self.rng.u32(2..=4) {
+            let ty = Type::parse(STATE_TYPES[self.rng.usize(..STATE_TYPES.len())]);
+            let (name, depth) = (self.fresh("s"), self.rng.u32(0..=depth));
+            text += &format!("let {name} : {ty} = {} in\n  ", self.expression(&ty, depth));
+            self.scope.push((name, ty));
+        }
+        for _ in 0..self.rng.u32(1..=4) {
+            let (form, depth) =
+                (STATEMENTS[self.rng.usize(..STATEMENTS.len())], self.rng.u32(0..=depth));
+            text += &format!("({});\n  ", self.expand(form, Instance::new(), depth));
+        }
+        text + &self.digest_of_scope()
+    }
+
+    /// Functions are left out, since calling them would change the state.
+    fn digest_of_scope(&self) -> String {
+        let data = self.scope.iter().filter(|(_, ty)| !ty.has_functions()).zip(1..);
+        data.map(|((name, ty), weight)| format!("{weight} * {} {name}", ty.digest())).join(" + ")
     }
 
     /// A variable of this type, more likely a recent one.
@@ -358,7 +429,10 @@ impl Generator {
         if let Some(name) = self.variable(ty).filter(|_| self.rng.u32(0..5) > 0) {
             return name;
         }
+        let has_state = self.scope.iter().any(|(_, ty)| *ty == Type::parse("int ref"));
         let forms: &[&'static str] = match ty.0 {
+            "int" if has_state => &["#", "(!`int ref`)"],
+            "unit" if has_state => &["(incr `int ref`)", "(`int ref` := `int`)"],
             "int" => &["#"],
             "unit" => &["()"],
             "bool" => &["true", "false", "(`int` < `int`)", "(`int` >= #)"],

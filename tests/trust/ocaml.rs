@@ -47,7 +47,7 @@ struct Prediction {
 }
 
 fn predict(seed: u64) -> Result<Prediction, String> {
-    let generated = generate(seed, 3 + (seed / 2 % 2) as u32, false);
+    let generated = generate(seed, 3 + (seed % 2) as u32, false);
     let arms =
         generated.arguments.iter().enumerate().map(|(i, a)| format!("  | {i} -> subject {a}\n"));
     let text = format!("{}let case = function\n{}  | _ -> 0\n", generated.text, arms.format(""));
