@@ -18,6 +18,7 @@ const SHAPES: &str = "
     join { x=y => join(x,y) | x->y => join(x,y) | join(x,m') * join(m',y) => join(x,y) } ;
     tree { x=nil => tree(x) | x->l',r' * tree(l') * tree(r') => tree(x) } ;
     pick { x->nil,r' => pick(x) | l'!=nil * x->l',r' * pick(l') => pick(x) } ;
+    bush { emp => bush(x) | x->l',r' * bush(l') * bush(r') => bush(x) } ;
     whole { list(x) => whole(x) } ;
     any { emp => any() | x'->n' * any() => any() } ;
     never { never() => never() }";
@@ -85,7 +86,7 @@ fn a_failure_names_its_cell_or_constraint() {
         ),
         ("list(p)", "0x1 |-> (0x0), 0x5 |-> (0x0)", "the cell 0x5 |-> (nil) is left over"),
         (
-            "chain(p,q)",
+            "path(p,q)",
             "0x1 |-> (0x2), 0x5 |-> (0x0), 0x6 |-> (0x0)",
             "the cell 0x5 |-> (nil) is left over, with 1 more",
         ),
@@ -126,6 +127,19 @@ fn long_lists_are_checked_forwards_and_backwards() {
         }
         assert_eq!(fastest("any()", &model), None);
     }
+}
+
+/// Each of the tree's many prefixes is a bush.
+#[test]
+fn a_loose_definition_does_not_make_every_subtree_a_try() {
+    let tree = (1..=500)
+        .map(|cell| format!("{cell:#x} |-> ({:#x}, {:#x})", 2 * cell, 2 * cell + 1))
+        .join(",");
+    assert_eq!(fastest("bush(p)", &format!("([p |-> 0x1], [{tree}])")), None);
+    assert_eq!(
+        fastest("bush(p)", &format!("([p |-> 0x1], [{tree}, 0xffff |-> (0, 0)])")).unwrap(),
+        "the cell 0xffff |-> (nil, nil) is left over, as the formula's variables do not lead to it"
+    );
 }
 
 /// There are 12! orders in which to take these cells, but only 2^12 sets of them.

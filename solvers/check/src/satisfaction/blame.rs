@@ -90,6 +90,21 @@ pub(super) fn misfit(program: &Program, snapshot: &Snapshot) -> Option<Fault> {
     Some(cell_fault(snapshot, cell, "is left over, as the formula describes no cell of its width"))
 }
 
+/// A cell to which no pointers lead from the formula's variables.
+pub(super) fn unreachable(program: &Program, snapshot: &Snapshot) -> Option<Fault> {
+    let mut is_reached = vec![false; snapshot.cells().len()];
+    let mut pending = program.query.arguments.clone();
+    while let Some(value) = pending.pop() {
+        if let Some(cell) = snapshot.cell_at(value)
+            && !std::mem::replace(&mut is_reached[cell.index()], true)
+        {
+            pending.extend(snapshot.fields(cell));
+        }
+    }
+    let cell = snapshot.cells().find(|cell| !is_reached[cell.index()])?;
+    Some(cell_fault(snapshot, cell, "is left over, as the formula's variables do not lead to it"))
+}
+
 fn cell_fault(snapshot: &Snapshot, cell: CellId, complaint: &str) -> Fault {
     let address = Some(snapshot.constant(snapshot.address(cell)));
     Fault { address, message: format!("the cell {} {complaint}", show_cell(snapshot, cell)) }

@@ -92,6 +92,13 @@ impl<'a> ModelChecker<'a> {
         suitable.unwrap_or(Algorithm::BottomUp)
     }
 
+    /// A cell that no derivation can own.
+    fn stray_cell(&self, snapshot: &Snapshot) -> Option<Fault> {
+        let unreachable = || blame::unreachable(&self.program, snapshot);
+        blame::misfit(&self.program, snapshot)
+            .or_else(|| self.class.is_constructive.then(unreachable)?)
+    }
+
     /// What keeps `snapshot` from satisfying the formula, if anything does.
     pub fn fault(
         &self,
@@ -108,7 +115,7 @@ impl<'a> ModelChecker<'a> {
         // Search would find this out only after trying every way to own the other cells.
         if algorithm != Algorithm::TopDown
             && extent == Extent::Whole
-            && let Some(fault) = blame::misfit(&self.program, snapshot)
+            && let Some(fault) = self.stray_cell(snapshot)
         {
             return Ok(Some(fault));
         }

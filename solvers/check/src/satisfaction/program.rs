@@ -63,6 +63,8 @@ impl<'a> Program<'a> {
                     is_constructive,
                 });
             }
+            // Most heaps are described by taking all that can be taken, so that is tried first.
+            clauses[first..].sort_by_key(|clause| clause.all(Form::Cell).next().is_none());
             by_shape.push(first..clauses.len());
         }
         Ok(Self { query, clauses, by_shape })
