@@ -38,6 +38,17 @@ fn a_file_has_a_sequent_on_each_line() {
 }
 
 #[test]
+fn any_line_ending_will_do() {
+    for ending in ["\r\n", "\r"] {
+        let saved = |path| read(path).replace('\n', ending);
+        let folder = Folder::new()
+            .with("d", saved("sequents/shapes.defs"))
+            .with("a.tst", saved("sequents/shapes.tst"));
+        assert!(folder.hornpipe(&["prove", "a.tst", "--defs", "d"]).expect(0).contains("3 of 3"));
+    }
+}
+
+#[test]
 fn first_order_sequents_are_proved_or_refuted_with_values() {
     let folder = folder();
     numbers(&folder, "Sum(x,y,z) |- Sum(y,x,z).", &[]).expect(0);
@@ -87,6 +98,14 @@ fn a_script_about_heaps_is_answered() {
         answers.starts_with("sat\nsat\n([ x |-> 0x") && answers.contains("|-> node("),
         "{answers}"
     );
+}
+
+/// The heap engine passes this arithmetic to the Horn engine, through the queue.
+#[test]
+fn a_script_about_heaps_may_count() {
+    let script = read("sequents/ramp.smt2");
+    assert_eq!(piped(&["solve", "--jobs", "1"], &script).expect(0), "unsat\n");
+    assert_eq!(piped(&["solve"], script.replace("(= t 60)", "(= t 65)")).expect(0), "sat\n");
 }
 
 #[test]

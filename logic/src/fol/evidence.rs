@@ -17,6 +17,8 @@ pub enum Rule {
     Split,
     /// A premise for each production that can give the left atom at this position.
     Cases(usize),
+    /// A premise in which two terms are equal, and one in which they differ.
+    Compare(Term, Term),
     /// Replaces a right atom by the productions that can give it.
     Unfold {
         /// The position of its case.

@@ -78,6 +78,7 @@ impl Printer<'_> {
         match rule {
             Rule::Split => "split".into(),
             Rule::Cases(atom) => format!("cases of {}", self.atom(&conclusion.left[0][*atom])),
+            Rule::Compare(a, b) => format!("compare {} and {}", self.term(a), self.term(b)),
             Rule::Unfold { case, atom } => {
                 format!("unfold {}", self.atom(&conclusion.right[*case][*atom]))
             }

@@ -11,29 +11,41 @@ use crate::link::using;
 use crate::resolve::derive;
 use crate::strategy::{Inference, Strategy, fresh_atoms};
 
+/// A sequent, and the values at which it is of use.
+type Lemma = (Sequent, Vec<Term>);
+
 pub(crate) fn lemmas(strategy: &mut Strategy, goal: &Sequent) -> Vec<Inference> {
     let (problem, left) = (strategy.problem, &goal.left[0]);
     let fresh = fresh_atoms(problem, left).map(|at| left[at].clone()).collect_vec();
-    let disequations = left.iter().filter(|atom| atom.relation().is_none());
-    let assumptions = fresh.iter().chain(disequations).cloned().collect_vec();
-    let focused = Sequent { left: vec![assumptions.clone()], right: focus(problem, goal) };
-    let mut lemmas =
-        functionality(&fresh).filter(|lemma| strategy.is_plausible(lemma)).collect_vec();
-    lemmas
-        .extend((0..assumptions.len().max(1)).map(|first| pare(strategy, focused.clone(), first)));
-    let symmetries = fresh
-        .iter()
-        .flat_map(symmetries)
-        .filter(|(lemma, _)| strategy.is_plausible(lemma))
-        .collect_vec();
-    let general =
-        lemmas.into_iter().unique().map(|lemma| generalise(strategy, lemma, goal.fresh_id()));
-    let inferences = general.chain(symmetries).filter(|(lemma, _)| lemma != goal).filter_map(
-        |(lemma, values)| {
-            using(problem, goal, &lemma, values, |trace| Premise::goal(lemma.clone(), trace))
-        },
-    );
+    let mut lemmas = strengthenings(strategy, goal, &fresh);
+    let properties = functionality(&fresh).map(|lemma| {
+        let values = (0..lemma.fresh_id()).map(Term::Var).collect();
+        (lemma, values)
+    });
+    let properties = properties.chain(fresh.iter().flat_map(symmetries));
+    lemmas.extend(properties.filter(|(lemma, _)| strategy.is_plausible(lemma)));
+    let new = lemmas.into_iter().unique().filter(|(lemma, _)| lemma != goal);
+    let inferences = new.filter_map(|(lemma, values)| {
+        using(problem, goal, &lemma, values, |trace| Premise::goal(lemma.clone(), trace))
+    });
     inferences.map(|inference| inference.costing(1)).collect()
+}
+
+fn strengthenings(strategy: &mut Strategy, goal: &Sequent, fresh: &[Atom]) -> Vec<Lemma> {
+    let (right, first) = (focus(strategy.problem, goal), goal.fresh_id());
+    let disequations = goal.left[0].iter().filter(|atom| atom.relation().is_none());
+    let assumptions = fresh.iter().chain(disequations).cloned().collect_vec();
+    let starts = 0..assumptions.len().max(1);
+    let lean = Sequent { left: vec![assumptions], right: right.clone() };
+    let pared = starts.map(|start| pare(strategy, lean.clone(), start)).unique().collect_vec();
+    let mut lemmas =
+        pared.into_iter().map(|lemma| generalise(strategy, lemma, first)).collect_vec();
+    // An atom that has been taken apart says something again once its term is a variable.
+    let (general, values) = generalise(strategy, Sequent { left: goal.left.clone(), right }, first);
+    if values.len() > first as usize {
+        lemmas.push((pare(strategy, general, 0), values));
+    }
+    lemmas
 }
 
 /// Of a conjunction, the first atom that is still wanted and stands alone.
@@ -55,7 +67,7 @@ fn functionality(atoms: &[Atom]) -> impl Iterator<Item = Sequent> {
 }
 
 /// That the relation of `atom` lets two of its arguments change places, with the values to use.
-fn symmetries(atom: &Atom) -> impl Iterator<Item = (Sequent, Vec<Term>)> {
+fn symmetries(atom: &Atom) -> impl Iterator<Item = Lemma> {
     let arity = atom.terms.len();
     let general = Atom { terms: (0..arity as u32).map(Term::Var).collect(), ..*atom };
     (0..arity).tuple_combinations().map(move |(a, b)| {
@@ -83,7 +95,7 @@ fn pare(strategy: &mut Strategy, mut lemma: Sequent, first: usize) -> Sequent {
 }
 
 /// Puts variables from `first` on in place of other terms, and gives the values that undo it.
-fn generalise(strategy: &mut Strategy, mut lemma: Sequent, first: u32) -> (Sequent, Vec<Term>) {
+fn generalise(strategy: &mut Strategy, mut lemma: Sequent, first: u32) -> Lemma {
     let mut values = (0..first).map(Term::Var).collect_vec();
     let mut terms = Vec::new();
     lemma.atoms().for_each(|atom| atom.visit(|term| terms.push(term.clone())));

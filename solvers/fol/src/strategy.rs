@@ -1,6 +1,6 @@
 //! Which rules to try at a goal.
 
-use hornpipe_check::fol::{Premises, premises};
+use hornpipe_check::fol::{Premises, is_known, premises};
 use hornpipe_cyclic::{Logic, Premise};
 use hornpipe_logic::fol::{
     Atom, Predicate, Problem, Production, Rule, Sequent, Term, Unifier, fresh_ids,
@@ -124,7 +124,8 @@ impl Logic for Strategy<'_> {
             fresh_atoms(self.problem, left).sorted_by_key(|at| usize::MAX - left[*at].terms.len());
         let unfolds =
             right_atoms(goal).filter(|(_, atom)| self.ways(atom).iter().any(|way| way.matches));
-        let rules = unfolds.map(|(rule, _)| rule).chain(cases.map(Rule::Cases));
+        let rules =
+            unfolds.map(|(rule, _)| rule).chain(comparisons(goal)).chain(cases.map(Rule::Cases));
         let mut inferences = rules.map(|rule| self.apply(goal, rule)).collect_vec();
         inferences.extend(conjecture::lemmas(self, goal));
         inferences
@@ -168,6 +169,13 @@ fn is_among(unifier: &mut Unifier, body: &[Atom], left: &[Atom], except: &Atom) 
         unifier.undo(mark);
         unifier.unify_atoms(atom, other) && is_among(unifier, rest, left, except)
     })
+}
+
+/// A case split for each disequation that the right side wants and the left leaves open.
+fn comparisons(goal: &Sequent) -> impl Iterator<Item = Rule> {
+    let wanted = goal.right.iter().flatten().filter(|atom| atom.predicate == Predicate::Distinct);
+    let open = wanted.filter(|atom| fresh_ids([*atom]).1 == 0 && !is_known(&goal.left[0], atom));
+    open.unique().map(|atom| Rule::Compare(atom.terms[0].clone(), atom.terms[1].clone()))
 }
 
 /// The relations' atoms on the right, each with the rule that unfolds it.

@@ -45,6 +45,8 @@ const TWINS: &[(&str, &str)] = &[
     ("Member(x,l) & Absent(y,l) |- x!=y", "Member(x,l) & Member(y,l) |- x!=y"),
     ("Ack(x,y,z) |- Nat(z)", "Ack(x,y,z) |- Odd(z)"),
     ("Loop(x) \\/ Climb(x) |- false", "Nat(x) |- Loop(x) \\/ Climb(x)"),
+    ("List(l) |- Member(x,l) \\/ Absent(x,l)", "true |- Member(x,l) \\/ Absent(x,l)"),
+    ("true |- x=y \\/ x!=y", "true |- x=y \\/ x!=s(y)"),
     ("x=s(x) |- false", "x=s(y) |- false"),
     ("true |- x!=y'", "true |- x!=s(y)"),
 ];

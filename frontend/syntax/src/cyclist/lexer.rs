@@ -16,7 +16,7 @@ const MAX_DEPTH: usize = 1000;
 #[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
 #[logos(utf8 = false)]
 #[logos(skip r"[ \t\r\n\x0c]+")]
-#[logos(skip(r"(?-u)#[^\n]*", allow_greedy = true))]
+#[logos(skip(r"(?-u)#[^\r\n]*", allow_greedy = true))]
 pub(crate) enum Token {
     #[regex(r"[A-Za-z_][A-Za-z0-9_]*'*")]
     Name,

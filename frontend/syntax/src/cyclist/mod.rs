@@ -46,12 +46,14 @@ impl<'a> Text<'a> {
     /// Its lines, without those that have only blanks and comments.
     pub fn lines(self) -> impl Iterator<Item = Text<'a>> {
         let mut end = self.start as usize;
-        let lines = self.contents().split_inclusive(|byte| *byte == b'\n').map(move |line| {
-            let start = end + line.len() - line.trim_ascii_start().len();
-            end += line.len();
-            let bytes = &self.bytes[..start + line.trim_ascii().len()];
-            Self { bytes, start: start as u32, ..self }
-        });
+        let lines = self.contents().split_inclusive(|byte| matches!(byte, b'\r' | b'\n')).map(
+            move |line| {
+                let start = end + line.len() - line.trim_ascii_start().len();
+                end += line.len();
+                let bytes = &self.bytes[..start + line.trim_ascii().len()];
+                Self { bytes, start: start as u32, ..self }
+            },
+        );
         lines.filter(|line| lexer::tokens(*line).next().is_some())
     }
 
@@ -63,7 +65,7 @@ impl<'a> Text<'a> {
     /// What it says, on one line.
     pub fn without_comments(self) -> String {
         let text = String::from_utf8_lossy(self.contents());
-        let lines = text.lines().flat_map(|line| line.split('#').next());
+        let lines = text.split(['\r', '\n']).flat_map(|line| line.split('#').next());
         lines.flat_map(str::split_whitespace).join(" ")
     }
 

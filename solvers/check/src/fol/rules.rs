@@ -23,6 +23,15 @@ pub fn premises(problem: &Problem, conclusion: &Sequent, rule: &Rule) -> Result<
             cases.flatten_ok().collect()
         }
         Rule::Cases(position) => cases(problem, conclusion, *position),
+        Rule::Compare(a, b) => {
+            let left = assumptions(conclusion)?;
+            let cases = [Predicate::Equal, Predicate::Distinct].into_iter().map(|predicate| {
+                let more =
+                    [&left[..], &[Atom { predicate, terms: vec![a.clone(), b.clone()] }]].concat();
+                Ok(assume(assumption(&more)?, right, kept(left)))
+            });
+            cases.flatten_ok().collect()
+        }
         Rule::Unfold { case, atom } => unfold(problem, conclusion, *case, *atom),
         Rule::Derive { case, witnesses, facts } => {
             let wanted = right.get(*case).ok_or(MISSING)?.iter().map(|atom| {

@@ -1,0 +1,12 @@
+(declare-sort Ref 0)
+(declare-datatypes ((Node 0)) (((node (next Ref)))))
+(declare-heap (Ref Node))
+(define-fun-rec ramp ((at Ref) (length Int) (total Int)) Bool
+  (or (and (= at (as nil Ref)) (= length 0) (= total 0) (_ emp Ref Node))
+      (exists ((n Ref) (l Int) (t Int))
+        (and (= length (+ l 1)) (= total (+ t (ite (< l 50) 1 3))) (sep (pto at (node n)) (ramp n l t))))))
+(declare-const x Ref)
+(declare-const l Int)
+(declare-const t Int)
+(assert (and (ramp x l t) (= l 55) (= t 60)))
+(check-sat)
