@@ -1,6 +1,9 @@
 //! Lemmas that fold part of a heap into one instance: composition, reversal, and the like.
 
+use std::time::Instant;
+
 use hornpipe_check::entailment::{Literal, State};
+use hornpipe_cyclic::Limits;
 use hornpipe_logic::Term;
 use hornpipe_logic::heap::{Heap, Instance, Role, Sequent, ShapeId, nil, variable};
 use itertools::Itertools;
@@ -8,18 +11,37 @@ use itertools::Itertools;
 use crate::generalise::{General, identity};
 use crate::matching::Match;
 use crate::models::Branch;
-use crate::prover::Prover;
+use crate::prover::{Lemma, Prover};
+use crate::search::Manner;
+use crate::summaries::reachable;
 
 fn single(shape: ShapeId, arguments: Vec<Term>) -> Heap {
     Heap { instances: vec![Instance { shape, arguments, label: None }], ..Heap::default() }
 }
 
 impl Prover<'_> {
+    /// Proves that segments compose, for those that both sides of `goal` reach.
+    pub(crate) fn stock_library(&mut self, goal: &Sequent, deadline: Instant) {
+        let definitions = self.calculus.definitions;
+        let left = reachable(definitions, goal.left.instances.iter().map(|it| it.shape));
+        let right = goal.right.iter().flat_map(|case| &case.instances).map(|it| it.shape);
+        let limits = Limits { goals: 100, deadline: Some(deadline), ..Limits::default() };
+        for shape in reachable(definitions, right) {
+            let is_for =
+                |lemma: &Lemma| lemma.nodes[0].sequent.right[0].instances[0].shape == shape;
+            if left.contains(&shape) && !self.library.iter().any(is_for) {
+                let proof =
+                    self.composition(shape).map(|it| self.search(&it, Manner::Bold, limits));
+                self.library.extend(proof.and_then(Result::ok).map(Lemma::new));
+            }
+        }
+    }
+
     /// That two adjacent segments make one, under the fewest assumptions that pass the tests.
     ///
     /// A segment has an empty case, which equates each source with a target, and its recursion
     /// keeps the targets.
-    pub(crate) fn composition(&self, id: ShapeId) -> Option<Sequent> {
+    fn composition(&self, id: ShapeId) -> Option<Sequent> {
         let shape = &self.calculus.definitions.shapes[id];
         let empty =
             shape.rules.iter().find(|rule| rule.body.atoms() == 0 && rule.locals.is_empty())?;

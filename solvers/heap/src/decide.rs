@@ -115,14 +115,7 @@ impl Draft<'_> {
             [(_, only)] if self.goal.bound.is_empty() => only.clone(),
             _ => return None,
         };
-        let found = |cell: &usize| state.cells()[*cell].map(|term| state.facts().normal(term));
-        let instance =
-            |part: &usize| state.parts()[*part].instance().map(|term| state.facts().normal(term));
-        let left = Heap {
-            cells: whole.cells.iter().map(found).collect(),
-            instances: whole.parts.iter().map(instance).collect(),
-            ..Heap::default()
-        };
+        let left = whole.unused();
         let components = components([&left, &whole.wanted]);
         if components.len() < 2 {
             return None;

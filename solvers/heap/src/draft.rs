@@ -10,7 +10,7 @@ use crate::matching::Match;
 use crate::prover::{Inference, Lemma, Prover};
 
 /// The steps of matching that one attempt to close a goal may take.
-const CLOSING_FUEL: usize = 2000;
+pub(crate) const CLOSING_FUEL: usize = 2000;
 
 /// Where the proof of a premise comes from.
 #[derive(Clone, PartialEq)]

@@ -6,7 +6,6 @@ use hornpipe_check::entailment::{Arithmetic, Calculus, State, check_certificate,
 use hornpipe_cyclic::Limits;
 use hornpipe_logic::heap::{Certificate, Entailment, Sequent, SequentProof, Witness};
 use hornpipe_logic::{Cause, HornOutcome, Outcome, System};
-use itertools::Itertools;
 
 use crate::decide::conclude;
 use crate::draft::Draft;
@@ -14,7 +13,7 @@ use crate::generalise::without_right_labels;
 use crate::models::Branch;
 use crate::prover::{Inference, Prover};
 use crate::search::Manner;
-use crate::summaries::{Knowledge, reachable};
+use crate::summaries::Knowledge;
 use crate::{ground, horn};
 
 /// An answer to an [`Entailment`].
@@ -24,7 +23,7 @@ pub type HeapOutcome = Outcome<Certificate, Witness>;
 pub type HornSolver<'a> = &'a mut dyn FnMut(&System, Instant) -> HornOutcome;
 
 /// The models for each instance on which conjectures are first tested.
-const THOROUGHNESS: usize = 6;
+pub(crate) const THOROUGHNESS: usize = 6;
 /// Each round allows this many times the work of the one before.
 const GROWTH: usize = 4;
 const ROUNDS: u32 = 6;
@@ -137,7 +136,7 @@ impl Attempt<'_> {
         if !sequent.right.is_empty() {
             self.refute(prover, (case, sequent), Branch::new(state.clone()), 4 * effort * effort)?;
             if round == 0 {
-                self.stock_library(prover, sequent);
+                prover.stock_library(sequent, self.deadline);
             }
         }
         if sequent.right.is_empty() || !prover.library.is_empty() {
@@ -177,27 +176,6 @@ impl Attempt<'_> {
             .counters(&sequent, root, count)
             .filter_map(|it| prover.witness(&sequent, case, &it));
         witnesses.find(|it| check_witness(self.goal, it, self.deadline).is_ok()).map_or(Ok(()), Err)
-    }
-
-    /// Proves that segments compose, for those that both sides reach.
-    fn stock_library(&self, prover: &mut Prover, sequent: &Sequent) {
-        let definitions = &self.goal.definitions;
-        let left = reachable(definitions, sequent.left.instances.iter().map(|it| it.shape));
-        let right = sequent.right.iter().flat_map(|case| &case.instances).map(|it| it.shape);
-        let known = prover
-            .library
-            .iter()
-            .map(|it| it.nodes[0].sequent.right[0].instances[0].shape)
-            .collect_vec();
-        for shape in reachable(definitions, right)
-            .into_iter()
-            .filter(|it| left.contains(it) && !known.contains(it))
-        {
-            let proof = prover
-                .composition(shape)
-                .and_then(|it| prover.search(&it, Manner::Bold, self.limits(100)).ok());
-            prover.library.extend(proof.map(Into::into));
-        }
     }
 }
 

@@ -168,7 +168,8 @@ impl Prover<'_> {
         [&nil()].into_iter().chain(repeated).unique().find_map(|old| {
             let rights = [vec![right.clone()], versions(right, old)].concat();
             let pairs = versions(&wider.left, old).into_iter().cartesian_product(rights);
-            let mut candidates = pairs.map(|(left, right)| Sequent { left, right: vec![right], ..wider.clone() });
+            let mut candidates =
+                pairs.map(|(left, right)| Sequent { left, right: vec![right], ..wider.clone() });
             Some((candidates.find(|candidate| self.passes(candidate))?, old.clone()))
         })
     }

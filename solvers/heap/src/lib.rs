@@ -6,6 +6,7 @@ mod conjecture;
 mod decide;
 mod draft;
 mod engine;
+mod frame;
 mod generalise;
 mod ground;
 mod horn;
@@ -18,3 +19,4 @@ mod side_condition;
 mod summaries;
 
 pub use engine::{HeapOutcome, HornSolver, prove};
+pub use frame::{Framed, infer_frames};

@@ -1,5 +1,7 @@
 //! Matches a formula with unknowns against the atoms of a state, unfolding the formula as needed.
 
+use std::rc::Rc;
+
 use hornpipe_check::entailment::{Literal, State, exists, solve_for};
 use hornpipe_logic::heap::{Heap, Instance, Role, Sequent, Step, variable};
 use hornpipe_logic::{Comparison, Linear, Term, Var};
@@ -22,10 +24,14 @@ pub(crate) struct Match<'s> {
     pub(crate) cells: Vec<usize>,
     /// The same for its instances.
     pub(crate) parts: Vec<usize>,
-    /// The folds and library lemmas that rebuild the formula from what was found, last first.
-    steps: Vec<Step>,
+    /// The folds and library lemmas that rebuild the formula from what was found.
+    steps: Option<Rc<Steps>>,
     idle: usize,
+    leaves_a_frame: bool,
 }
+
+/// A list that matches share.
+struct Steps(Step, Option<Rc<Steps>>);
 
 /// How a walk through all matches ended.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -34,6 +40,16 @@ pub(crate) enum Walk {
     /// Some matches may have been missed.
     Cut,
     Stopped,
+}
+
+/// The `cells` and `parts` of `state`, in normal form.
+pub(crate) fn atoms(state: &State, cells: &[usize], parts: &[usize]) -> Heap {
+    let normal = |term: &Term| state.facts().normal(term);
+    Heap {
+        cells: cells.iter().map(|it| state.cells()[*it].map(normal)).collect(),
+        instances: parts.iter().map(|it| state.parts()[*it].instance().map(normal)).collect(),
+        ..Heap::default()
+    }
 }
 
 impl<'s> Match<'s> {
@@ -50,7 +66,8 @@ impl<'s> Match<'s> {
             wanted: Heap::default(),
             cells: (0..state.cells().len()).collect(),
             parts: (0..state.parts().len()).collect(),
-            steps: Vec::new(),
+            steps: None,
+            leaves_a_frame: false,
             idle: 0,
         };
         let values = [given, &this.declare(roles.iter().copied())].concat();
@@ -104,7 +121,8 @@ impl<'s> Match<'s> {
     pub(crate) fn steps(&self, finish: impl Fn(&Term) -> Term) -> Vec<Step> {
         let value =
             |var: &Var| Some(self.unknowns[var.id.checked_sub(self.first())? as usize].1.clone());
-        let mut steps = self.steps.iter().rev().cloned().collect_vec();
+        let steps = std::iter::successors(self.steps.as_ref(), |list| list.1.as_ref());
+        let mut steps = steps.map(|list| list.0.clone()).collect_vec();
         for step in &mut steps {
             let terms = match step {
                 Step::Fold { values, label, .. } => values.iter_mut().chain(label).collect(),
@@ -114,6 +132,20 @@ impl<'s> Match<'s> {
             terms.into_iter().for_each(|term| *term = finish(&term.substitute(&value)));
         }
         steps
+    }
+
+    fn precede(&mut self, step: Step) {
+        self.steps = Some(Rc::new(Steps(step, self.steps.take())));
+    }
+
+    /// The same match, which need not use every atom.
+    pub(crate) fn leaving_a_frame(self) -> Self {
+        Self { leaves_a_frame: true, ..self }
+    }
+
+    /// The atoms that are not yet used, in normal form.
+    pub(crate) fn unused(&self) -> Heap {
+        atoms(self.state, &self.cells, &self.parts)
     }
 
     fn bind(&mut self, var: &Var, value: &Term) {
@@ -244,7 +276,7 @@ impl<'s> Match<'s> {
                 [&arguments[..], &next.declare(rule.locals.iter().map(|it| it.role))].concat();
             next.wanted.instances.remove(index);
             next.wanted.join(rule.instantiate(&values, label.as_ref()));
-            next.steps.push(Step::Fold {
+            next.precede(Step::Fold {
                 shape: *shape,
                 rule: position,
                 values,
@@ -273,7 +305,7 @@ impl<'s> Match<'s> {
             next.wanted.instances.remove(index);
             let first = next.wanted.instances.len();
             next.wanted.join(lemma.left.map(|term| term.instantiate(&values)));
-            next.steps.push(Step::Apply { premise, values: values.clone() });
+            next.precede(Step::Apply { premise, values: values.clone() });
             let may_be_outside = |it: &Self| {
                 let values = &it.values(it.unknowns.len())[self.unknowns.len()..];
                 lemma.outside.iter().all(|address| it.state.excludes(&address.instantiate(values)))
@@ -323,11 +355,16 @@ impl<'s> Match<'s> {
             return Walk::Cut;
         }
         *fuel -= 1;
+        if fuel.is_multiple_of(64) && prover.calculus.arithmetic.is_late() {
+            *fuel = 0;
+        }
         let options = match self.next_cell() {
             Some(index) => self.find_cell(index),
             None => match self.next_instance(prover) {
                 Some(index) => self.derive(prover, index, true),
-                None if !self.cells.is_empty() || !self.parts.is_empty() => return Walk::Complete,
+                None if !self.leaves_a_frame && self.cells.len() + self.parts.len() > 0 => {
+                    return Walk::Complete;
+                }
                 None => return if visit(self) { Walk::Complete } else { Walk::Stopped },
             },
         };

@@ -5,14 +5,17 @@ use std::collections::BTreeMap;
 
 use hornpipe_check::entailment::State;
 use hornpipe_logic::Term;
-use hornpipe_logic::heap::{Block, Role, Sequent, Unfolding, Witness, variable};
+use hornpipe_logic::heap::{Block, Heap, Role, Sequent, Unfolding, Witness, variable};
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
-use crate::matching::{Match, Walk};
+use crate::matching::{Match, Walk, atoms};
 use crate::prover::Prover;
 
 /// The unfoldings that may be tried for each model that is asked for.
 const UNFOLDINGS_PER_MODEL: usize = 12;
+/// Matching takes about the square of the number of cells; each model asked for pays for this much.
+const WORK_PER_MODEL: usize = 200;
 /// The most matches of the right side that are weighed on one model.
 const MATCH_LIMIT: usize = 64;
 
@@ -61,12 +64,22 @@ impl Branch {
     }
 }
 
+/// The atoms of `state` and what its variables are equal to, with its arithmetic.
+fn outline(state: &State) -> Heap {
+    let all = |count| (0..count).collect_vec();
+    let facts = state.facts();
+    let values = (0..facts.roles().len() as u32).map(|id| facts.normal(&variable(id)));
+    let pure = values.chain(facts.arithmetic()).collect();
+    Heap { pure, ..atoms(state, &all(state.cells().len()), &all(state.parts().len())) }
+}
+
 impl Prover<'_> {
     /// About `count` complete unfoldings of `root`, smallest first.
     pub(crate) fn models(&self, root: Branch, count: usize) -> impl Iterator<Item = Branch> {
         let mut fuel = (count + root.state.parts().len()).saturating_mul(UNFOLDINGS_PER_MODEL);
+        let least = self.knowledge.least_size(&root.state).saturating_add(root.state.cells().len());
         let mut frontier = BTreeMap::from([((0, Reverse(0), 0), root)]);
-        let mut serial = 0;
+        let (mut serial, mut seen) = (0, FxHashSet::default());
         let next = move || loop {
             let (_, branch) = frontier.pop_first()?;
             if branch.state.parts().is_empty() {
@@ -74,12 +87,23 @@ impl Prover<'_> {
             }
             fuel = fuel.checked_sub(1).filter(|_| !self.calculus.arithmetic.is_late())?;
             for case in branch.unfold(self, 0) {
-                let size = case.path.len().saturating_add(self.knowledge.least_size(&case.state));
-                serial += 1;
-                frontier.insert((size, Reverse(case.path.len()), serial), case);
+                // Rules that only permute arguments lead to the same few states again and again.
+                let is_idle = case.state.cells().len() == branch.state.cells().len()
+                    && case.state.parts().len() == branch.state.parts().len()
+                    && case.state.facts().roles().len() == branch.state.facts().roles().len();
+                if !is_idle || seen.insert(outline(&case.state)) {
+                    let size =
+                        case.path.len().saturating_add(self.knowledge.least_size(&case.state));
+                    serial += 1;
+                    frontier.insert((size, Reverse(case.path.len()), serial), case);
+                }
             }
         };
-        std::iter::from_fn(next).take(count)
+        let mut work = count.saturating_mul(WORK_PER_MODEL);
+        std::iter::from_fn(next).take(count).take_while(move |model| {
+            let cost = model.state.cells().len().saturating_sub(least).pow(2);
+            work.checked_sub(cost).map(|rest| work = rest).is_some()
+        })
     }
 
     /// The counter-models to `goal` among about `count` unfoldings of `root`.

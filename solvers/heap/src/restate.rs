@@ -5,7 +5,7 @@ use hornpipe_logic::heap::{Heap, Role, Sequent, nil, variable};
 use hornpipe_logic::{Comparison, Linear, Op, Term, Var, VarSet};
 use itertools::Itertools;
 
-use crate::matching::Match;
+use crate::matching::{Match, atoms};
 use crate::prover::Prover;
 
 /// A sequent with its variables numbered in order of occurrence, and without needless facts.
@@ -26,16 +26,7 @@ impl Prover<'_> {
         cases: &[&Match],
     ) -> Restated {
         let facts = state.facts();
-        let left = Heap {
-            cells: cells
-                .iter()
-                .map(|it| state.cells()[*it].map(|term| facts.normal(term)))
-                .collect(),
-            instances: (parts.iter().map(|it| state.parts()[*it].instance()))
-                .map(|instance| instance.map(|term| facts.normal(term)))
-                .collect(),
-            ..Heap::default()
-        };
+        let left = atoms(state, cells, parts);
         let right = cases.iter().map(|case| self.still_wanted(case)).collect_vec();
         let occurring = [&left].into_iter().chain(&right).flat_map(Heap::vars);
         let (mut free, unknowns): (VarSet, VarSet) =
@@ -67,7 +58,9 @@ impl Prover<'_> {
         let apart = pairs.tuple_combinations().filter(|(a, b)| facts.same(a, b) == Some(false));
         let apart = apart.map(|(a, b)| rename(&a).equals(&rename(&b)).not()).collect_vec();
         for known in [arithmetic.iter().map(rename).sorted().collect(), apart] {
-            if !known.is_empty() && let Some(bare) = self.calculus.start(&sequent) {
+            if !known.is_empty()
+                && let Some(bare) = self.calculus.start(&sequent)
+            {
                 let is_news = |fact: &Term| bare.facts().truth(fact) != Some(true);
                 sequent.left.pure.extend(known.into_iter().filter(is_news));
             }

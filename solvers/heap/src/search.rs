@@ -135,8 +135,14 @@ impl Node<'_> {
         let only_case = |index: usize| {
             let cases = self.unfolded(index);
             let is_alias = !self.prover.knowledge.recursive[parts[index].instance().shape];
-            let is_forced = cases.len() <= 1
-                && cases.iter().all(|it| is_alias || it.parts().len() < parts.len());
+            // Where arguments coincide, telling them apart may give a better induction hypothesis.
+            let may_generalise =
+                parts.len() > 1 && !parts[index].instance().arguments.iter().all_unique();
+            let is_simpler = |case: &State| {
+                case.parts().len() < parts.len()
+                    && !(may_generalise && case.cells().len() > self.state.cells().len())
+            };
+            let is_forced = cases.len() <= 1 && (is_alias || cases.iter().all(is_simpler));
             is_forced
                 .then(|| self.infer(|draft| Some(draft.branch(Step::Unfold(index), &cases))))?
         };
@@ -169,9 +175,9 @@ impl Node<'_> {
         inferences.extend(self.unfoldings());
         let missing = self.draft().close(&self.state).err().into_iter().flatten();
         inferences.extend(missing.unique().take(2).filter_map(|fact| self.split(fact)));
-        if manner == Manner::Careful {
-            inferences.extend(self.foldings().take(3));
-        }
+        let count =
+            if manner == Manner::Careful { 3 } else { usize::from(self.state.cells().len() == 1) };
+        inferences.extend(self.foldings().take(count));
         inferences
     }
 
@@ -199,7 +205,9 @@ impl Node<'_> {
                 _ => false,
             };
             let inference = self.infer(|draft| Some(draft.branch(Step::Unfold(index), &cases)))?;
-            Some(inference.costing((!is_free).into()))
+            // Cells that pile up without being cancelled are a bad sign.
+            let surplus = self.state.cells().len().saturating_sub(wanted_cells + 1) as u32;
+            Some(inference.costing(if is_free { 0 } else { 1 + surplus }))
         };
         (0..parts.len())
             .sorted_by_key(|index| !is_wanted(index))
@@ -287,7 +295,8 @@ impl Node<'_> {
             term.vars().iter().any(|it| self.goal.free.get(it.id as usize) == Some(&Role::Number))
         };
         let is_loose = !self.goal.right.iter().flat_map(Heap::terms).any(is_given);
-        if is_loose && prover.test(self.goal) == Test::Vacuous
+        if is_loose
+            && prover.test(self.goal) == Test::Vacuous
             && let Some(general) = prover.weakened(self.goal)
             && prover.test(&general.lemma) == Test::Passed
         {
@@ -336,13 +345,18 @@ impl Node<'_> {
         let calculus = self.prover.calculus;
         let (choice, rename) = choose_open(found, &VarSet::default(), &found.wanted.pure);
         let values =
-            found.values(skipped + lemma.free.len())[skipped..].iter().map(rename).collect_vec();
-        let state = match &choice {
+            found.values(skipped + lemma.free.len())[skipped..].iter().map(&rename).collect_vec();
+        let mut state = match &choice {
             Some(Step::Choose(roles, facts)) => {
                 calculus.choose(&self.state, roles, facts).ok()??
             }
             _ => self.state.clone(),
         };
+        let folds = found.steps(&rename);
+        for step in &folds {
+            let Step::Fold { shape, rule, values, label } = step else { return None };
+            state = calculus.fold(state, (*shape, *rule), values, label).ok()?;
+        }
         let (cases, _) = calculus.apply(&state, lemma, &values).ok()?;
         let step = draft.apply(lemma.clone(), source, values);
         let has_labels = self.goal.bound.contains(&Role::Label);
@@ -360,7 +374,7 @@ impl Node<'_> {
             }
         };
         let then = cases.into_iter().map(go_on).collect::<Option<_>>()?;
-        Some(Tactic { step, then }.after(choice.into_iter()))
+        Some(Tactic { step, then }.after(choice.into_iter().chain(folds)))
     }
 
     /// The cuts that fold an instance, or two atoms that touch, into a predicate of the right side.
@@ -381,7 +395,8 @@ impl Node<'_> {
         let with_cell = with_cell
             .filter(|(cell, part)| touches(*part, &cells[*cell].terms().cloned().collect_vec()));
         let shape_of = move |part: usize| parts[part].instance().shape;
-        let (alike, unlike): (Vec<_>, Vec<_>) = pairs.partition(|(a, b)| shape_of(*a) == shape_of(*b));
+        let (alike, unlike): (Vec<_>, Vec<_>) =
+            pairs.partition(|(a, b)| shape_of(*a) == shape_of(*b));
         let pair = |(a, b)| (vec![], vec![a, b]);
         let groups = (alike.into_iter().map(pair))
             .chain(foreign.map(|part| (vec![], vec![part])))
@@ -395,7 +410,12 @@ impl Node<'_> {
             .take(12)
             .collect_vec();
         let targets = groups.into_iter().flat_map(move |(cells, group)| {
-            let own = group.iter().map(|it| shape_of(*it)).all_equal_value().ok().filter(|_| group.len() > 1);
+            let own = group
+                .iter()
+                .map(|it| shape_of(*it))
+                .all_equal_value()
+                .ok()
+                .filter(|_| group.len() > 1);
             let shapes = own.into_iter().chain(wanted.clone()).unique();
             shapes.map(move |shape| (cells.clone(), group.clone(), shape))
         });
@@ -416,10 +436,13 @@ impl Node<'_> {
     /// The uses of `companion` as an induction hypothesis.
     fn links(&self, companion: &Sequent) -> Vec<Inference> {
         let starts = Match::new(&self.state, &companion.left, &[], &companion.free);
-        let matches = starts.into_iter().flat_map(Match::within_frame);
+        let mut matches = starts.clone().into_iter().flat_map(Match::within_frame).collect_vec();
+        if matches.is_empty() && companion.left.instances.len() > 1 {
+            matches.extend(starts.into_iter().flat_map(|start| self.largest_after_folding(start)));
+        }
         let mut inferences = Vec::new();
         let mut missing = Vec::new();
-        for found in matches.flat_map(|found| self.guesses(found, companion)).take(8) {
+        for found in matches.into_iter().flat_map(|found| self.guesses(found, companion)).take(8) {
             match self.prover.first_missing(&found) {
                 Some(fact) => missing.extend(fact.filter(|_| !found.cells.is_empty())),
                 None => inferences.extend(self.infer(|draft| {
@@ -431,6 +454,16 @@ impl Node<'_> {
         }
         inferences.extend(missing.into_iter().unique().take(2).filter_map(|fact| self.split(fact)));
         inferences
+    }
+
+    /// The matches that take most of the heap, and at least two instances, if atoms may be folded.
+    fn largest_after_folding<'s>(&self, start: Match<'s>) -> Vec<Match<'s>> {
+        let mut matches = Vec::new();
+        start.leaving_a_frame().cover(self.prover, &mut 200, &mut |found| {
+            matches.extend((found.parts.len() + 2 <= self.state.parts().len()).then_some(found));
+            true
+        });
+        matches.into_iter().min_set_by_key(|found| found.cells.len() + found.parts.len())
     }
 
     /// Gives values to the variables that only the right side of `companion` has: those in the same

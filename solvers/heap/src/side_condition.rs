@@ -69,7 +69,8 @@ impl Prover<'_> {
         let chosen = goal.right[0].pure.iter().filter(|fact| is_about(goal, fact, Role::Number));
         conditions.extend(chosen.cloned());
         let general = self.general(&lemma, &values, conditions)?;
-        let weakened = self.is_plausible(&general.lemma).then(|| self.weakened(&general.lemma))??;
+        let weakened =
+            self.is_plausible(&general.lemma).then(|| self.weakened(&general.lemma))??;
         let values = weakened.values.iter().map(|it| it.instantiate(&general.values)).collect();
         Some(General { lemma: weakened.lemma, values, ..general })
     }
@@ -77,9 +78,12 @@ impl Prover<'_> {
     /// `goal`, promising also the equations that its bound numbers always seem to satisfy.
     pub(crate) fn most_informative(&self, goal: &Sequent) -> Sequent {
         let mut stronger = goal.clone();
-        if goal.bound.contains(&Role::Number) && let Some(skeleton) = self.skeleton(goal) {
+        if goal.bound.contains(&Role::Number)
+            && let Some(skeleton) = self.skeleton(goal)
+        {
             let is_promise = |fact: &Term| {
-                fact.fresh_id() as usize > goal.free.len() && Literal::of(fact).is_some_and(|it| it.equal)
+                fact.fresh_id() as usize > goal.free.len()
+                    && Literal::of(fact).is_some_and(|it| it.equal)
             };
             stronger.right[0].pure.extend(skeleton.conditions.into_iter().filter(is_promise));
         }

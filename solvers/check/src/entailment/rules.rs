@@ -156,7 +156,8 @@ impl Calculus<'_> {
         Ok(taken)
     }
 
-    fn fold(
+    /// The state with the head of a rule in place of its body.
+    pub fn fold(
         &self,
         mut state: State,
         (shape, rule): (ShapeId, usize),

@@ -1,0 +1,28 @@
+//! Frame inference.
+
+use hornpipe_heap::infer_frames;
+
+use crate::{late, sequent};
+
+fn frames(text: &str) -> Option<Vec<String>> {
+    let framed = infer_frames(&sequent(text), late()).ok()?;
+    Some(
+        framed
+            .frames
+            .iter()
+            .map(|it| framed.goal.definitions.show(it, &framed.goal.variables))
+            .collect(),
+    )
+}
+
+#[test]
+fn the_frame_is_the_least_that_is_left() {
+    assert_eq!(frames("seg(x,y) * tree(t) * seg(y,nil) |- seg(x,nil)").unwrap(), ["tree(t)"]);
+    assert_eq!(frames("x->y * y->z |- x->n'").unwrap(), ["n'=y * y->z"]);
+}
+
+#[test]
+fn the_left_side_is_unfolded_to_expose_a_cell() {
+    assert_eq!(frames("x!=y * seg(x,y) |- x->n'").unwrap(), ["n'=v3' * seg(v3',y)"]);
+    assert_eq!(frames("seg(x,y) |- x->n'"), None);
+}

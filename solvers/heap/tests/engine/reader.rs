@@ -1,0 +1,51 @@
+//! The reader of SL-COMP's scripts.
+
+use hornpipe_logic::smtlib::{is_heap_script, read_heap};
+
+use crate::{PRELUDE, numeric, problem, verdict};
+
+#[test]
+fn scripts_are_told_apart_by_content() {
+    assert!(is_heap_script(&format!("\u{feff}(set-logic HORN)\r\n{PRELUDE}")));
+    assert!(!is_heap_script("(set-logic QF_SHLS) ; (declare-heap (L L))\n(assert true)"));
+}
+
+#[test]
+fn what_is_not_supported_is_named_at_its_place() {
+    for (assertion, place, message) in [
+        ("(lost x)", "(lost x)", "`lost` is not declared"),
+        ("(len x y)", "(len x y)", "the number of arguments is 2, not 3"),
+        ("(len x i i)", "i", "expected a value of sort L"),
+        ("(= x i)", "(= x i)", "`=` does not apply to these operands"),
+        ("(< x y)", "(< x y)", "`<` does not apply to these operands"),
+        ("(pto x y)", "y", "expected a constructor of N"),
+        ("(wand emp emp)", "(wand emp emp)", "`wand` is not supported"),
+        ("(sep emp (not emp))", "(not emp)", "only a whole assertion can deny"),
+        ("(sep emp (= x y))", "(= x y)", "this is true of any heap"),
+        ("(and emp (len x y i))", "(len x y i)", "two heap formulas can be joined by `sep`"),
+        ("(not emp)", "(check-sat)", "a heap formula is denied, but none is asserted"),
+    ] {
+        let text = format!("{PRELUDE} (assert {assertion}) (check-sat)");
+        let error = read_heap(&text, 0).unwrap_err();
+        assert_eq!(&text[error.span.start as usize..error.span.end as usize], place);
+        assert!(error.message.starts_with(message), "{error}");
+    }
+}
+
+#[test]
+fn connectives_have_their_meaning() {
+    assert_eq!(verdict(&problem(PRELUDE)), Ok(false));
+    assert_eq!(verdict(&numeric("(and (not (= x x)) emp)", "")), Ok(true));
+    let either = "(and (or (= x y) (= x z)) (pto x (link x)))";
+    assert_eq!(verdict(&numeric(either, "(or (pto y (link y)) (pto z (link z)))")), Ok(true));
+    assert_eq!(verdict(&numeric(either, "(pto y (link y))")), Ok(false));
+    assert_eq!(
+        verdict(&numeric("(pto x (link y))", "(exists ((x L) (y L)) (pto y (link x)))")),
+        Ok(true)
+    );
+    assert_eq!(
+        verdict(&numeric("(exists ((x L)) (pto x (link y)))", "(pto x (link y))")),
+        Ok(false)
+    );
+    assert_eq!(verdict(&numeric("(pto x (item y 0))", "(pto x (link y))")), Ok(false));
+}
