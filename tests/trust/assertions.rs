@@ -9,13 +9,13 @@ use itertools::{Itertools, iproduct};
 use crate::generator::generate;
 use crate::{LIMITS, compile};
 
-/// A program whose `main` makes claims about `subject`, in pairs of which the first held on all
-/// the runs that were tried and the second is false.
+/// A program whose `main` makes claims about `subject`: one that held on all the runs that were
+/// tried, and some that a single one of those runs breaks.
 pub(crate) fn program(seed: u64) -> (String, Options) {
     let generated = generate(seed, 2 + (seed % 2) as u32, true);
     let options = Options { entry: None, int63: seed.is_multiple_of(7) };
     let mut rng = Rng::with_seed(seed);
-    let results = observe(&generated.text, &options, &mut rng);
+    let mut results = observe(&generated.text, &options, &mut rng);
 
     let mut claims = Vec::new();
     if let Some((least, most)) = results.iter().map(|(_, result)| result).minmax().into_option() {
@@ -23,8 +23,8 @@ pub(crate) fn program(seed: u64) -> (String, Options) {
         claims.push(format!("if {tried} then assert (({least}) <= r && r <= ({most}))"));
         claims.push(format!("if {tried} then assert (r < ({most}))"));
     }
-    if let Some(([a, b], result)) = rng.choice(&results) {
-        claims.push(format!("if a = ({a}) && b = ({b}) then assert (r = ({result}))"));
+    rng.shuffle(&mut results);
+    for ([a, b], result) in results.iter().unique_by(|(_, result)| result).take(3) {
         claims.push(format!("if a = ({a}) && b = ({b}) then assert (r <> ({result}))"));
     }
     let more = generated.more_parameters.iter().enumerate();

@@ -209,7 +209,8 @@ pub(crate) fn generate(seed: u64, depth: u32, with_choices: bool) -> Generated {
         Style::Stateful => generator.statements(depth - 1),
         Style::CloseUp => {
             let rules = all_rules(with_choices).flat_map(|(_, rules)| rules).collect_vec();
-            generator.close_up(&rules[(seed / 3) as usize % rules.len()])
+            // With a prime stride, even a few seeds meet all parts of the file.
+            generator.close_up(&rules[(seed / 3) as usize % rules.len() * 7919 % rules.len()])
         }
     });
     if text.contains("(S.") || text.contains("(T.") {

@@ -7,11 +7,13 @@ mod ocaml;
 mod proofs;
 
 use std::ops::Range;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use hornpipe_core::Program;
 use hornpipe_core::interpret::{Limits, Witness};
 use hornpipe_syntax::{Options, Source};
+use itertools::Itertools;
 
 /// The name under which every program is compiled.
 const FILE: &str = "case.ml";
@@ -28,6 +30,12 @@ fn seeds() -> Range<u64> {
     first..first + setting("HORNPIPE_TRUST_COUNT", 24)
 }
 
+fn ocaml_files(folder: &Path) -> Vec<PathBuf> {
+    let paths = folder.read_dir().unwrap().map(|entry| entry.unwrap().path()).sorted();
+    let files = paths.flat_map(|path| if path.is_dir() { ocaml_files(&path) } else { vec![path] });
+    files.filter(|path| path.extension().is_some_and(|extension| extension == "ml")).collect()
+}
+
 fn try_compile(text: &str, options: &Options) -> Result<Program, String> {
     let source = Source { name: FILE.to_owned(), bytes: text.into() };
     hornpipe_syntax::compile(&[source], options).map_err(|error| {
@@ -42,12 +50,15 @@ fn compile(text: &str, options: &Options) -> Program {
 
 /// A witness for each check that a brief search breaks.
 fn failures(program: &Program) -> Vec<Witness> {
+    failures_within(program, Duration::from_millis(10))
+}
+
+fn failures_within(program: &Program, time: Duration) -> Vec<Witness> {
     let mut found = Vec::new();
     let mut open: Vec<_> = program.checks.indices().collect();
     hornpipe_bugs::quick(program, &open, |witness| found.push(witness));
     open.retain(|&check| found.iter().all(|witness| witness.check != check));
-    let deadline = Instant::now() + Duration::from_millis(10);
-    hornpipe_bugs::search(program, &open, deadline, |witness| found.push(witness));
+    hornpipe_bugs::search(program, &open, Instant::now() + time, |witness| found.push(witness));
     found
 }
 

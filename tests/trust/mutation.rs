@@ -11,7 +11,7 @@ use hornpipe_syntax::Options;
 use itertools::Itertools;
 
 use crate::proofs::Tally;
-use crate::{failures, seeds, try_compile};
+use crate::{failures, ocaml_files, seeds, try_compile};
 
 const SWAPS: [(&str, &str); 10] = [
     ("<", "<="),
@@ -54,12 +54,6 @@ fn edits(text: &str, program: &Program) -> Vec<Edit> {
     edits.into_iter().unique().collect()
 }
 
-fn ocaml_files(folder: &Path) -> Vec<PathBuf> {
-    let paths = folder.read_dir().unwrap().map(|entry| entry.unwrap().path()).sorted();
-    let files = paths.flat_map(|path| if path.is_dir() { ocaml_files(&path) } else { vec![path] });
-    files.filter(|path| path.extension().is_some_and(|extension| extension == "ml")).collect()
-}
-
 #[test]
 fn no_failing_mutant_is_proved() {
     let examples = Path::new(env!("CARGO_MANIFEST_DIR")).join("examples");
@@ -69,12 +63,12 @@ fn no_failing_mutant_is_proved() {
         let (mut mutations, mut originals) = (Vec::new(), Vec::new());
         for path in ocaml_files(&folder) {
             let text = String::from_utf8_lossy(&std::fs::read(&path).unwrap()).into_owned();
-            if let Some(safe) = try_compile(&text, &options).ok().filter(|p| failures(p).is_empty())
-            {
-                mutations
-                    .extend(edits(&text, &safe).into_iter().map(|edit| (originals.len(), edit)));
-                originals.push((path, text));
-            }
+            let Ok(program) = try_compile(&text, &options) else { continue };
+            // A program that fails already is taken as it is.
+            let is_safe = failures(&program).is_empty();
+            let edits = if is_safe { edits(&text, &program) } else { vec![Edit::default()] };
+            mutations.extend(edits.into_iter().map(|edit| (originals.len(), edit)));
+            originals.push((path, text));
         }
         Rng::with_seed(seeds().start).shuffle(&mut mutations);
 

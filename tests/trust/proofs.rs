@@ -5,15 +5,17 @@
 
 use std::collections::BTreeSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use hornpipe_chc::Strategy;
 use hornpipe_core::{Encoding, Program, translate};
 use hornpipe_horn::higher::{Policy, defunctionalise, refine};
 use hornpipe_logic::{CheckId, Head, HornOutcome, Outcome, System};
+use hornpipe_syntax::Options;
 use itertools::iproduct;
 
-use crate::{assertions, compile, failures, seeds, setting};
+use crate::{assertions, compile, failures, failures_within, ocaml_files, seeds, setting};
 
 /// `None` stands for defunctionalisation.
 const POLICIES: [Option<Policy>; 4] =
@@ -120,5 +122,25 @@ fn no_failing_check_is_proved() {
         }
         println!("{tally:?}");
         assert!(tally.refuted > 0 && tally.proved > 0);
+    });
+}
+
+#[test]
+fn no_trap_is_proved() {
+    crate::run(|faults| {
+        let mut tally = Tally::default();
+        for path in ocaml_files(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/trust/traps")) {
+            let program = compile(&std::fs::read_to_string(&path).unwrap(), &Options::default());
+            let searches = [10, 300, 10_000].map(Duration::from_millis).into_iter();
+            let found =
+                searches.map(|time| failures_within(&program, time)).find(|f| !f.is_empty());
+            let failing: BTreeSet<_> = found.iter().flatten().map(|found| found.check).collect();
+            let fault = match failing.len() {
+                0 => Some("no failure is found".to_owned()),
+                _ => tally.challenge(&program, &failing),
+            };
+            faults.extend(fault.map(|fault| format!("{}: {fault}", path.display())));
+        }
+        println!("traps: {tally:?}");
     });
 }

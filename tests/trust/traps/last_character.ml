@@ -1,0 +1,1 @@
+let main c = assert (Char.code c < 255)

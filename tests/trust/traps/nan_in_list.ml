@@ -1,0 +1,1 @@
+let main (l : float list) = assert (l = l)

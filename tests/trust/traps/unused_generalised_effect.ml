@@ -1,0 +1,1 @@
+let main n = let _unused = if n = 3 then failwith "three" else [] in ()
