@@ -52,6 +52,15 @@ impl Unifier {
         true
     }
 
+    /// Whether the top of `term` rules out every instance of `pattern`. This is quick to tell.
+    pub fn clashes(&self, term: &Term, pattern: &Term) -> bool {
+        match (self.walk(term), pattern) {
+            (Term::App(f, _), Term::App(g, _)) => f != g,
+            (variable, Term::App(..)) => self.slot(variable).is_none(),
+            _ => false,
+        }
+    }
+
     /// Makes two lists equal.
     pub fn unify_all(&mut self, left: &[Term], right: &[Term]) -> bool {
         left.len() == right.len() && left.iter().zip(right).all(|(a, b)| self.unify(a, b))

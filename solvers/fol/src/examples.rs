@@ -7,7 +7,9 @@ use rustc_hash::FxHashSet;
 use crate::resolve::{Fuel, Resolver, Underivable, derive, unnamed_symbol};
 
 /// The steps of resolution that go to testing one conjecture.
-const TEST_FUEL: u64 = 400;
+const TEST_FUEL: u64 = 250;
+/// What it costs to run out of fuel on the right side. Larger examples seldom fare better.
+const DOUBT_FUEL: u64 = 200;
 /// The most ways to give values to what one derivation leaves open.
 const GROUNDINGS: usize = 64;
 
@@ -135,7 +137,11 @@ impl Tester<'_, '_> {
             let wanted = right.iter().map(|atom| atom.instantiate(&values)).collect_vec();
             match derive(self.problem, &[], &wanted) {
                 Ok(_) => return false,
-                Err(reason) => is_certain &= reason == Underivable::Certainly,
+                Err(Underivable::Certainly) => {}
+                Err(Underivable::Perhaps) => {
+                    self.fuel.burn(DOUBT_FUEL);
+                    is_certain = false;
+                }
             }
         }
         (self.accept)(Example { values, case, facts, is_certain })

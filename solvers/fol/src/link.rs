@@ -26,7 +26,7 @@ pub(crate) fn links(problem: &Problem, goal: &Sequent, companion: &Sequent) -> V
 }
 
 /// Uses `lemma` at `values`, unless that does not apply or tells nothing new. It costs nothing if
-/// that finishes the proof.
+/// it finishes the proof, or gives just atoms that the goal wants.
 pub(crate) fn using(
     problem: &Problem,
     goal: &Sequent,
@@ -42,12 +42,13 @@ pub(crate) fn using(
     }
     let mut premises = use_lemma(problem, goal, lemma, &values, &facts).ok()?.into_iter();
     let first = justify(premises.next()?.1);
-    let finishes =
-        premises.as_slice().iter().all(|(rest, _)| closing_rule(problem, rest).is_some());
+    let is_wanted = |atom: &Atom| goal.right.iter().flatten().contains(atom);
+    let is_free = lemma.right.iter().flat_map(at_values).all(|atom| is_wanted(&atom))
+        || premises.as_slice().iter().all(|(rest, _)| closing_rule(problem, rest).is_some());
     let rest = premises.map(|(sequent, trace)| Premise::goal(sequent, trace));
     let inference =
         Inference::new(Rule::Use { values, facts }, [first].into_iter().chain(rest).collect());
-    Some(inference.costing(u32::from(!finishes)))
+    Some(inference.costing(u32::from(!is_free)))
 }
 
 /// Values for the companion's variables: first those under which it gives an atom that the goal

@@ -215,6 +215,9 @@ impl<'a> Resolver<'a> {
         let (mark, first) = (self.unifier.mark(), self.fresh);
         let productions = &self.problem.relations[relation].productions;
         productions.iter().enumerate().any(|(position, production)| {
+            if atom.terms.iter().zip(&production.head).any(|(a, b)| self.unifier.clashes(a, b)) {
+                return false;
+            }
             let (head, body) = production.instance(relation, |id| Term::Var(first + id));
             let mut is_accepted = false;
             if self.unifier.unify_atoms(atom, &head) {

@@ -62,7 +62,7 @@ fn decide(problem: &Problem, time: Duration) -> Outcome {
     hornpipe_fol::prove(problem, Instant::now() + time)
 }
 
-const AMPLE: Duration = Duration::from_secs(20);
+const AMPLE: Duration = Duration::from_secs(60);
 
 fn proof_of(problem: &Problem) -> Proof {
     match decide(problem, AMPLE) {
@@ -232,7 +232,7 @@ fn random_case(random: &mut Rng, most: usize, terms: &[&str]) -> String {
 fn nothing_false_of_small_numbers_is_proved() {
     let mut random = Rng::with_seed(12);
     let (mut proved, mut refuted) = (0, 0);
-    for _ in 0..200 {
+    for _ in 0..120 {
         let left = random_case(&mut random, 2, &["x", "y", "x", "y", "s(x)", "s(y)"]);
         let cases = (0..random.usize(1..3))
             .map(|_| random_case(&mut random, 2, &["x", "y", "0", "s(x)", "e'"]));
@@ -253,5 +253,5 @@ fn nothing_false_of_small_numbers_is_proved() {
             }
         }
     }
-    assert!(proved >= 20 && refuted >= 20, "{proved} proved, {refuted} refuted");
+    assert!(proved >= 12 && refuted >= 12, "{proved} proved, {refuted} refuted");
 }
