@@ -7,10 +7,8 @@ external get : 'a array -> int -> 'a = "%array_get"
 external set : 'a array -> int -> 'a -> unit = "%array_set"
 external make : int -> 'a -> 'a array = "%array_make"
 external create : int -> 'a -> 'a array = "%array_make"
-
-(* Out of bounds these have no meaning, so they are checked like the others. *)
-external unsafe_get : 'a array -> int -> 'a = "%array_get"
-external unsafe_set : 'a array -> int -> 'a -> unit = "%array_set"
+external unsafe_get : 'a array -> int -> 'a = "%unsafe_array_get"
+external unsafe_set : 'a array -> int -> 'a -> unit = "%unsafe_array_set"
 
 let init n f = if n < 0 then invalid_arg "Array.init" else Internal.array_init n f
 
@@ -97,7 +95,7 @@ let exists2 holds a b =
   let rec from i = i < length a && (holds (Internal.get a i) (Internal.get b i) || from (i + 1)) in
   if length a <> length b then invalid_arg "Array.exists2" else from 0
 
-let mem wanted a = exists (fun x -> x = wanted) a
+let mem wanted a = exists (fun x -> Internal.alike x wanted) a
 let memq wanted a = exists (fun x -> x == wanted) a
 
 let find_map f a =
@@ -114,10 +112,9 @@ let combine a b =
   if length a <> length b then invalid_arg "Array.combine"
   else mapi (fun i x -> (x, Internal.get b i)) a
 
+(* These give OCaml's result for an order like [compare]. Others get exact/array.ml. *)
 let stable_sort order a = List.iteri (fun i x -> Internal.set a i x) (List.sort order (to_list a))
 let fast_sort order a = stable_sort order a
-
-(* OCaml does not say in what order this leaves elements that compare equal. *)
 let sort order a = stable_sort order a
 
 let to_seqi a =

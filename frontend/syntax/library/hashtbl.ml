@@ -11,7 +11,7 @@ let find t key = List.assoc key t.newest_first
 let find_opt t key = List.assoc_opt key t.newest_first
 
 let find_all t key =
-  List.filter_map (fun (k, value) -> if k = key then Some value else None) t.newest_first
+  List.filter_map (fun (k, v) -> if Internal.alike k key then Some v else None) t.newest_first
 
 let mem t key = List.mem_assoc key t.newest_first
 let remove t key = t.newest_first <- List.remove_assoc key t.newest_first

@@ -2,6 +2,11 @@
 
 type 'a progress = Waiting of (unit -> 'a) | Running | Ready of 'a
 
+type 'a chain = End | Link of 'a * 'a chain ref
+
+(* [compare a b = 0], which unlike [a = b] holds of [nan]. *)
+external alike : 'a -> 'a -> bool = "%alike"
+
 (* Each evaluation of [let exception] makes another exception, which its number tells apart. *)
 let exceptions_made = ref 0
 let new_exception () = incr exceptions_made; !exceptions_made
@@ -79,17 +84,24 @@ let parse_digits s start radix shift =
   in
   if start < String.length s then from start 0 else None
 
-(* Decimal digits are gathered below zero, where there is room for the least integer. *)
+(* Decimal digits are gathered below zero, where there is room for the least integer. The other
+   forms may fill all 63 bits. *)
 let parse_int s =
   let at i = if i < String.length s then char_at s i else ' ' in
   let negative = at 0 = '-' in
   let start = if negative || at 0 = '+' then 1 else 0 in
+  let signed = Option.map (fun n -> if negative && n <> -4611686018427387904 then -n else n) in
   let bits width =
     let shift n d = if n lsr (63 - width) = 0 then Some ((n lsl width) lor d) else None in
-    parse_digits s (start + 2) (1 lsl width) shift
-    |> Option.map (fun n -> if negative then -n else n)
+    parse_digits s (start + 2) (1 lsl width) shift |> signed
   in
-  let decimal start =
+  let unsigned n d =
+    let over limit last = n > limit || (n = limit && d > last) in
+    if n < 0 || over 922337203685477580 7 then None
+    else if over 461168601842738790 3 then Some ((10 * (n - 922337203685477580 + 1)) + d - 18)
+    else Some ((10 * n) + d)
+  in
+  let decimal () =
     let last = if negative then 4 else 3 in
     let shift n d =
       if n > -461168601842738790 || (n = -461168601842738790 && d <= last) then Some ((10 * n) - d)
@@ -101,8 +113,8 @@ let parse_int s =
   | '0', ('x' | 'X') -> bits 4
   | '0', ('o' | 'O') -> bits 3
   | '0', ('b' | 'B') -> bits 1
-  | '0', ('u' | 'U') -> decimal (start + 2)
-  | _ -> decimal start
+  | '0', ('u' | 'U') -> parse_digits s (start + 2) 10 unsigned |> signed
+  | _ -> decimal ()
 
 let rec insert order x = function
   | y :: rest when order x y > 0 -> y :: insert order x rest

@@ -114,7 +114,10 @@ let rec exists2 holds a b =
   | x :: a, y :: b -> holds x y || exists2 holds a b
   | _ -> invalid_arg "List.exists2"
 
-let rec mem wanted = function [] -> false | x :: rest -> x = wanted || mem wanted rest
+let rec mem wanted = function
+  | [] -> false
+  | x :: rest -> Internal.alike x wanted || mem wanted rest
+
 let rec memq wanted = function [] -> false | x :: rest -> x == wanted || memq wanted rest
 
 let rec find holds = function
@@ -160,7 +163,7 @@ let rec partition_map f = function
 
 let rec assoc key = function
   | [] -> raise Not_found
-  | (k, v) :: rest -> if k = key then v else assoc key rest
+  | (k, v) :: rest -> if Internal.alike k key then v else assoc key rest
 
 let rec assq key = function
   | [] -> raise Not_found
@@ -168,18 +171,21 @@ let rec assq key = function
 
 let rec assoc_opt key = function
   | [] -> None
-  | (k, v) :: rest -> if k = key then Some v else assoc_opt key rest
+  | (k, v) :: rest -> if Internal.alike k key then Some v else assoc_opt key rest
 
 let rec assq_opt key = function
   | [] -> None
   | (k, v) :: rest -> if k == key then Some v else assq_opt key rest
 
-let rec mem_assoc key = function [] -> false | (k, _) :: rest -> k = key || mem_assoc key rest
+let rec mem_assoc key = function
+  | [] -> false
+  | (k, _) :: rest -> Internal.alike k key || mem_assoc key rest
+
 let rec mem_assq key = function [] -> false | (k, _) :: rest -> k == key || mem_assq key rest
 
 let rec remove_assoc key = function
   | [] -> []
-  | entry :: rest -> if fst entry = key then rest else entry :: remove_assoc key rest
+  | entry :: rest -> if Internal.alike (fst entry) key then rest else entry :: remove_assoc key rest
 
 let rec remove_assq key = function
   | [] -> []
@@ -195,7 +201,7 @@ let rec combine a b =
   | x :: a, y :: b -> (x, y) :: combine a b
   | _ -> invalid_arg "List.combine"
 
-(* Insertion gives OCaml's result for any total order, though with other calls of [order]. *)
+(* Insertion gives OCaml's result for an order like [compare]. Others get exact/list.ml. *)
 let rec sort order = function [] -> [] | x :: rest -> Internal.insert order x (sort order rest)
 let stable_sort order l = sort order l
 let fast_sort order l = sort order l

@@ -1,4 +1,5 @@
-(* The body of Map.Make (Ord): lists of bindings in increasing order of their keys. *)
+(* The body of Map.Make (Ord): lists of bindings in increasing order of their keys. See also
+   exact/map.ml. *)
 
 type key = Ord.t
 type 'a t = Map of (key * 'a) list

@@ -1,4 +1,4 @@
-(* Queues. OCaml does not say what happens if one changes while it is traversed. *)
+(* Queues. One that may change while it is traversed gets exact/queue.ml. *)
 
 type 'a t = { mutable oldest_first : 'a list }
 

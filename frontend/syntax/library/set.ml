@@ -1,4 +1,4 @@
-(* The body of Set.Make (Ord): lists in increasing order. *)
+(* The body of Set.Make (Ord): lists in increasing order. See also exact/set.ml. *)
 
 type elt = Ord.t
 type t = Set of elt list

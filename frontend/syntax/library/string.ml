@@ -4,7 +4,7 @@ type t = string
 
 external length : string -> int = "%string_length"
 external get : string -> int -> char = "%string_get"
-external unsafe_get : string -> int -> char = "%string_get"
+external unsafe_get : string -> int -> char = "%unsafe_string_get"
 external cat : string -> string -> string = "%concat"
 external equal : string -> string -> bool = "%equal"
 external compare : string -> string -> int = "%compare"

@@ -73,7 +73,9 @@ impl<'a> Elaborator<'a> {
                 return Ok(length);
             }
             let known = self.find_value(path)?;
-            if let Referent::Intrinsic(intrinsic) = known.referent {
+            if let Referent::Intrinsic(intrinsic) = known.referent
+                && intrinsic.expands_in_place()
+            {
                 match (intrinsic.primitive, arguments) {
                     ("%apply", &[(Label::None, function), argument @ (Label::None, _)])
                     | ("%pipe", &[argument @ (Label::None, _), (Label::None, function)])
@@ -108,7 +110,7 @@ impl<'a> Elaborator<'a> {
         arguments: &[ast::Argument<'a>],
     ) -> Result<ExprId> {
         let (slots, result) = self.supply(self.type_of(function), arguments)?;
-        Ok(self.fill(function, Vec::new(), &slots, result))
+        Ok(self.fill(function, &slots, result))
     }
 
     /// Elaborates the arguments of a function of type `ty`. Returns the type left after the slots.
@@ -199,18 +201,14 @@ impl<'a> Elaborator<'a> {
         slots.iter().rfold(result, |to, slot| self.types().arrow(slot.label, slot.ty, to))
     }
 
-    /// Applies `function` to `ready` and then to the slots, with a closure for each that is omitted.
-    fn fill(
-        &mut self,
-        function: ExprId,
-        mut ready: Vec<ExprId>,
-        slots: &[Slot<'a, Option<ExprId>>],
-        result: Ty,
-    ) -> ExprId {
+    /// Applies `function` to the slots, with a closure for each that is omitted.
+    fn fill(&mut self, function: ExprId, slots: &[Slot<'a, Option<ExprId>>], result: Ty) -> ExprId {
         let gap = slots.iter().position(|slot| slot.given.is_none()).unwrap_or(slots.len());
-        ready.extend(slots[..gap].iter().filter_map(|slot| slot.given));
-        let ty = self.arrows(&slots[gap..], result);
-        let applied = self.call(function, ready, ty);
+        // Optional arguments alone are not applied yet, nor even evaluated.
+        let waits = gap < slots.len() && slots[..gap].iter().all(|slot| slot.label.is_optional());
+        let (ready, waiting) = slots[..gap].split_at(if waits { 0 } else { gap });
+        let ty = self.arrows(&slots[ready.len()..], result);
+        let applied = self.call(function, ready.iter().filter_map(|slot| slot.given).collect(), ty);
         let Some((omitted, later)) = slots[gap..].split_first() else { return applied };
 
         // Like OCaml, evaluate what was given at once, the function first and then from left to right.
@@ -221,8 +219,8 @@ impl<'a> Elaborator<'a> {
             *given = self.share("argument", *given, &mut bindings);
         }
         let parameter = self.temporary(omitted.label.name().unwrap_or("argument"), omitted.ty);
-        let ready = self.vars(&[parameter]);
-        let body = self.fill(function, ready, &later, result);
+        let filled = Slot { given: Some(self.var(parameter)), ..*omitted };
+        let body = self.fill(function, &[waiting, &[filled], &later].concat(), result);
         let ty = self.draft.types.arrow(omitted.label, omitted.ty, self.draft.exprs[body].ty);
         let closure = self.build(ExprKind::Function(vec![parameter], body), ty);
         self.let_in(bindings, closure)

@@ -8,7 +8,7 @@ use petgraph::graph::{DiGraph, NodeIndex};
 use rustc_hash::FxHashMap;
 
 use super::Elaborator;
-use super::draft::{Effects, arm, binder};
+use super::draft::{arm, binder};
 use super::pattern::{Bound, for_each_binder, is_trivial};
 use super::scope::{Referent, Value};
 use crate::infer::{Scheme, Shape, Ty};
@@ -47,7 +47,7 @@ struct Equation<'a> {
     /// The first expression that was built for the value.
     start: ExprId,
     place: Place,
-    effects: Effects,
+    raises: bool,
 }
 
 impl Equation<'_> {
@@ -60,7 +60,7 @@ impl Equation<'_> {
 }
 
 /// OCaml reads a local `let` with such a pattern as a `match`, which changes the order of evaluation.
-fn has_constructor(pattern: ast::Pattern) -> bool {
+pub(super) fn has_constructor(pattern: ast::Pattern) -> bool {
     match *pattern.kind {
         PatternKind::Construct(..) | PatternKind::List(..) | PatternKind::Tuple([]) => true,
         PatternKind::Constant(constant) => matches!(constant, Constant::Bool(_)),
@@ -175,7 +175,7 @@ impl<'a> Elaborator<'a> {
         for (equation, universals) in equations.iter().zip(universals) {
             self.check_universals(equation, &universals)?;
         }
-        self.record_effects(&equations, bindings.recursive);
+        self.record_raising(&equations, bindings.recursive);
         Ok((equations, values))
     }
 
@@ -210,7 +210,7 @@ impl<'a> Elaborator<'a> {
         let mut equations = Vec::new();
         for (syntax, (ty, (pattern, bound))) in bindings.each.iter().zip(heads) {
             let start = self.draft.exprs.next_idx();
-            let (value, effects) = self.observe(|this| this.expr(syntax.value, ty));
+            let (value, raises) = self.observe(|this| this.expr(syntax.value, ty));
             equations.push(Equation {
                 syntax,
                 pattern,
@@ -218,7 +218,7 @@ impl<'a> Elaborator<'a> {
                 value: value?,
                 start,
                 place: syntax.pattern.span.into(),
-                effects,
+                raises,
             });
         }
         for equation in &equations {
@@ -257,14 +257,12 @@ impl<'a> Elaborator<'a> {
         Err(Diagnostic::new(equation.syntax.pattern.span, message))
     }
 
-    fn record_effects(&mut self, equations: &[Equation], recursive: bool) {
-        let mut of_group = Effects::default();
-        equations.iter().for_each(|equation| of_group |= equation.effects);
-        for equation in equations {
+    fn record_raising(&mut self, equations: &[Equation], recursive: bool) {
+        let in_group = recursive && equations.iter().any(|equation| equation.raises);
+        for equation in equations.iter().filter(|equation| in_group || equation.raises) {
             for bound in &equation.bound {
                 if self.is_function(self.draft.variables[bound.var].ty) {
-                    let effects = if recursive { of_group } else { equation.effects };
-                    self.function_effects.insert(bound.var, effects);
+                    self.raising.insert(bound.var);
                 }
             }
         }
@@ -362,6 +360,17 @@ impl<'a> Elaborator<'a> {
         Ok(bindings)
     }
 
+    /// Whether it may matter when `expr` is evaluated.
+    pub(super) fn computes(&self, expr: ExprId) -> bool {
+        match self.kind(expr) {
+            ExprKind::Literal(_) | ExprKind::Var(_) | ExprKind::Function(..) => false,
+            ExprKind::Tuple(parts) | ExprKind::Construct(_, parts) | ExprKind::Array(parts) => {
+                parts.iter().any(|part| self.computes(*part))
+            }
+            _ => true,
+        }
+    }
+
     /// Splits a `let rec` into its strongly connected parts, each after those that it uses.
     fn components(&mut self, equations: &[Equation]) -> Result<Vec<Binding>> {
         let mut graph = DiGraph::<_, ()>::new();
@@ -382,6 +391,12 @@ impl<'a> Elaborator<'a> {
                 }
                 graph.add_edge(NodeIndex::new(position), *used, ());
             }
+        }
+        // OCaml orders these by whether it can tell the size of their values.
+        if let Some(second) = equations.iter().filter(|each| self.computes(each.value)).nth(1) {
+            let what =
+                "a second definition in one `let rec` that is neither a function nor a constant";
+            return Err(unsupported(second.syntax.value.span, what));
         }
         let component = |members: Vec<NodeIndex>| match members[..] {
             [only] if !graph.contains_edge(only, only) => {

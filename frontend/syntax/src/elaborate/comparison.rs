@@ -1,52 +1,100 @@
-//! Refuses the structural comparisons that the core language cannot stand for: those that may
-//! meet a function, where OCaml raises, or the inexact model of a library type.
+//! Structural comparison, at every type that it is used at. The core language cannot stand for one
+//! that may meet a function, where OCaml raises, or the model of a library type.
 
-use hornpipe_core::Primitive::{Compare, Equal, Greater, GreaterEqual, Less, LessEqual};
+use hornpipe_core::Primitive::{self, Compare, Equal, Greater, GreaterEqual, Less, LessEqual};
 use hornpipe_core::{ExprId, ExprKind, VarId};
 use hornpipe_logic::Span;
 use rustc_hash::FxHashMap;
 
 use super::Elaborator;
-use crate::infer::{Shape, Ty};
+use crate::infer::{INT, Shape, Ty};
 use crate::{Result, unsupported};
 
+pub(super) fn is_comparison(primitive: Primitive) -> bool {
+    matches!(primitive, Equal | Less | LessEqual | Greater | GreaterEqual | Compare)
+}
+
 impl Elaborator<'_> {
-    /// A type variable that is compared passes the question on to each of its instances.
     pub(super) fn check_comparisons(&mut self) -> Result<()> {
-        let mut compared = Vec::new();
-        let mut uses: FxHashMap<Ty, Vec<(ExprId, VarId)>> = FxHashMap::default();
-        for (id, expr) in self.draft.exprs.iter_enumerated() {
+        let (mut compared, mut keys) = (Vec::new(), Vec::new());
+        let origins = self.library.origins();
+        for expr in &self.draft.exprs {
             match &expr.kind {
-                ExprKind::Primitive(
-                    Equal | Less | LessEqual | Greater | GreaterEqual | Compare,
-                    operands,
-                ) => {
+                ExprKind::Primitive(primitive, operands) if is_comparison(*primitive) => {
                     let written = operands
                         .iter()
                         .find(|each| matches!(self.kind(**each), ExprKind::Construct(..)));
                     self.compared_parts(*written.unwrap_or(&operands[0]), expr.span, &mut compared);
                 }
-                ExprKind::Var(var) => {
-                    for variable in &self.draft.variables[*var].generalised {
-                        uses.entry(Ty::new(variable.index())).or_default().push((id, *var));
-                    }
+                ExprKind::Var(var)
+                    if origins
+                        .get(var)
+                        .is_some_and(|of| (of.module, of.name) == ("Hashtbl", "add")) =>
+                {
+                    keys.push((expr.ty, expr.span))
                 }
                 _ => {}
             }
         }
-        compared.reverse();
-        while let Some((ty, span)) = compared.pop() {
+        for (ty, span) in self.with_instances(compared) {
             self.check_comparable(ty, span)?;
+        }
+        keys.iter_mut().for_each(|(ty, _)| *ty = self.types().uncurry(*ty).0[1].1);
+        // A key that changes stays where its old hash put it.
+        match self.with_instances(keys).into_iter().find(|(ty, _)| self.draft.types.is_mutable(*ty))
+        {
+            Some((_, span)) => {
+                Err(unsupported(self.users_place(span), "a hash table with mutable keys"))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// The library looks things up by `compare a b = 0`. That is `a = b`, which proofs prefer,
+    /// unless it may meet `nan` or a cyclic value.
+    pub(super) fn settle_lookups(&mut self) {
+        let lookups = std::mem::take(&mut self.lookups);
+        let compared = lookups.iter().map(|(_, [a, _])| (self.type_of(*a), self.here)).collect();
+        let instances = self.with_instances(compared);
+        let types = &self.draft.types;
+        if instances.iter().any(|(ty, _)| types.holds_float(*ty) || types.is_mutable(*ty)) {
+            for (lookup, operands) in lookups {
+                self.replace(lookup, |this, _| {
+                    let (order, zero) = (this.primitive(Compare, &operands, INT), this.int(0));
+                    this.test(Equal, order, zero)
+                });
+            }
+        }
+    }
+
+    /// These types, and what is put for their variables at each place that instantiates one.
+    fn with_instances(&mut self, mut pending: Vec<(Ty, Span)>) -> Vec<(Ty, Span)> {
+        if pending.is_empty() {
+            return pending;
+        }
+        let mut uses: FxHashMap<Ty, Vec<(ExprId, VarId)>> = FxHashMap::default();
+        for (id, var) in self.draft.uses(ExprId::new(0), self.draft.exprs.next_idx()) {
+            for variable in &self.draft.variables[var].generalised {
+                uses.entry(Ty::new(variable.index())).or_default().push((id, var));
+            }
+        }
+        let mut found = Vec::new();
+        pending.reverse();
+        while let Some((ty, span)) = pending.pop() {
+            found.push((ty, span));
             for variable in self.draft.types.parts(ty) {
                 for (reference, var) in uses.remove(&variable).unwrap_or_default() {
-                    compared.push((
-                        self.instance_of(variable, var, reference),
-                        self.draft.exprs[reference].span,
-                    ));
+                    let instance = self.instance_of(variable, var, reference);
+                    pending.push((instance, self.draft.exprs[reference].span));
                 }
             }
         }
-        Ok(())
+        found
+    }
+
+    /// Only a library functor's argument can bring a user's type into the library's own text.
+    fn users_place(&self, span: Span) -> Span {
+        if super::library::holds(span) { self.here } else { span }
     }
 
     /// A comparison with `Number n` looks no further than `n`, whatever other constructors hold.
@@ -75,15 +123,15 @@ impl Elaborator<'_> {
         for shape in self.draft.types.reachable(ty) {
             let what = match shape {
                 Shape::Arrow(..) => "functions".to_owned(),
-                Shape::Named(id, _) if self.library.is_inexact(id) => {
+                Shape::Named(id, _)
+                    if self.library.owner(id).is_some_and(|name| name != "Stack") =>
+                {
                     format!("values of the type `{}`", self.draft.types.declarations[id].name)
                 }
                 _ => continue,
             };
-            // Only a library functor's argument can bring such a type into the library's own text.
-            let span = if super::library::holds(span) { self.here } else { span };
             return Err(unsupported(
-                span,
+                self.users_place(span),
                 &format!("a structural comparison that may reach {what}"),
             ));
         }

@@ -10,6 +10,7 @@ use super::binding::Step;
 use super::declare::TypeVariables;
 use super::draft::arm;
 use super::formula::{ClauseState, Polarity};
+use super::interference::{Role, Term};
 use super::scope::{Scope, Value};
 use crate::infer::{EXN, Scheme, Ty};
 use crate::ocaml::ast::{self, Clause, ExprKind as Syntax, PatternKind};
@@ -143,14 +144,15 @@ impl<'a> Elaborator<'a> {
         state: &mut ClauseState,
     ) -> Result<Binding> {
         let blame = self.blame(kind, &[]);
-        let (mut holds, effects) = self.clause(condition, Polarity::Asserted, state)?;
-        if effects.raises || state.calls_unknown {
+        let (mut holds, raises) = self.clause(condition, Polarity::Asserted, state)?;
+        if raises || state.calls_unknown {
             let handlers = vec![arm(Pattern::Any, self.bool(false))];
             holds = self.build(ExprKind::Try(holds, handlers), self.type_of(holds));
         }
         let unit = self.unit();
         let violation = self.build(ExprKind::Violate(blame), self.type_of(unit));
         let check = self.if_else(holds, unit, violation);
+        self.terms.push(Term { code: check, span: condition.span, role: Role::Checked });
         Ok(self.statement(check))
     }
 
@@ -205,6 +207,7 @@ impl<'a> Elaborator<'a> {
             for (condition, _) in contracted.requirements() {
                 let (holds, _) =
                     this.clause(condition, Polarity::Assumed, &mut ClauseState::default())?;
+                this.terms.push(Term { code: holds, span: condition.span, role: Role::Assumed });
                 let unit = this.unit();
                 let discard = this.build(ExprKind::Discard, this.type_of(unit));
                 let assumption = this.if_else(holds, unit, discard);

@@ -378,6 +378,23 @@ impl<'a> Elaborator<'a> {
         Ok(exception)
     }
 
+    /// An exception for all those that the program cannot name. It is one of a library module that
+    /// the model lacks, so that OCaml can read a value that is shown, and it has many values.
+    pub(super) fn foreign_exception(&mut self) -> ConstructorId {
+        let exceptions = &mut self.draft.types.declarations[DataId::EXN].constructors;
+        let id = ConstructorId { data: DataId::EXN, index: exceptions.len() };
+        exceptions.push(self.arena.alloc(Constructor {
+            name: Some("Bad"),
+            path: "Arg.",
+            id,
+            owner: id.data,
+            fields: &[Field { label: None, ty: crate::infer::STRING, mutable: false }],
+            inline: None,
+            stamp: None,
+        }));
+        id
+    }
+
     /// Brings a `let exception` into scope, and returns the binding of its stamp.
     pub(super) fn local_exception(
         &mut self,
@@ -387,6 +404,7 @@ impl<'a> Elaborator<'a> {
         if exception.inline.is_some() {
             return Err(unsupported(syntax.name.span, "a local exception with an inline record"));
         }
+        self.local_exception = Some(syntax.name.span);
         let fields = [exception.fields, &[Field { label: None, ty: INT, mutable: false }]].concat();
         let stored = Constructor { fields: self.arena.alloc_slice_copy(&fields), ..*exception };
         self.draft.types.declarations[DataId::EXN].constructors[exception.id.index] =

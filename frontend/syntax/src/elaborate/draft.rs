@@ -1,12 +1,10 @@
 //! The program under construction, and the means to build its expressions.
 
-use std::ops::BitOrAssign;
-
 use hornpipe_core::*;
 use hornpipe_logic::{CheckId, Name, Span};
 use index_vec::IndexVec;
 use indexmap::IndexSet;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::Elaborator;
 use crate::Options;
@@ -24,7 +22,7 @@ pub(crate) struct Draft<'a> {
     pub top_level: Vec<Binding>,
     pub library: FxHashMap<VarId, LibraryDefinition>,
     pub entries: Vec<Entry>,
-    /// An exception that stands for all those that the program does not name, if an input needs it.
+    /// Stands for all the exceptions that the program cannot name, if an input needs it.
     pub other_exception: Option<ConstructorId>,
     pub integers: Integers,
 }
@@ -32,21 +30,6 @@ pub(crate) struct Draft<'a> {
 pub(crate) struct LibraryDefinition {
     pub binding: Binding,
     pub raises: bool,
-}
-
-/// What evaluating some code, or calling the functions that it names, may do.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Effects {
-    pub raises: bool,
-    /// Assigns or chooses.
-    pub acts: bool,
-}
-
-impl BitOrAssign for Effects {
-    fn bitor_assign(&mut self, other: Self) {
-        self.raises |= other.raises;
-        self.acts |= other.acts;
-    }
 }
 
 impl<'a> Draft<'a> {
@@ -71,6 +54,43 @@ impl<'a> Draft<'a> {
             _ => None,
         })
     }
+
+    /// Some expressions and all that they contain, each once and after a parent.
+    pub(super) fn descendants(&self, roots: impl IntoIterator<Item = ExprId>) -> Vec<ExprId> {
+        let mut found: Vec<_> = roots.into_iter().collect();
+        let (mut seen, mut next): (FxHashSet<_>, _) = (found.iter().copied().collect(), 0);
+        while let Some(&id) = found.get(next) {
+            next += 1;
+            found.extend(children(&self.exprs[id].kind).into_iter().filter(|id| seen.insert(*id)));
+        }
+        found
+    }
+}
+
+fn children(kind: &ExprKind) -> Vec<ExprId> {
+    use ExprKind::*;
+    match kind {
+        Literal(_) | Var(_) | Violate(_) | Discard | Choose(_) => Vec::new(),
+        Function(_, only) | GetField(only, ..) | Raise(only, _) => vec![*only],
+        Primitive(_, parts) | Tuple(parts) | Construct(_, parts) | Array(parts) => parts.clone(),
+        Apply(function, arguments) => [&[*function], &arguments[..]].concat(),
+        Let(bindings, body) => {
+            bindings.iter().flat_map(members).map(|(_, value)| value).chain([*body]).collect()
+        }
+        If(test, yes, no) => vec![*test, *yes, *no],
+        SetField { block, value, .. } => vec![*block, *value],
+        Match(value, arms) | Try(value, arms) => {
+            let parts = arms.iter().flat_map(|arm| arm.guard.into_iter().chain([arm.body]));
+            [*value].into_iter().chain(parts).collect()
+        }
+    }
+}
+
+pub(super) fn members(binding: &Binding) -> Vec<(VarId, ExprId)> {
+    match binding {
+        Binding::Value(var, value) => vec![(*var, *value)],
+        Binding::Recursive(functions) => functions.clone(),
+    }
 }
 
 pub(super) fn arm(pattern: Pattern, body: ExprId) -> Arm {
@@ -83,28 +103,19 @@ pub(super) fn binder(var: VarId) -> Pattern {
 
 impl<'a> Elaborator<'a> {
     pub(super) fn build(&mut self, kind: ExprKind, ty: Ty) -> ExprId {
-        let effects = &mut self.context.effects;
-        match &kind {
-            ExprKind::Var(var) => {
-                *effects |= self.function_effects.get(var).copied().unwrap_or_default()
-            }
-            ExprKind::Raise(..) => effects.raises = true,
-            ExprKind::Choose(Chooser::Contract) => {}
-            ExprKind::SetField { .. }
-            | ExprKind::Primitive(Primitive::ArraySet, _)
-            | ExprKind::Choose(_)
-            | ExprKind::Discard => effects.acts = true,
-            _ => {}
-        }
+        self.context.raises |= match &kind {
+            ExprKind::Var(var) => self.raising.contains(var),
+            _ => matches!(kind, ExprKind::Raise(..)),
+        };
         self.draft.exprs.push(Expr { kind, ty, span: self.here })
     }
 
-    /// Also returns the effects of what `work` builds.
-    pub(super) fn observe<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> (T, Effects) {
-        let outer = std::mem::take(&mut self.context.effects);
-        let (result, effects) = (work(self), self.context.effects);
-        self.context.effects |= outer;
-        (result, effects)
+    /// Also returns whether what `work` builds may raise.
+    pub(super) fn observe<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> (T, bool) {
+        let outer = std::mem::take(&mut self.context.raises);
+        let (result, raises) = (work(self), self.context.raises);
+        self.context.raises |= outer;
+        (result, raises)
     }
 
     pub(super) fn kind(&self, expr: ExprId) -> &ExprKind {

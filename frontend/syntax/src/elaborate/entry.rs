@@ -1,14 +1,15 @@
 //! Which functions are called with arbitrary arguments, and the code of those calls.
 
-use hornpipe_core::{Binding, DataId, Entry, ExprId, ExprKind, Input, Origin, VarId};
+use hornpipe_core::{Binding, Chooser, DataId, Entry, ExprId, ExprKind, Input, Origin, VarId};
 use hornpipe_logic::{Diagnostic, Span};
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Elaborator;
+use super::draft::members;
 use super::module::MainFile;
 use super::scope::{Known, Module, Referent, Scope, Value};
-use crate::infer::{Meaning, Shape, UNIT};
+use crate::infer::{Shape, UNIT};
 use crate::ocaml::ast::{self, ItemKind, Label, Path, PatternKind};
 use crate::ocaml::parse_argument;
 use crate::{Options, Result, counted, unsupported};
@@ -58,13 +59,6 @@ fn collect_targets<'a>(scope: &Scope<'a>, path: &str, targets: &mut Vec<Target<'
         if let Module::Structure(inner) = module {
             collect_targets(inner, &format!("{path}{name}."), targets);
         }
-    }
-}
-
-fn members(binding: &Binding) -> Vec<(VarId, ExprId)> {
-    match binding {
-        Binding::Value(var, value) => vec![(*var, *value)],
-        Binding::Recursive(functions) => functions.clone(),
     }
 }
 
@@ -209,10 +203,9 @@ impl<'a> Elaborator<'a> {
     fn admit_input(&mut self, id: DataId, entry: &str, has_contract: bool) -> Result<()> {
         let declaration = &self.draft.types.declarations[id];
         if id == DataId::EXN {
-            self.draft.other_exception = Some(self.library.constructor("Sys_blocked_io"));
-        } else if declaration.hidden
-            && (matches!(declaration.meaning, Meaning::Data)
-                || declaration.constructors.is_empty() && !has_contract)
+            self.admit_exceptions()?;
+        } else if self.library.owner(id).is_some()
+            || declaration.hidden && declaration.constructors.is_empty() && !has_contract
         {
             // Not every value of the hidden type could be made by a caller.
             let what = format!(
@@ -222,6 +215,37 @@ impl<'a> Elaborator<'a> {
             let mut refusal = unsupported(self.here, &what);
             refusal.message += "; write a `main` that builds the value";
             return Err(refusal);
+        }
+        Ok(())
+    }
+
+    fn admit_exceptions(&mut self) -> Result<()> {
+        if let Some(span) = self.local_exception {
+            // No caller could pass one that is yet to be made.
+            let what = "a local exception in a program that takes arbitrary exceptions";
+            return Err(unsupported(span, what));
+        }
+        if self.draft.other_exception.is_none() {
+            self.draft.other_exception = Some(self.foreign_exception());
+        }
+        Ok(())
+    }
+
+    /// Prepares for the values that quantifiers choose, which are as arbitrary as inputs.
+    pub(super) fn admit_witnesses(&mut self) -> Result<()> {
+        let is_witness = |kind: &ExprKind| matches!(kind, ExprKind::Choose(Chooser::Contract));
+        let chosen = self.draft.exprs.iter().filter(|expr| is_witness(&expr.kind));
+        for (ty, span) in chosen.map(|expr| (expr.ty, expr.span)).collect_vec() {
+            for shape in self.draft.types.reachable(ty) {
+                match shape {
+                    Shape::Named(DataId::EXN, _) => self.admit_exceptions()?,
+                    Shape::Named(id, _) if self.library.owner(id).is_some() => {
+                        let name = self.draft.types.declarations[id].name;
+                        return Err(unsupported(span, &format!("a quantifier over `{name}`")));
+                    }
+                    _ => {}
+                }
+            }
         }
         Ok(())
     }

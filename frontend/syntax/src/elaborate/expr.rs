@@ -9,11 +9,16 @@ use crate::Result;
 use crate::infer::{BOOL, CHAR, FLOAT, INT, STRING, Ty, UNIT};
 use crate::ocaml::ast::{self, Constant, ExprKind as Syntax, Label};
 
-/// The call with which a `for` loop goes round again.
+/// The name of the function that a `while` loop becomes.
+pub(super) const WHILE: &str = "while";
+
+/// The call with which a loop over a range goes round again.
 pub(super) struct LoopStep {
-    again: ExprId,
-    counter: ExprId,
-    last: ExprId,
+    pub again: ExprId,
+    pub counter: ExprId,
+    pub last: ExprId,
+    /// The loop's value once it has passed `last`.
+    pub stop: ExprId,
 }
 
 pub(super) fn literal(constant: Constant) -> (Literal, Ty) {
@@ -186,7 +191,7 @@ impl<'a> Elaborator<'a> {
     fn while_loop(&mut self, test: ast::Expr<'a>, body: ast::Expr<'a>) -> Result<ExprId> {
         let (test, body) = (self.expr(test, BOOL)?, self.infer(body)?);
         let (parameter, unit) = (self.temporary("_", UNIT), self.unit());
-        Ok(self.recursion("while", (parameter, unit), UNIT, |this, itself| {
+        Ok(self.recursion(WHILE, (parameter, unit), UNIT, |this, itself| {
             let again = this.call(itself, vec![unit], UNIT);
             this.iteration(test, body, again)
         }))
@@ -208,7 +213,8 @@ impl<'a> Elaborator<'a> {
             let (test, next) =
                 (this.test(within, counter, last), this.offset(direction, counter, 1));
             let again = this.call(itself, vec![next], UNIT);
-            this.loop_steps.push(LoopStep { again, counter, last });
+            let stop = this.unit();
+            this.loop_steps.push(LoopStep { again, counter, last, stop });
             this.iteration(test, body, again)
         });
         Ok(self.let_in(bounds, run))
@@ -217,9 +223,9 @@ impl<'a> Elaborator<'a> {
     /// Where integers wrap, a loop up to `max_int` must stop before it counts past its bound.
     pub(super) fn stop_loops_at_overflow(&mut self) {
         if self.draft.integers == Integers::Wrapping {
-            for LoopStep { again, counter, last } in std::mem::take(&mut self.loop_steps) {
+            for LoopStep { again, counter, last, stop } in std::mem::take(&mut self.loop_steps) {
                 self.replace(again, |this, again| {
-                    let (done, stop) = (this.test(Primitive::Equal, counter, last), this.unit());
+                    let done = this.test(Primitive::Equal, counter, last);
                     this.if_else(done, stop, again)
                 });
             }

@@ -4,10 +4,28 @@ use hornpipe_core::{ExprId, ExprKind, Pattern, VarId};
 use hornpipe_logic::Span;
 
 use super::Elaborator;
+use super::binding::has_constructor;
 use super::draft::{arm, binder};
 use crate::Result;
 use crate::infer::Ty;
-use crate::ocaml::ast::{self, Label};
+use crate::ocaml::ast::{self, ExprKind as Syntax, Label, PatternKind};
+
+fn is_function(expr: ast::Expr) -> bool {
+    match *expr.kind {
+        Syntax::Annotated(inner, _) => is_function(inner),
+        kind => matches!(kind, Syntax::Fun(..) | Syntax::Function(_)),
+    }
+}
+
+/// An optional parameter's default. OCaml puts it off past the parameters that are written next,
+/// by one `fun` or by several, as long as their patterns are simple.
+struct Pending {
+    value: ExprId,
+    pattern: Pattern,
+    span: Span,
+    /// Whether it makes no difference when it is evaluated.
+    is_inert: bool,
+}
 
 impl<'a> Elaborator<'a> {
     pub(super) fn fun(
@@ -16,7 +34,12 @@ impl<'a> Elaborator<'a> {
         body: ast::Expr<'a>,
         expected: Ty,
     ) -> Result<ExprId> {
-        self.scoped(|this| this.parameters(parameters, body, expected))
+        self.scoped(|this| this.parameters(parameters, body, expected, Vec::new()))
+    }
+
+    /// `function cases`
+    pub(super) fn function(&mut self, cases: &'a [ast::Case<'a>], expected: Ty) -> Result<ExprId> {
+        self.scoped(|this| this.cases(cases, expected, Vec::new()))
     }
 
     fn parameters(
@@ -24,35 +47,87 @@ impl<'a> Elaborator<'a> {
         parameters: &'a [ast::Parameter<'a>],
         body: ast::Expr<'a>,
         expected: Ty,
+        mut pending: Vec<Pending>,
     ) -> Result<ExprId> {
         let Some((parameter, rest)) = parameters.split_first() else {
-            return self.expr(body, expected);
+            return self.body(body, expected, pending);
         };
         let (passed, result) = self.expect_arrow(parameter.label, expected)?;
         let default = parameter.default.map(|default| self.default(default, passed)).transpose()?;
         let ty = default.map_or(passed, |default| self.type_of(default));
-        let pattern = self.bind_pattern(parameter.pattern, ty)?;
+        let mut pattern = self.bind_pattern(parameter.pattern, ty)?;
+        let passes_on = match default {
+            Some(default) => {
+                let var = self.temporary(parameter.label.name().unwrap_or_default(), passed);
+                let pattern = std::mem::replace(&mut pattern, binder(var));
+                let is_inert = !self.computes(default)
+                    && !self.draft.types.is_mutable(ty)
+                    && self.is_inert(&pattern);
+                let (value, span) = (self.or_default(var, default), parameter.pattern.span);
+                pending.push(Pending { value, pattern, span, is_inert });
+                !has_constructor(parameter.pattern)
+            }
+            None => self.is_simple(parameter.pattern, &pattern),
+        };
+        let is_due = !passes_on && pending.iter().any(|default| !default.is_inert);
+        let due = if is_due { std::mem::take(&mut pending) } else { Vec::new() };
         let rest_span = rest.first().map_or(body.span, |next| next.pattern.span);
         let span = Span { start: rest_span.start, ..self.here };
-        let inner = self.at(span, |this| this.parameters(rest, body, result))?;
+        let inner = self.at(span, |this| this.parameters(rest, body, result, pending))?;
 
-        // OCaml matches a pattern as soon as its argument comes, and puts defaults off until the last.
+        // OCaml matches a pattern as soon as its argument comes.
         let (mut variables, inner) = match self.kind(inner) {
-            ExprKind::Function(later, inner) if default.is_some() || self.is_inert(&pattern) => {
+            ExprKind::Function(later, inner) if !is_due && self.is_inert(&pattern) => {
                 (later.clone(), *inner)
             }
             _ => (Vec::new(), inner),
         };
-        let (var, inner) = match default {
-            Some(default) => {
-                let var = self.temporary(parameter.label.name().unwrap_or_default(), passed);
-                let value = self.or_default(var, default);
-                (var, self.destructure(value, pattern, parameter.pattern.span, inner))
-            }
-            None => self.receive(pattern, ty, parameter.pattern.span, inner),
-        };
+        let (var, inner) = self.receive(pattern, passed, parameter.pattern.span, inner);
+        let inner = self.after_defaults(due, inner);
         variables.insert(0, var);
         Ok(self.build(ExprKind::Function(variables, inner), expected))
+    }
+
+    /// To OCaml `(x : t)` is an alias, which is not simple.
+    fn is_simple(&self, syntax: ast::Pattern, pattern: &Pattern) -> bool {
+        match (*syntax.kind, pattern) {
+            (PatternKind::Any | PatternKind::Variable(_) | PatternKind::Tuple([]), _) => true,
+            (PatternKind::Annotated(inner, _), _) => {
+                !matches!(inner.kind, PatternKind::Variable(_)) && self.is_simple(inner, pattern)
+            }
+            (PatternKind::Tuple(written), Pattern::Tuple(parts)) => {
+                written.iter().zip(parts).all(|(syntax, part)| self.is_simple(*syntax, part))
+            }
+            (PatternKind::Construct(_, None), _) => self.is_irrefutable(pattern),
+            _ => false,
+        }
+    }
+
+    fn body(&mut self, body: ast::Expr<'a>, expected: Ty, pending: Vec<Pending>) -> Result<ExprId> {
+        if pending.is_empty() || !is_function(body) {
+            let body = self.expr(body, expected)?;
+            return Ok(self.after_defaults(pending, body));
+        }
+        self.at(body.span, |this| match *body.kind {
+            Syntax::Annotated(inner, annotation) => {
+                let ty = this.type_expr(annotation)?;
+                this.expect(ty, expected)?;
+                this.body(inner, expected, pending)
+            }
+            Syntax::Function(cases) => this.cases(cases, expected, pending),
+            Syntax::Fun(parameters, body) => this.parameters(parameters, body, expected, pending),
+            _ => unreachable!("the body is a function"),
+        })
+    }
+
+    fn after_defaults(&mut self, pending: Vec<Pending>, body: ExprId) -> ExprId {
+        pending.into_iter().rfold(body, |body, Pending { value, pattern, span, .. }| {
+            let whole = self.here;
+            self.here.start = span.start;
+            let body = self.destructure(value, pattern, span, body);
+            self.here = whole;
+            body
+        })
     }
 
     /// The variable that takes an argument, and `body` after the argument is matched.
@@ -84,17 +159,22 @@ impl<'a> Elaborator<'a> {
         self.match_with(passed, arms)
     }
 
-    /// `function cases`
-    pub(super) fn function(&mut self, cases: &'a [ast::Case<'a>], expected: Ty) -> Result<ExprId> {
+    fn cases(
+        &mut self,
+        cases: &'a [ast::Case<'a>],
+        expected: Ty,
+        pending: Vec<Pending>,
+    ) -> Result<ExprId> {
         if let [ast::Case { pattern, guard: None, body }] = *cases {
             let parameter = ast::Parameter { label: Label::None, pattern, default: None };
-            return self.fun(self.arena.alloc([parameter]), body, expected);
+            return self.parameters(self.arena.alloc([parameter]), body, expected, pending);
         }
         let (from, to) = self.expect_arrow(Label::None, expected)?;
         let var = self.temporary("argument", from);
         let arms = self.arms(cases, from, to)?;
         let value = self.var(var);
         let body = self.complete_match(value, arms, self.here);
+        let body = self.after_defaults(pending, body);
         Ok(self.build(ExprKind::Function(vec![var], body), expected))
     }
 }

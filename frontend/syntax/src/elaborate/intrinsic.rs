@@ -22,7 +22,17 @@ pub(super) struct Intrinsic<'a> {
     /// What the library says that it does, such as `%add`.
     pub primitive: &'a str,
     pub arity: usize,
+    /// Whether it is known as an external. Through a `val` it is called like any function, after
+    /// all its arguments are evaluated from right to left.
+    pub is_external: bool,
     declaration: Span,
+}
+
+impl Intrinsic<'_> {
+    /// Whether a call can be expanded with the arguments in place.
+    pub(super) fn expands_in_place(self) -> bool {
+        self.is_external || !matches!(self.primitive, "%and" | "%or" | "%pipe" | "%apply")
+    }
 }
 
 /// What every external of the user's does.
@@ -105,8 +115,13 @@ impl<'a> Elaborator<'a> {
             Origin::Library => str::from_utf8(primitive).unwrap_or_default(),
             _ => self.check_external(name, scheme.ty, arity).map(|()| ANY_VALUE)?,
         };
-        let intrinsic =
-            Intrinsic { name: self.qualified(name.text), primitive, arity, declaration: self.here };
+        let intrinsic = Intrinsic {
+            name: self.qualified(name.text),
+            primitive,
+            arity,
+            is_external: true,
+            declaration: self.here,
+        };
         let value = self.value(scheme, Referent::Intrinsic(intrinsic));
         self.define(|scope| _ = scope.values.insert(name.text, value));
         Ok(())
@@ -195,6 +210,11 @@ impl<'a> Elaborator<'a> {
             ("%and", &[a, b]) => self.and(a, b),
             ("%or", &[a, b]) => self.or(a, b),
             ("%equal", &[a, b]) => self.equality(Equal, a, b),
+            ("%alike", &[a, b]) => {
+                let test = self.test(Equal, a, b);
+                self.lookups.push((test, [a, b]));
+                test
+            }
             ("%same", &[a, b]) => self.equality(Same, a, b),
             ("%unequal" | "%not_same", &[a, b]) => {
                 let equal = self.equality(
@@ -304,6 +324,24 @@ impl<'a> Elaborator<'a> {
             ("%array_get", _) => self.indexing(ArrayGet, ArrayLength, operands, ty, bindings),
             ("%array_set", _) => self.indexing(ArraySet, ArrayLength, operands, ty, bindings),
             ("%string_get", _) => self.indexing(StringGet, StringLength, operands, ty, bindings),
+            ("%unsafe_array_get" | "%unsafe_array_set" | "%unsafe_string_get", _) => {
+                let checked = match intrinsic.primitive {
+                    "%unsafe_array_get" => {
+                        self.indexing(ArrayGet, ArrayLength, operands, ty, bindings)
+                    }
+                    "%unsafe_array_set" => {
+                        self.indexing(ArraySet, ArrayLength, operands, ty, bindings)
+                    }
+                    _ => self.indexing(StringGet, StringLength, operands, ty, bindings),
+                };
+                // Out of bounds these have no meaning, so there is no exception to handle.
+                if let ExprKind::If(_, failure, _) = *self.kind(checked)
+                    && let ExprKind::Raise(_, blame) = self.kind(failure)
+                {
+                    self.draft.exprs[failure].kind = ExprKind::Violate(blame.clone());
+                }
+                checked
+            }
             ("%array_make", &[length, _]) => {
                 let made = self.primitive(ArrayMake, operands, ty);
                 self.at_least(0, length, ("Array.make", "length"), made, bindings)

@@ -5,7 +5,7 @@
 
 use std::rc::Rc;
 
-use hornpipe_core::{ConstructorId, DataId, ExprId, Origin};
+use hornpipe_core::{ConstructorId, DataId, ExprId, Origin, VarId};
 use hornpipe_logic::Span;
 use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
@@ -25,21 +25,27 @@ macro_rules! modules {
     };
 }
 
-/// The first is always open, and the last only for the library itself.
+/// The first is always open, and the last [`HIDDEN`] are only for the library itself.
 const MODULES: &[(&str, &str)] = modules![
     "Stdlib": "stdlib", "Array": "array", "Bool": "bool", "Buffer": "buffer", "Bytes": "bytes",
     "Char": "char", "Either": "either", "Float": "float", "Fun": "fun", "Hashtbl": "hashtbl",
     "Int": "int", "Lazy": "lazy", "List": "list", "Map": "ordered", "Option": "option",
     "Printf": "printf", "Queue": "queue", "Random": "random", "Result": "result", "Seq": "seq",
     "Set": "ordered", "Stack": "stack", "String": "string", "Sys": "sys", "Internal": "internal",
+    "Sorting": "sorting", "Tree": "tree",
+];
+const HIDDEN: usize = 3;
+/// What takes the place of some definitions in a module's exact model.
+const EXACT: &[(&str, &str)] = modules![
+    "Array": "exact/array", "List": "exact/list", "Map": "exact/map", "Queue": "exact/queue",
+    "Set": "exact/set",
 ];
 /// The bodies of `Map.Make` and `Set.Make`.
 const FUNCTORS: &[(&str, &str)] = modules!["Map": "map", "Set": "set"];
 const STDLIB: ModuleId = ModuleId::from_raw_unchecked(0);
-const INTERNAL: ModuleId = ModuleId::from_usize_unchecked(MODULES.len() - 1);
 
-/// The modules whose type `t` is modelled by something that compares differently.
-const INEXACT: [&str; 4] = ["Buffer", "Bytes", "Hashtbl", "Lazy"];
+/// The modules whose type `t` is abstract, and modelled by a record.
+const ABSTRACT: [&str; 6] = ["Buffer", "Bytes", "Hashtbl", "Lazy", "Queue", "Stack"];
 
 /// The rest of OCaml's standard library.
 const ABSENT_MODULES: &str = "Arg ArrayLabels Atomic Bigarray BytesLabels Callback Complex \
@@ -65,8 +71,19 @@ index_vec::define_index_type! { pub(super) struct DefinitionId = u32; }
 pub(super) struct Library<'a> {
     modules: FxHashMap<ModuleId, Loaded<'a>>,
     definitions: IndexVec<DefinitionId, Definition<'a>>,
-    /// The types whose models do not compare as the real values do.
-    inexact: Vec<DataId>,
+    /// The abstract types, each with its module's name.
+    owners: FxHashMap<DataId, &'static str>,
+    /// The modules whose exact model is used.
+    exact: Vec<&'static str>,
+}
+
+/// Where a definition of the library comes from.
+pub(super) struct Provenance {
+    /// `Set` or `Map` for what their functors make.
+    pub module: &'static str,
+    pub name: &'static str,
+    /// The `compare` that such a functor was given.
+    pub order: Option<ExprId>,
 }
 
 struct Loaded<'a> {
@@ -74,6 +91,8 @@ struct Loaded<'a> {
     /// The scope of its definitions.
     inside: Scope<'a>,
     path: &'a str,
+    name: &'static str,
+    order: Option<ExprId>,
 }
 
 struct Definition<'a> {
@@ -84,10 +103,35 @@ struct Definition<'a> {
 }
 
 impl<'a> Library<'a> {
-    fn add(&mut self, module: ModuleId, context: Context<'a>) -> Rc<Scope<'a>> {
+    pub(super) fn new(exact: &[&'static str]) -> Self {
+        Self { exact: exact.to_vec(), ..Self::default() }
+    }
+
+    fn add(
+        &mut self,
+        (module, name): (ModuleId, &'static str),
+        context: Context<'a>,
+        order: Option<ExprId>,
+    ) -> Rc<Scope<'a>> {
         let (exports, inside, path) = (Rc::new(context.exports), context.scope, context.path);
-        self.modules.insert(module, Loaded { exports: exports.clone(), inside, path });
+        self.modules.insert(module, Loaded { exports: exports.clone(), inside, path, name, order });
         exports
+    }
+
+    /// The paragraphs of a module, followed by those of its exact model if that is used.
+    fn model(&self, name: &str, text: &'static str) -> Vec<&'static str> {
+        let exact = EXACT.iter().filter(|(owner, _)| *owner == name && self.exact.contains(owner));
+        paragraphs(text).chain(exact.flat_map(|(_, text)| paragraphs(text))).collect()
+    }
+
+    /// The definitions that have been read.
+    pub(super) fn origins(&self) -> FxHashMap<VarId, Provenance> {
+        let origin = |definition: &Definition| {
+            let Referent::Variable(var) = definition.known?.referent else { return None };
+            let Loaded { name: module, order, .. } = self.modules[&definition.module];
+            Some((var, Provenance { module, name: definition.name, order }))
+        };
+        self.definitions.iter().filter_map(origin).collect()
     }
 
     /// Whether OCaml has a module or a type of this name that the model leaves out.
@@ -98,8 +142,9 @@ impl<'a> Library<'a> {
             .any(|absent| absent == name)
     }
 
-    pub(super) fn is_inexact(&self, id: DataId) -> bool {
-        self.inexact.contains(&id)
+    /// The module of an abstract type of the library.
+    pub(super) fn owner(&self, id: DataId) -> Option<&'static str> {
+        self.owners.get(&id).copied()
     }
 
     /// A constructor that `Stdlib` defines.
@@ -173,27 +218,29 @@ impl<'a> Elaborator<'a> {
             if module == STDLIB {
                 this.define_built_ins();
             }
-            paragraphs(text).try_for_each(|paragraph| this.index(module, paragraph))
+            let is_functor = FUNCTORS.iter().any(|(owner, _)| *owner == name);
+            let model = this.library.model(if is_functor { "" } else { name }, text);
+            model.into_iter().try_for_each(|paragraph| this.index(module, paragraph))
         })?;
         if module != STDLIB {
             // The only other records are the models of abstract types.
             context.exports.fields.clear();
         }
-        if INEXACT.contains(&name) {
-            self.library.inexact.push(context.exports.types["t"]);
+        if ABSTRACT.contains(&name) {
+            self.library.owners.insert(context.exports.types["t"], name);
         }
-        if let Some((_, body)) = FUNCTORS.iter().find(|(owner, _)| *owner == name) {
+        if let Some(functor) = FUNCTORS.iter().find(|(owner, _)| *owner == name) {
             let parameter = context.exports.signatures["OrderedType"].syntax;
-            context.exports.modules.insert("Make", Module::LibraryFunctor(parameter, body));
+            context.exports.modules.insert("Make", Module::LibraryFunctor(parameter, functor));
         }
-        Ok(self.library.add(module, context))
+        Ok(self.library.add((module, name), context, None))
     }
 
     /// Each application of a library functor is one more library module, with `Ord` in its scope.
     pub(super) fn instantiate(
         &mut self,
         parameter: Signature<'a>,
-        body: &'static str,
+        &(name, body): &'static (&'static str, &'static str),
         argument: &Scope<'a>,
     ) -> Result<Module<'a>> {
         if self.context.inside_expression {
@@ -204,15 +251,21 @@ impl<'a> Elaborator<'a> {
             this.inside("Ord", |this| this.seal(Some(argument), parameter, Sealing::Transparent))
         })?;
         scope.modules.insert("Ord", order);
+        let path = Path { modules: &["Ord"], name: "compare", span: self.here };
+        let compare = self.within(scope.clone(), |this| this.find_value(path))?;
+        let compare = self.reference(compare)?;
         let module = ModuleId::new(MODULES.len() + self.library.modules.len());
         let ((), mut context) = self.in_library(scope, self.context.path, |this| {
-            paragraphs(body).try_for_each(|paragraph| this.index(module, paragraph))
+            this.library
+                .model(name, body)
+                .into_iter()
+                .try_for_each(|paragraph| this.index(module, paragraph))
         })?;
         context.exports.constructors.clear();
         let container = context.exports.types["t"];
         self.draft.types.declarations[container].hidden = true;
-        self.library.inexact.push(container);
-        Ok(Module::Structure(self.library.add(module, context)))
+        self.library.owners.insert(container, name);
+        Ok(Module::Structure(self.library.add((module, name), context, Some(compare))))
     }
 
     fn define_built_ins(&mut self) {
@@ -223,7 +276,9 @@ impl<'a> Elaborator<'a> {
         for (id, (name, _)) in MODULES.iter().enumerate() {
             self.define(|scope| _ = scope.modules.insert(name, Module::Library(ModuleId::new(id))));
         }
-        self.context.exports.modules.remove(MODULES[INTERNAL.index()].0);
+        for (name, _) in &MODULES[MODULES.len() - HIDDEN..] {
+            self.context.exports.modules.remove(name);
+        }
     }
 
     fn index(&mut self, module: ModuleId, text: &'static str) -> Result<()> {
@@ -252,9 +307,7 @@ impl<'a> Elaborator<'a> {
             this.find_value(Path { modules: &[], name, span: this.here })
         })?;
         if let (Referent::Variable(var), Some(binding)) = (known.referent, context.emitted.pop()) {
-            self.draft
-                .library
-                .insert(var, LibraryDefinition { binding, raises: context.effects.raises });
+            self.draft.library.insert(var, LibraryDefinition { binding, raises: context.raises });
         }
         self.library.definitions[id].known = Some(known);
         Ok(known)
@@ -293,7 +346,7 @@ mod tests {
 
     #[test]
     fn every_definition_compiles() {
-        for (module, text) in &MODULES[..INTERNAL.index()] {
+        for (module, text) in &MODULES[..MODULES.len() - HIDDEN] {
             for name in
                 paragraphs(text).filter_map(defined_name).filter(|name| !name.ends_with("printf"))
             {

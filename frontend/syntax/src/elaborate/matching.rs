@@ -5,11 +5,37 @@ use hornpipe_logic::Span;
 use itertools::{Either, Itertools};
 
 use super::Elaborator;
+use super::behaviour::Cell;
 use super::draft::{arm, binder};
 use super::exhaustive::is_exhaustive;
 use crate::Result;
-use crate::infer::{BOOL, EXN, Ty};
+use crate::infer::{BOOL, EXN, Store, Ty};
 use crate::ocaml::ast::{self, ExprKind as Syntax, PatternKind};
+
+/// Collects the mutable places that a pattern looks at.
+pub(super) fn cells_read(types: &Store, pattern: &Pattern, read: &mut Vec<Cell>) {
+    match pattern {
+        Pattern::Any | Pattern::Literal(_) | Pattern::Range(..) => {}
+        Pattern::Bind(_, inner) => cells_read(types, inner, read),
+        Pattern::Or(left, right) => {
+            [left, right].into_iter().for_each(|side| cells_read(types, side, read))
+        }
+        Pattern::Tuple(parts) => parts.iter().for_each(|part| cells_read(types, part, read)),
+        Pattern::Array(parts) => {
+            read.push(Cell::Element);
+            parts.iter().for_each(|part| cells_read(types, part, read));
+        }
+        Pattern::Construct(id, parts) => {
+            for (position, part) in parts.iter().enumerate() {
+                if types.constructor(*id).fields[position].mutable && !matches!(part, Pattern::Any)
+                {
+                    read.push(Cell::Field(*id, position));
+                }
+                cells_read(types, part, read);
+            }
+        }
+    }
+}
 
 impl<'a> Elaborator<'a> {
     /// The arms for values of type `from`. Like OCaml, types every pattern before any body.
@@ -69,22 +95,9 @@ impl<'a> Elaborator<'a> {
 
     /// Whether it makes no difference when a pattern is matched.
     pub(super) fn is_inert(&self, pattern: &Pattern) -> bool {
-        self.is_irrefutable(pattern) && !self.reads_mutable(pattern)
-    }
-
-    fn reads_mutable(&self, pattern: &Pattern) -> bool {
-        match pattern {
-            Pattern::Any | Pattern::Literal(_) | Pattern::Range(..) => false,
-            Pattern::Array(_) => true,
-            Pattern::Bind(_, inner) => self.reads_mutable(inner),
-            Pattern::Or(left, right) => self.reads_mutable(left) || self.reads_mutable(right),
-            Pattern::Tuple(parts) => parts.iter().any(|part| self.reads_mutable(part)),
-            Pattern::Construct(id, parts) => {
-                self.draft.types.constructor(*id).fields.iter().zip(parts).any(|(field, part)| {
-                    field.mutable && !matches!(part, Pattern::Any) || self.reads_mutable(part)
-                })
-            }
-        }
+        let mut read = Vec::new();
+        cells_read(&self.draft.types, pattern, &mut read);
+        read.is_empty() && self.is_irrefutable(pattern)
     }
 
     /// Makes a tuple that is written just to be matched evaluate from left to right, as in OCaml.

@@ -4,6 +4,7 @@
 //! which record or variant a name belongs to and which arguments a function takes.
 
 mod apply;
+mod behaviour;
 mod binding;
 mod comparison;
 mod contract;
@@ -13,24 +14,29 @@ mod draft;
 mod entry;
 mod exhaustive;
 mod expr;
+mod fidelity;
 mod format;
 mod formula;
 mod function;
+mod interference;
 mod intrinsic;
 mod library;
 mod matching;
 mod module;
+mod old;
 mod pattern;
+mod quantifier;
 mod scope;
 mod signature;
+mod termination;
 
 use bumpalo::Bump;
 use hornpipe_core::{Binding, ExprId, Origin, VarId};
 use hornpipe_logic::{Diagnostic, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use self::behaviour::Functions;
 pub(crate) use self::draft::Draft;
-use self::draft::Effects;
 pub(crate) use self::pattern::{for_each_binder, subpatterns};
 use self::scope::Scope;
 use crate::infer::{Clash, MAX_PARTS, Store, Ty};
@@ -46,6 +52,25 @@ pub(crate) fn elaborate<'a>(
     options: &'a Options,
     arguments: Option<&'a [String]>,
 ) -> Result<Draft<'a>> {
+    let mut exact = Vec::new();
+    loop {
+        let (draft, distinguished) = attempt(arena, sources, options, arguments, &exact)?;
+        if distinguished.iter().all(|module| exact.contains(module)) {
+            return Ok(draft);
+        }
+        exact.extend(distinguished);
+    }
+}
+
+/// Elaborates a program with the exact model of some library modules. Also returns the modules
+/// that need theirs.
+fn attempt<'a>(
+    arena: &'a Bump,
+    sources: &'a [Source],
+    options: &'a Options,
+    arguments: Option<&'a [String]>,
+    exact: &[&'static str],
+) -> Result<(Draft<'a>, Vec<&'static str>)> {
     let mut elaborator = Elaborator {
         arena,
         sources,
@@ -53,14 +78,17 @@ pub(crate) fn elaborate<'a>(
         context: Context::new(Scope::default(), "", Origin::User),
         here: Span::default(),
         depth: 0,
-        library: library::Library::default(),
+        library: library::Library::new(exact),
         line_starts: FxHashMap::default(),
-        function_effects: FxHashMap::default(),
+        raising: FxHashSet::default(),
         allocations: FxHashSet::default(),
         aliases: Vec::new(),
         loop_steps: Vec::new(),
         contracts: Vec::new(),
         unguarded: FxHashSet::default(),
+        terms: Vec::new(),
+        lookups: Vec::new(),
+        local_exception: None,
     };
     elaborator.open_stdlib()?;
     let main = elaborator.files()?;
@@ -72,9 +100,20 @@ pub(crate) fn elaborate<'a>(
     elaborator.types().reveal();
     elaborator.guard_references()?;
     elaborator.check_comparisons()?;
+    elaborator.admit_witnesses()?;
+    elaborator.settle_lookups();
+
+    let functions = Functions::new(&elaborator.draft);
+    interference::check_guards(&functions)?;
+    let endless = interference::check_terms(&functions, &elaborator.terms)?;
+    let distinguished = fidelity::distinguished(&functions, &elaborator.library);
+    // A single run is left to run for ever.
+    if arguments.is_none() {
+        endless.into_iter().for_each(|check| elaborator.set_aside(check));
+    }
     elaborator.convert_aliases();
     elaborator.stop_loops_at_overflow();
-    Ok(elaborator.draft)
+    Ok((elaborator.draft, distinguished))
 }
 
 struct Elaborator<'a> {
@@ -88,8 +127,8 @@ struct Elaborator<'a> {
     library: library::Library<'a>,
     /// For each file that has needed them.
     line_starts: FxHashMap<u32, Vec<u32>>,
-    /// What a call of each named function may do.
-    function_effects: FxHashMap<VarId, Effects>,
+    /// The named functions that may raise.
+    raising: FxHashSet<VarId>,
     /// The record expressions that make something mutable.
     allocations: FxHashSet<Span>,
     /// The uses of `as` variables whose type may differ from that of the matched value.
@@ -98,6 +137,11 @@ struct Elaborator<'a> {
     contracts: Vec<contract::Contracted<'a>>,
     /// References to functions whose `requires` is already checked or assumed.
     unguarded: FxHashSet<ExprId>,
+    terms: Vec<interference::Term>,
+    /// The library's tests of whether two values are alike, with their operands.
+    lookups: Vec<(ExprId, [ExprId; 2])>,
+    /// The place of some `let exception`.
+    local_exception: Option<Span>,
 }
 
 /// What is set aside while a library definition is loaded.
@@ -111,8 +155,8 @@ struct Context<'a> {
     path: &'a str,
     origin: Origin,
     type_variables: declare::TypeVariables<'a>,
-    /// What the expressions built since the last reset may do.
-    effects: Effects,
+    /// Whether the expressions built since the last reset, or the functions they name, may raise.
+    raises: bool,
     inside_expression: bool,
     clause: Option<formula::ClauseState>,
 }
@@ -126,7 +170,7 @@ impl<'a> Context<'a> {
             path,
             origin,
             type_variables: declare::TypeVariables::of_item(0),
-            effects: Effects::default(),
+            raises: false,
             inside_expression: false,
             clause: None,
         }

@@ -3,14 +3,15 @@
 
 use std::rc::Rc;
 
-use hornpipe_core::DataId;
+use hornpipe_core::{DataId, Variable};
 use hornpipe_logic::Diagnostic;
 
 use super::Elaborator;
 use super::binding::Step;
 use super::declare::TypeVariables;
-use super::scope::{Closure, Module, Scope};
+use super::scope::{Closure, Known, Module, Referent, Scope, Value};
 use super::signature::Sealing;
+use crate::infer::Shape;
 use crate::ocaml::ast::{self, ItemKind, ModuleKind};
 use crate::ocaml::parse_file;
 use crate::{Result, distinct, unsupported};
@@ -66,8 +67,31 @@ impl<'a> Elaborator<'a> {
             return self.error("the file is empty: it has no definition to verify");
         }
         self.items(items)?;
+        self.check_generalised(&self.context.exports.clone())?;
         self.draft.top_level = std::mem::take(&mut self.context.emitted);
         Ok(MainFile { file, items, exports: self.context.exports.clone() })
+    }
+
+    /// Like `ocamlc`, rejects a value of the main file whose type was left weak, as that of `ref []`.
+    fn check_generalised(&mut self, exports: &Scope<'a>) -> Result<()> {
+        let types = &self.draft.types;
+        let weak = exports.values.values().filter_map(|value| {
+            let Value::Known(Known { scheme, referent: Referent::Variable(var) }) = value else {
+                return None;
+            };
+            let shapes = || types.parts(scheme.ty).into_iter().map(|part| types.written(part));
+            // The model of `Lazy.t` is not covariant, so it leaves weak what OCaml does not.
+            let is_lazy = |shape| matches!(shape, Shape::Named(id, _) if self.library.owner(id) == Some("Lazy"));
+            (shapes().any(|shape| matches!(shape, Shape::Unknown(_))) && !shapes().any(is_lazy))
+                .then_some(*var)
+        });
+        let Some(var) = weak.min() else { return Ok(()) };
+        let Variable { name, ty, span, .. } = &self.draft.variables[var];
+        let [ty] = types.show([*ty]);
+        let message = format!(
+            "the type of `{name}`, `{ty}`, has a variable that cannot be generalised; annotate it"
+        );
+        Err(Diagnostic::new(*span, message))
     }
 
     /// Works under the name of a module.

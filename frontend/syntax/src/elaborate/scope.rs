@@ -56,8 +56,8 @@ pub(super) enum Module<'a> {
     Functor(Rc<Closure<'a, (ast::FunctorParameter<'a>, ast::Module<'a>)>>),
     /// A library module, which is read when it is first used.
     Library(ModuleId),
-    /// `Map.Make` or `Set.Make`: the signature of its parameter, and the text of its body.
-    LibraryFunctor(ast::Signature<'a>, &'static str),
+    /// `Map.Make` or `Set.Make`: the signature of its parameter, and its name and text.
+    LibraryFunctor(ast::Signature<'a>, &'static (&'static str, &'static str)),
 }
 
 /// Syntax that is elaborated anew at each use, in the scope where it was written.

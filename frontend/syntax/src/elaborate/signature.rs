@@ -125,7 +125,8 @@ impl<'a> Elaborator<'a> {
         abstracted: &mut Vec<DataId>,
     ) -> Result<()> {
         match *specification.kind {
-            SpecificationKind::Value(name, ty) => self.specify_value(subject, name, ty)?,
+            SpecificationKind::Value(name, ty) => self.specify_value(subject, name, ty, false)?,
+            SpecificationKind::External(name, ty) => self.specify_value(subject, name, ty, true)?,
             SpecificationKind::Types(group) => {
                 self.specify_types(subject, group, constraints, abstracted)?
             }
@@ -159,6 +160,7 @@ impl<'a> Elaborator<'a> {
         subject: Subject<'_, 'a>,
         name: ast::Name<'a>,
         ty: ast::Type<'a>,
+        is_external: bool,
     ) -> Result<()> {
         let scheme = self.declared_scheme(ty)?;
         let referent = match subject.member("value", name, |scope| &scope.values)? {
@@ -179,7 +181,17 @@ impl<'a> Elaborator<'a> {
                     return Err(subject
                         .mismatch(format_args!("`{name}` has type `{actual}`, not `{wanted}`")));
                 }
-                known.referent
+                let mut referent = known.referent;
+                match &mut referent {
+                    Referent::Intrinsic(intrinsic) => intrinsic.is_external &= is_external,
+                    _ if is_external => {
+                        return Err(
+                            subject.mismatch(format_args!("`{}` is not an external", name.text))
+                        );
+                    }
+                    _ => {}
+                }
+                referent
             }
         };
         let value = self.value(scheme, referent);

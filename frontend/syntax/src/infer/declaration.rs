@@ -216,6 +216,13 @@ impl<'a> Store<'a> {
         })
     }
 
+    pub(crate) fn holds_float(&self, ty: Ty) -> bool {
+        self.reachable(ty).into_iter().any(|shape| {
+            matches!(shape, Shape::Named(id, _)
+                if matches!(self.declarations[id].meaning, Meaning::Base(Type::Float)))
+        })
+    }
+
     /// Lets every type that a signature hid be seen, once the user's code has been checked.
     pub(crate) fn reveal(&mut self) {
         self.declarations.iter_mut().for_each(|declaration| declaration.hidden = false);

@@ -327,6 +327,7 @@ pub(crate) struct TypeConstraint<'a> {
 #[derive(Clone, Copy)]
 pub(crate) enum SpecificationKind<'a> {
     Value(Name<'a>, Type<'a>),
+    External(Name<'a>, Type<'a>),
     Types(TypeDeclarations<'a>),
     Exception(ConstructorDeclaration<'a>),
     Module(Name<'a>, Signature<'a>),

@@ -117,3 +117,51 @@ fn a_contract_sees_through_its_modules_signature() {
     assert_eq!(["1", "0"].map(|n| call(text, &[n])), ["1", "fails at M.get (M.make n)"]);
     assert_eq!(entry(text, &[0]), DISCARDED);
 }
+
+#[test]
+fn a_clause_that_may_not_end_hides_no_failure() {
+    for clause in ["requires even n", "ensures even n", "ensures knot (Knot (fun k -> knot k))"] {
+        let text = format!(
+            "let rec even n = n = 0 || (n <> 1 && even (n - 2))
+             type knot = Knot of (knot -> bool) let knot (Knot f as k) = f k
+             let f n = n + 0 (*@ f n {clause} *)
+             let () = assert (f (-2) > 0)"
+        );
+        assert_eq!(entry(&text, &[0]), "fails at assert (f (-2) > 0)", "{clause}");
+    }
+    let text = "let rec even n = n = 0 || (n <> 1 && even (n - 2))
+                let f n = n + 0 (*@ f n ensures even n *)";
+    assert_eq!(entry(text, &[3, 1]), "fails at ensures even n");
+    assert_eq!([entry(text, &[4, 1]), entry(text, &[3, 0])], [DISCARDED, "3"]);
+}
+
+#[test]
+fn a_clause_that_plainly_ends_is_checked_in_line() {
+    let text = "let rec sorted = function a :: (b :: _ as rest) -> a <= b && sorted rest | _ -> true
+                let sum a = let s = ref 0 in for i = 0 to Array.length a - 1 do s := !s + a.(i) done; !s
+                let f n = [ 1; n ] (*@ r = f n ensures sorted r && List.mem (sum [| n |]) r *)";
+    assert_eq!(entry(text, &[2]), "[1; 2]");
+    assert!(entry(text, &[0]).starts_with("fails at ensures"));
+}
+
+#[test]
+fn a_quantifier_up_to_max_int_ends() {
+    let text =
+        "let f () = assert false (*@ requires forall i. max_int - 1 <= i <= max_int -> i <> 0 *)";
+    assert_eq!(entry(text, &[]), "fails at assert false");
+}
+
+#[test]
+fn a_bound_waits_for_its_guards() {
+    for (formula, holds) in [
+        ("forall i. length m > 9 -> 0 <= i < m.(9).(0) -> false", true),
+        ("forall i j. 0 <= i < length m && 0 <= j < length m.(i) -> m.(i).(j) > 0", true),
+        ("forall i j. 0 <= i < length m && 0 <= j < length m.(i) -> m.(i).(j) < 3", false),
+        ("forall i. 0 <= i < m.(9).(0) -> true", false),
+    ] {
+        let text = format!(
+            "let m = [| [| 1 |]; [| 2; 3 |] |] let main () = () (*@ ensures ({formula}) <-> true *)"
+        );
+        assert_eq!(call(&text, &[]) == "()", holds, "{formula}");
+    }
+}

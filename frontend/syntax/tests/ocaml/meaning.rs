@@ -2,11 +2,13 @@
 
 use std::fmt::Write;
 
+use hornpipe_core::{DataId, ExprKind, Primitive};
+
 use super::*;
 
 #[test]
 fn programs_meet_their_own_assertions() {
-    for name in ["precedence", "order", "labels", "types", "modules", "exercises"] {
+    for name in ["precedence", "order", "labels", "types", "modules", "exercises", "timing"] {
         let text = read(format!("programs/{name}.ml"));
         assert_eq!(outcome(&text, &program(&text), &[]), "()", "{name}");
         assert_eq!(ocaml(&text).unwrap_or(Ok(())), Ok(()), "{name}");
@@ -15,17 +17,57 @@ fn programs_meet_their_own_assertions() {
 
 #[test]
 fn the_library_agrees_with_ocaml() {
-    let text = read("library.ml");
+    assert_agrees_with_ocaml("library.ml");
+}
+
+#[test]
+fn the_exact_models_agree_with_ocaml() {
+    assert_agrees_with_ocaml("exact.ml");
+}
+
+#[test]
+fn plain_uses_keep_the_simple_models() {
+    for text in [
+        "let main l = List.sort compare l, List.sort_uniq (fun a b -> b - a) l",
+        "let main (a : string array) = Array.sort String.compare a",
+        "module S = Set.Make (Char) let main l = S.exists (fun c -> c > 'a') (S.of_list l)",
+        "module M = Map.Make (struct type t = int * int let compare = compare end)
+         let main k = M.union (fun _ a b -> Some (a + b)) (M.singleton k 1) M.empty",
+        "let main n = let q = Queue.create () in Queue.add 1 q; Queue.iter (( := ) n) q",
+    ] {
+        let is_exact = |name: &str| {
+            ["Sorting.", "Tree.", "Seq."].iter().any(|module| name.starts_with(module))
+        };
+        assert!(!program(text).variables.iter().any(|each| is_exact(&each.name)), "{text}");
+    }
+    let lookup = program("let main l = List.mem 1 l");
+    let compares = |kind: &ExprKind| matches!(kind, ExprKind::Primitive(Primitive::Compare, _));
+    assert!(!lookup.exprs.iter().any(|expr| compares(&expr.kind)));
+}
+
+#[test]
+fn no_handler_catches_an_unsafe_access() {
+    let text = "let main i = try Array.unsafe_get [| 7 |] i with _ -> 0";
+    assert_eq!(["0", "1"].map(|i| call(text, &[i])), ["7", "fails at Array.unsafe_get [| 7 |] i"]);
+}
+
+#[test]
+fn an_exception_input_may_be_one_that_the_program_cannot_name() {
+    let program = program("let main (e : exn) = try raise e with Sys_blocked_io -> ()");
+    let exceptions = &program.types.datatypes[DataId::EXN].constructors;
+    assert!(exceptions.iter().any(|each| each.name.as_deref() == Some("Arg.Bad")));
+    assert!(call("let main () = Arg.Bad \"\"", &[]).starts_with("rejected"));
+}
+
+/// Each line after the file's first empty one has the same value here as in OCaml.
+fn assert_agrees_with_ocaml(file: &str) {
+    let text = read(file);
     let (helpers, cases) = text.split_once("\n\n").unwrap();
     let mut claims = helpers.to_owned();
     for case in cases.lines() {
         let value = call(&format!("{helpers}\nlet main () = {case}"), &[]);
         assert!(!value.starts_with("fails") && !value.starts_with("rejected"), "{case}: {value}");
-        write!(
-            claims,
-            "\nlet () = if ({case}) <> ({value}) then failwith {{|{case} is not {value}|}}"
-        )
-        .unwrap();
+        write!(claims, "\nlet () = if ({case}) <> ({value}) then failwith {{|{case}|}}").unwrap();
     }
     assert_eq!(ocaml(&claims).unwrap_or(Ok(())), Ok(()));
 }

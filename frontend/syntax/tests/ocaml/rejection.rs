@@ -152,6 +152,40 @@ fn what_is_not_supported() {
             "a quantifier with no range such as `0 <= i < n`",
         ),
         ("let f (a : int ref array) = () (*@ f a ensures a = «old a» *)", "a deep copy of `a`"),
+        (
+            "let rec even n = n = 0 || even (n - 2) let f n = n (*@ f n ensures «old (even n)» *)",
+            "`old` around a term that may not end",
+        ),
+        (
+            "let f a n = n (*@ f a n requires forall i j. «0 <= j» && j < n && 0 <= i < a.(0) -> true *)",
+            "a bound on `i` that may fail",
+        ),
+        (
+            "module S = Set.Make (Int) let f n = «List.mem» (S.singleton n) []",
+            "may reach values of the type `S.t`",
+        ),
+        ("let f () = «Queue.create () < Queue.create ()»", "values of the type `Queue.t`"),
+        ("let f () = «Buffer.create 1 = Buffer.create 9»", "values of the type `Buffer.t`"),
+        (
+            "let put k = Hashtbl.replace (Hashtbl.create 1) k 0 let () = «put» (1, ref 1)",
+            "a hash table with mutable keys",
+        ),
+        ("let «main» (q : int Queue.t) = ()", "as an argument of the entry `main`,"),
+        ("let «main» (t : (int, int) Hashtbl.t list) = ()", "as an argument of the entry `main`,"),
+        (
+            "let main (e : exn) = let exception «E» in e = E",
+            "a local exception in a program that takes arbitrary exceptions",
+        ),
+        (
+            "let f r = match r with { contents = 0 } when «(r := 1; false)» -> 0 | _ -> 1",
+            "a guard that may assign what a pattern of its match reads",
+        ),
+        (
+            "let f p a = match a with _ when «p ()» -> 0 | [| x |] -> x | _ -> 1
+             let g a = f (fun () -> a.(0) <- 1; false) a",
+            "a guard that may assign what a pattern of its match reads",
+        ),
+        ("let rec a = (read_int (), 0) and b = «read_int ()»", "neither a function nor a constant"),
     ] {
         assert_rejected(marked, &format!("{name} is not supported"));
     }
@@ -172,6 +206,22 @@ fn mistakes_in_contracts() {
         ("let f x = x (*@ r = f x raises «Missing» *)", "unbound constructor `Missing`"),
         ("let rec f x = f x (*@ r = f x ensures «f» x *)", "in a contract of its own definition"),
         ("let g r = incr r; true let f x = x (*@ f x requires «g x» *)", "cannot assign or choose"),
+        (
+            "let f p = () (*@ f p requires «p ()» *) let main r = f (fun () -> incr r; true)",
+            "cannot assign or choose",
+        ),
+        (
+            "let r = ref 0 let p = ((fun () -> incr r; true), 0) let f () = () (*@ ensures «fst p ()» *)",
+            "cannot assign or choose",
+        ),
+        (
+            "let next = let c = ref 0 in fun () -> incr c; !c let f x = x (*@ f x requires «next () > x» *)",
+            "cannot assign or choose",
+        ),
+        (
+            "let r = ref 0 let run f () = f 1; true let g = run (( := ) r) let f x = x (*@ f x requires «g ()» *)",
+            "cannot assign or choose",
+        ),
     ] {
         assert_rejected(marked, words);
     }
@@ -180,6 +230,7 @@ fn mistakes_in_contracts() {
 #[test]
 fn files_that_are_no_programs() {
     assert_rejected("«»(* nothing *)", "the file is empty");
+    assert_rejected("let «r» = ref []", "has a variable that cannot be generalised");
     assert_rejected("type t = A type «t» = B", "the type `t` appears twice");
     let rejection = |bytes: Vec<u8>| {
         compile(&[Source { name: "a.ml".into(), bytes }], &Options::default()).unwrap_err().message

@@ -1,0 +1,106 @@
+//! `old t`: the value that a term had before the call.
+
+use hornpipe_core::{Binding, CheckKind, ExprId, ExprKind, Origin, Pattern, VarId};
+
+use super::Elaborator;
+use super::draft::{arm, binder};
+use super::interference::{Role, Term};
+use crate::infer::{ARRAY, Shape, Ty};
+use crate::ocaml::ast;
+use crate::{Result, unsupported};
+
+impl<'a> Elaborator<'a> {
+    /// The value that `syntax` had before the call.
+    pub(super) fn old(&mut self, syntax: ast::Expr<'a>) -> Result<ExprId> {
+        let Some(first_late) = self.context.clause.as_ref().and_then(|state| state.first_late)
+        else {
+            return self.error("`old` can only be used in `ensures`");
+        };
+        let (start, first_own) = (self.draft.exprs.next_idx(), self.draft.variables.next_idx());
+        let (term, raises) = self.observe(|this| this.infer(syntax));
+        let term = term?;
+        let mut free: Vec<_> = self.draft.uses(start, self.draft.exprs.next_idx()).collect();
+        free.retain(|(_, var)| {
+            *var < first_own && self.draft.variables[*var].origin != Origin::Library
+        });
+
+        let mut snapshots = Vec::new();
+        let value = if free.iter().all(|(_, var)| *var < first_late)
+            && !self.draft.types.is_mutable(self.type_of(term))
+        {
+            let calls = self.draft.exprs[start..]
+                .iter()
+                .any(|expr| matches!(expr.kind, ExprKind::Apply(..)));
+            self.terms.push(Term { code: term, span: self.here, role: Role::Remembered });
+            self.evaluated_before(term, raises || calls, &mut snapshots)
+        } else {
+            // The term must wait for its variables, so it reads copies of what can change.
+            for (reference, var) in free {
+                let ty = self.type_of(reference);
+                if self.draft.types.is_mutable(ty) || self.is_function(ty) {
+                    let copy = self.shallow_copy(var, ty, var < first_late)?;
+                    self.draft.exprs[reference].kind =
+                        ExprKind::Var(self.hold("old", copy, &mut snapshots));
+                }
+            }
+            term
+        };
+        if let Some(state) = &mut self.context.clause {
+            state.snapshots.extend(snapshots);
+        }
+        Ok(value)
+    }
+
+    /// If `term` is `partial`, its failure is kept until its value is used, as a guard may avoid that.
+    fn evaluated_before(
+        &mut self,
+        term: ExprId,
+        partial: bool,
+        snapshots: &mut Vec<Binding>,
+    ) -> ExprId {
+        if !partial {
+            return self.share("old", term, snapshots);
+        }
+        let ty = self.type_of(term);
+        let option = self.option_type(ty);
+        let (some, none) = (
+            self.construct("Some", vec![term], option),
+            self.construct("None", Vec::new(), option),
+        );
+        let attempt = self.build(ExprKind::Try(some, vec![arm(Pattern::Any, none)]), option);
+        let (attempt, value) = (self.share("old", attempt, snapshots), self.temporary("old", ty));
+        let blame = self.blame(CheckKind::Raise, &[]);
+        let arms = vec![
+            arm(
+                Pattern::Construct(self.library.constructor("Some"), vec![binder(value)]),
+                self.var(value),
+            ),
+            arm(Pattern::Any, self.raise("Exit", Vec::new(), blame, ty)),
+        ];
+        self.match_with(attempt, arms)
+    }
+
+    /// A copy of an array or record whose parts cannot change, if it exists `before` the call.
+    fn shallow_copy(&mut self, var: VarId, ty: Ty, before: bool) -> Result<ExprId> {
+        let value = self.build(ExprKind::Var(var), ty);
+        if let Shape::Named(id, arguments) = self.types().shape(ty)
+            && before
+        {
+            if id == ARRAY && !self.draft.types.is_mutable(arguments[0]) {
+                return self.call_library("Array", "copy", &[value]);
+            }
+            if let [record] = self.draft.types.declarations[id].constructors[..] {
+                let types = self.types().field_types(record, arguments);
+                if !types.iter().any(|ty| self.draft.types.is_mutable(*ty)) {
+                    let read =
+                        |(field, ty)| self.build(ExprKind::GetField(value, record.id, field), ty);
+                    let fields = types.into_iter().enumerate().map(read).collect();
+                    return Ok(self.build(ExprKind::Construct(record.id, fields), ty));
+                }
+            }
+        }
+        let what =
+            format!("an `old` that needs a deep copy of `{}`", self.draft.variables[var].name);
+        Err(unsupported(self.here, &what))
+    }
+}
