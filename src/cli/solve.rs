@@ -116,7 +116,8 @@ impl Solve {
             let commands = if smtlib::is_heap_script(&text) {
                 smtlib::read_heap(&text, 0).map(|commands| asking(commands, Question::Heap))
             } else if wants_proof {
-                return Err(Halt::rejected("`--proof` is for separation logic; for Horn clauses, give `--model` or `--refutation`"));
+                let hint = "for Horn clauses, give `--model` or `--refutation`";
+                return Err(Halt::rejected(format!("`--proof` is for separation logic; {hint}")));
             } else {
                 smtlib::read(&text, 0).map(|commands| asking(commands, Question::Horn))
             };

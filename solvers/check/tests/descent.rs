@@ -64,7 +64,8 @@ fn agrees_with_the_reference_on_random_graphs() {
         let mut graph = Graph::new();
         for _ in 0..random.usize(1..7) {
             let pairs = (0..tags).cartesian_product(0..tags).filter_map(|(from, to)| {
-                (random.u8(..5) < 2).then(|| TracePair { from, to, progress: random.bool() })
+                let slope = random.u8(..5);
+                (slope < 2).then_some(TracePair { from, to, progress: slope == 0 })
             });
             let trace = pairs.collect();
             graph.push((random.usize(..nodes), random.usize(..nodes), trace));

@@ -3,7 +3,6 @@
 mod normal;
 mod rules;
 
-use hornpipe_logic::TracePair;
 use hornpipe_logic::fol::{Atom, CounterModel, Problem, Proof, Rule, Sequent, Term};
 
 pub use self::rules::{Premises, is_known, premises, use_lemma};
@@ -22,10 +21,10 @@ fn check_sequent(problem: &Problem, goal: &Sequent, proof: &Proof) -> Result<(),
             }
             (rule, _) => premises(problem, &node.sequent, rule)?,
         };
-        let agrees = |(due, given): (&(Sequent, Vec<TracePair>), &(&Sequent, &[TracePair]))| {
-            due.0 == *given.0 && given.1.iter().all(|pair| due.1.contains(pair))
-        };
-        let is_right = due.len() == given.len() && due.iter().zip(given).all(agrees);
+        let is_right = due.len() == given.len()
+            && due.iter().zip(given).all(|((premise, allowed), (sequent, trace))| {
+                premise == *sequent && trace.iter().all(|pair| allowed.contains(pair))
+            });
         is_right.then_some(()).ok_or_else(|| "its premises are not those of its rule".into())
     })
 }
