@@ -68,7 +68,7 @@ impl Elaborator<'_> {
     }
 
     /// These types, and what is put for their variables at each place that instantiates one.
-    fn with_instances(&mut self, mut pending: Vec<(Ty, Span)>) -> Vec<(Ty, Span)> {
+    pub(super) fn with_instances(&mut self, mut pending: Vec<(Ty, Span)>) -> Vec<(Ty, Span)> {
         if pending.is_empty() {
             return pending;
         }

@@ -235,13 +235,20 @@ impl<'a> Elaborator<'a> {
     pub(super) fn admit_witnesses(&mut self) -> Result<()> {
         let is_witness = |kind: &ExprKind| matches!(kind, ExprKind::Choose(Chooser::Contract));
         let chosen = self.draft.exprs.iter().filter(|expr| is_witness(&expr.kind));
-        for (ty, span) in chosen.map(|expr| (expr.ty, expr.span)).collect_vec() {
+        let chosen = chosen.map(|expr| (expr.ty, expr.span)).collect();
+        for (ty, span) in self.with_instances(chosen) {
+            // A chosen value is new, so it could not be a block that the program already has.
+            if self.draft.types.is_mutable(ty) {
+                return Err(unsupported(span, "a quantifier over mutable values"));
+            }
             for shape in self.draft.types.reachable(ty) {
                 match shape {
                     Shape::Named(DataId::EXN, _) => self.admit_exceptions()?,
                     Shape::Named(id, _) if self.library.owner(id).is_some() => {
-                        let name = self.draft.types.declarations[id].name;
-                        return Err(unsupported(span, &format!("a quantifier over `{name}`")));
+                        return Err(unsupported(span, "a quantifier over sets or maps"));
+                    }
+                    Shape::Arrow(..) => {
+                        return Err(unsupported(span, "a quantifier over functions"));
                     }
                     _ => {}
                 }

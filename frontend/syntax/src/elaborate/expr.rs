@@ -31,6 +31,17 @@ pub(super) fn literal(constant: Constant) -> (Literal, Ty) {
     }
 }
 
+/// Whether OCaml makes `lazy expr` a value at once.
+fn is_ready(expr: ast::Expr) -> bool {
+    match *expr.kind {
+        Syntax::Annotated(inner, _) => is_ready(inner),
+        Syntax::Constant(_) | Syntax::Variable(_) | Syntax::Fun(..) | Syntax::Function(_) => true,
+        kind => {
+            matches!(kind, Syntax::Construct(_, None) | Syntax::Tuple([]) | Syntax::List([], None))
+        }
+    }
+}
+
 impl<'a> Elaborator<'a> {
     /// Elaborates an expression that may have any type.
     pub(super) fn infer(&mut self, expr: ast::Expr<'a>) -> Result<ExprId> {
@@ -83,6 +94,10 @@ impl<'a> Elaborator<'a> {
             Syntax::While(test, body) => self.while_loop(test, body),
             Syntax::For(for_loop) => self.for_loop(for_loop),
             Syntax::Assert(condition) => self.assertion(condition, expected),
+            Syntax::Lazy(body) if is_ready(body) => {
+                let value = self.infer(body)?;
+                self.call_library("Lazy", "from_val", &[value])
+            }
             Syntax::Lazy(body) => {
                 let (parameter, body) = (self.temporary("_", UNIT), self.infer(body)?);
                 let compute = self.lambda(vec![parameter], body);

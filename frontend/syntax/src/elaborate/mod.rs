@@ -24,6 +24,7 @@ mod library;
 mod matching;
 mod module;
 mod old;
+mod partial;
 mod pattern;
 mod quantifier;
 mod scope;

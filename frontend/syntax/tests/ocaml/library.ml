@@ -66,6 +66,7 @@ lists (fun l -> let q = Queue.of_seq (List.to_seq l) and r = Queue.create () in 
 ints (fun k -> let t = Hashtbl.create 1 in List.iter (fun (k, v) -> Hashtbl.add t k v) pairs; Hashtbl.replace t 1 'z'; Hashtbl.remove t 0; Hashtbl.(find t k, find_all t k, length t))
 ints (fun i -> let b = Buffer.create 1 in Buffer.add_string b "ab"; Buffer.add_char b 'c'; (Buffer.nth b i, Buffer.contents b))
 ints (fun n -> let l = lazy (6 / see n) in let before = Lazy.is_val l in (try ignore (Lazy.force l) with _ -> ()); (before, Lazy.force l))
+let x = 1 in Lazy.(is_val (lazy 1), is_val (lazy x), is_val (lazy (None : int option)), is_val (lazy []), is_val (lazy ()), is_val (lazy (fun y -> y)), is_val (lazy (x + 1)), is_val (lazy (Some 1)), is_val (lazy (1, 2)), is_val (lazy 1.5))
 maps M.bindings, maps (M.find 1), maps M.max_binding, maps M.choose_opt, maps (fun m -> M.fold (fun k v t -> minus k v + t) m 0), maps (fun m -> M.(bindings (map next (remove 2 m))))
 maps (fun m -> M.(bindings (union (fun _ a b -> if a = b then None else Some (a - b)) m (add 3 0 (singleton 2 7))))), maps (fun m -> M.(cardinal (filter (fun k _ -> k > 1) m)))
 sets (fun a b -> S.(elements (union a b), elements (inter a b), elements (diff a b), subset b a, compare a b, equal a b, disjoint a b)), sets (fun a _ -> S.min_elt a)

@@ -152,6 +152,12 @@ fn what_is_not_supported() {
             "a quantifier with no range such as `0 <= i < n`",
         ),
         ("let f (a : int ref array) = () (*@ f a ensures a = «old a» *)", "a deep copy of `a`"),
+        ("«external f : int -> int = \"%identity\"»", "one of OCaml's own primitives"),
+        (
+            "let f () = ref 0 (*@ r = f () ensures «forall a. a != r» *)",
+            "a quantifier over mutable values",
+        ),
+        ("let f () = () (*@ ensures «forall g. g 0 = 1» *)", "a quantifier over functions"),
         (
             "let rec even n = n = 0 || even (n - 2) let f n = n (*@ f n ensures «old (even n)» *)",
             "`old` around a term that may not end",
