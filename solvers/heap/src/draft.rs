@@ -3,7 +3,7 @@
 use hornpipe_check::entailment::State;
 use hornpipe_cyclic::Premise;
 use hornpipe_logic::heap::{Sequent, Step, Tactic, variable};
-use hornpipe_logic::{Term, Var, VarSet};
+use hornpipe_logic::{Term, TracePair, Var, VarSet};
 use itertools::Itertools;
 
 use crate::matching::Match;
@@ -150,11 +150,7 @@ impl<'a> Draft<'a> {
         Tactic { step, then: cases.iter().map(|case| self.postpone(case)).collect() }
     }
 
-    fn follow(
-        &self,
-        state: &State,
-        tactic: &Tactic,
-    ) -> Option<Vec<Vec<hornpipe_logic::TracePair>>> {
+    fn follow(&self, state: &State, tactic: &Tactic) -> Option<Vec<Vec<TracePair>>> {
         let sequents = self.premises.iter().map(|(sequent, _)| sequent).collect_vec();
         let mut traces = vec![Vec::new(); sequents.len()];
         let mut used = |premise: usize, trace| traces[premise] = trace;

@@ -149,11 +149,14 @@ impl Attempt<'_> {
                 }
             }
         }
+        if sequent.right.is_empty() {
+            // The first round is kept short, as the Horn solver comes after it.
+            let count = if round == 0 { 4 } else { 32 * effort };
+            return self.refute(prover, (case, sequent), Branch::new(state), count).map(|()| None);
+        }
         self.refute(prover, (case, sequent), Branch::new(state), 32 * effort)?;
-        let mut manners =
-            [Manner::Bold, Manner::Careful].into_iter().filter(|_| !sequent.right.is_empty());
-        Ok(manners
-            .find_map(|manner| prover.search(sequent, manner, self.limits(300 * effort)).ok()))
+        let search = |manner| prover.search(sequent, manner, self.limits(300 * effort)).ok();
+        Ok([Manner::Bold, Manner::Careful].into_iter().find_map(search))
     }
 
     fn limits(&self, goals: usize) -> Limits {

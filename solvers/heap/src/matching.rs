@@ -26,6 +26,8 @@ pub(crate) struct Match<'s> {
     pub(crate) parts: Vec<usize>,
     /// The folds and library lemmas that rebuild the formula from what was found.
     steps: Option<Rc<Steps>>,
+    /// The first this many wanted facts have no unknowns, and were found not to be evident.
+    undecided: usize,
     idle: usize,
     leaves_a_frame: bool,
 }
@@ -68,6 +70,7 @@ impl<'s> Match<'s> {
             parts: (0..state.parts().len()).collect(),
             steps: None,
             leaves_a_frame: false,
+            undecided: 0,
             idle: 0,
         };
         let values = [given, &this.declare(roles.iter().copied())].concat();
@@ -182,14 +185,14 @@ impl<'s> Match<'s> {
     /// Solves equations and drops what is evident. Locations that are not known to be equal count
     /// as different.
     fn settled(mut self) -> Option<Self> {
-        let mut position = 0;
+        let mut position = self.undecided;
         while let Some(fact) = self.wanted.pure.get(position) {
             let truth = match fact.as_bool() {
                 None if self.is_known(fact) => self.state.facts().truth(fact),
                 None if let Some((var, value)) = self.solution(fact) => {
                     self.wanted.pure.swap_remove(position);
                     self.bind(&var, &value);
-                    position = 0;
+                    position = self.undecided;
                     continue;
                 }
                 truth => truth,
@@ -198,6 +201,11 @@ impl<'s> Match<'s> {
                 Some(true) => drop(self.wanted.pure.swap_remove(position)),
                 Some(false) => return None,
                 None if self.compares_locations(fact) && Literal::of(fact)?.equal => return None,
+                None if self.is_known(fact) => {
+                    self.wanted.pure.swap(self.undecided, position);
+                    self.undecided += 1;
+                    position += 1;
+                }
                 None => position += 1,
             }
         }

@@ -106,6 +106,18 @@ impl Prover<'_> {
         })
     }
 
+    /// The smallest models, and then one in which no instance is as small as it could be. With many
+    /// instances, going by size would come to that too late.
+    fn samples(&self, root: Branch, count: usize) -> impl Iterator<Item = Branch> {
+        let instances = Some(root.state.parts().len()).filter(|instances| *instances > 1);
+        let stretch = |branch: Branch, _| {
+            branch.unfold(self, 0).into_iter().max_by_key(|case| case.state.parts().len())
+        };
+        let smallest = self.models(root.clone(), count);
+        let stretched = std::iter::once_with(move || (0..instances?).try_fold(root, stretch));
+        smallest.chain(stretched.flatten().flat_map(|branch| self.models(branch, 1)))
+    }
+
     /// The counter-models to `goal` among about `count` unfoldings of `root`.
     pub(crate) fn counters(
         &self,
@@ -113,7 +125,7 @@ impl Prover<'_> {
         root: Branch,
         count: usize,
     ) -> impl Iterator<Item = Counter> {
-        self.models(root, count).filter_map(|model| self.counter(goal, model))
+        self.samples(root, count).filter_map(|model| self.counter(goal, model))
     }
 
     /// Tries `goal` on small heaps.
@@ -122,7 +134,7 @@ impl Prover<'_> {
             let Some(root) = self.calculus.start(goal) else { return Test::Passed };
             let count = self.thoroughness * (1 + goal.left.instances.len().min(4));
             let mut result = Test::Vacuous;
-            for model in self.models(Branch::new(root), count) {
+            for model in self.samples(Branch::new(root), count) {
                 if self.counter(goal, model).is_some() {
                     return Test::Failed;
                 }

@@ -54,6 +54,7 @@ impl Prover<'_> {
             outside: locations.iter().filter(|it| state.is_among(it, &frame)).map(rename).collect(),
             right: right.iter().map(|case| case.map(rename)).collect(),
         };
+        sequent.right.iter_mut().for_each(|case| case.pure.retain(|it| it.as_bool() != Some(true)));
         let pairs = locations.iter().cloned().chain([nil()]).collect_vec().into_iter();
         let apart = pairs.tuple_combinations().filter(|(a, b)| facts.same(a, b) == Some(false));
         let apart = apart.map(|(a, b)| rename(&a).equals(&rename(&b)).not()).collect_vec();

@@ -10,7 +10,7 @@ use hornpipe_logic::hull::Hull;
 use hornpipe_logic::{Comparison, Int, Relation, Term, Value};
 use itertools::Itertools;
 
-use crate::generalise::{General, identity, is_about, with_free};
+use crate::generalise::{General, identity, is_about, role_in, with_free};
 use crate::matching::Match;
 use crate::models::Branch;
 use crate::prover::Prover;
@@ -131,7 +131,7 @@ impl Prover<'_> {
             .chain(skeleton.outside.iter().flat_map(Term::vars));
         let (mut free, bound): (Vec<_>, Vec<_>) =
             vars.unique().partition(|it| (it.id as usize) < skeleton.free.len());
-        let role = |var: &_| crate::generalise::role_in(skeleton, var);
+        let role = |var: &_| role_in(skeleton, var);
         free.sort_by_key(|var| role(var) != Role::Number);
         let number =
             |var: &_| Some(variable(free.iter().chain(&bound).position(|it| it == var)? as u32));

@@ -2,7 +2,7 @@
 //! Gorogiannis and Navarro Pérez. A summary leaves open whatever its rules leave open, and carries
 //! the small bounds on numbers that all its derivations respect.
 
-use hornpipe_check::entailment::{Arithmetic, Calculus, State};
+use hornpipe_check::entailment::{Arithmetic, Calculus, Part, State};
 use hornpipe_logic::heap::{
     Definitions, Entailment, Role, Shape, ShapeId, Summaries, Summary, nil, variable,
 };
@@ -140,7 +140,7 @@ impl Knowledge {
 
     /// About the fewest rules that derive all instances of `state`.
     pub(crate) fn least_size(&self, state: &State) -> usize {
-        let least = |part: &hornpipe_check::entailment::Part| {
+        let least = |part: &Part| {
             part.open().map(|summary| self.sizes[part.instance().shape][summary]).min()
         };
         state.parts().iter().filter_map(least).fold(0, usize::saturating_add)

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use hornpipe_logic::heap::{
-    Certificate, Definitions, Entailment, Heap, Rule, Sequent, SequentProof, Shape, Summary,
+    Certificate, Definitions, Entailment, Heap, Record, Rule, Sequent, SequentProof, Shape, Summary,
 };
 use hornpipe_logic::{Sort, Term};
 use itertools::Itertools;
@@ -100,8 +100,7 @@ fn are_within<'a>(mut terms: impl Iterator<Item = &'a Term>, count: usize) -> bo
 fn is_well_formed(sequent: &Sequent, definitions: &Definitions) -> bool {
     let fits = |heap: &Heap, count: usize| {
         let Definitions { records, shapes } = definitions;
-        let width =
-            |record| records.get(record).map(|it: &hornpipe_logic::heap::Record| it.fields.len());
+        let width = |record| records.get(record).map(|it: &Record| it.fields.len());
         let arity = |shape| shapes.get(shape).map(|it: &Shape| it.parameters.len());
         heap.exists.is_empty()
             && are_within(heap.terms(), count)

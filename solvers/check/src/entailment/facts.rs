@@ -267,11 +267,14 @@ impl Facts {
         }
     }
 
-    /// Solves for the newest variable that allows it.
+    /// Solves for the newest variable that allows it. Substituting terms that are not linear would
+    /// make them grow without bound.
     fn equate(&mut self, equation: Comparison) {
         let vars = equation.form().parts().iter().rev().filter_map(|(term, _)| term.as_var());
         let mut numbers = vars.filter(|var| self.roles[var.id as usize] != Role::Location);
-        match numbers.find_map(|var| Some((var.clone(), solve_for(var, &equation)?))) {
+        let is_linear = equation.form().parts().iter().all(|(term, _)| term.as_var().is_some());
+        let solution = numbers.find_map(|var| Some((var.clone(), solve_for(var, &equation)?)));
+        match solution.filter(|_| is_linear) {
             Some((var, value)) => self.define(&var, &value),
             None => self.comparisons.push(equation.clone()),
         }

@@ -3,7 +3,7 @@
 use hornpipe_logic::heap::{
     Definitions, Heap, Instance, Role, SIZE_TAG, Sequent, ShapeId, Step, Summaries, Tactic,
 };
-use hornpipe_logic::{Sort, Tag, Term, TracePair};
+use hornpipe_logic::{Sort, Tag, Term, TracePair, Var};
 use itertools::Itertools;
 
 use super::arithmetic::{Arithmetic, exists};
@@ -211,9 +211,8 @@ impl Calculus<'_> {
     fn close(&self, mut state: State, goal: &Sequent, case: usize, values: &[Term]) -> Result<()> {
         require_values(&state, values, goal.bound.len())?;
         let case = goal.right.get(case).ok_or("there is no such case")?;
-        let bound = |var: &hornpipe_logic::Var| {
-            values.get((var.id as usize).checked_sub(goal.free.len())?).cloned()
-        };
+        let bound =
+            |var: &Var| values.get((var.id as usize).checked_sub(goal.free.len())?).cloned();
         self.take(&mut state, &case.map(|term| term.substitute(&bound)))?;
         require(state.cells.is_empty() && state.parts.is_empty(), "part of the heap is left over")
     }

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use hornpipe_logic::heap::{Block, Definitions, Entailment, Heap, Memory, Witness, variable};
-use hornpipe_logic::{Comparison, Op, Term, Value};
+use hornpipe_logic::{Comparison, Op, Term, Value, Var};
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
@@ -27,7 +27,7 @@ pub fn check_witness(
     let arithmetic = Arithmetic::new(deadline);
     let search = Search { definitions: &goal.definitions, memory: &witness.memory, arithmetic };
     for case in &goal.right {
-        let value = |var: &hornpipe_logic::Var| {
+        let value = |var: &Var| {
             (!case.exists.contains(var)).then(|| Term::int(witness.stack[var.id as usize]))
         };
         let wanted = case.map(|term| term.substitute(&value));
