@@ -224,10 +224,12 @@ impl CheckReport {
     /// The report on the check at which `failure` ends.
     pub fn failed(program: &Program, failure: &Failure, sources: &Sources) -> Self {
         let check = &program.checks[failure.check];
-        let chosen = |choice: &Choice| Chosen {
-            source: chooser(&choice.source),
-            value: choice.value.clone(),
-            location: sources.locate(choice.span),
+        let chosen = |choice: &Choice| {
+            Some(Chosen {
+                source: chooser(&choice.source)?,
+                value: choice.value.clone(),
+                location: sources.locate(choice.span),
+            })
         };
         let frames = failure.calls.iter().map(|call| Frame {
             call: call.invocation.to_string(),
@@ -241,7 +243,7 @@ impl CheckReport {
             exception: failure.exception.clone(),
             call: failure.entry.as_ref().map(ToString::to_string),
             shared: shared.collect(),
-            choices: failure.choices.iter().map(chosen).collect(),
+            choices: failure.choices.iter().filter_map(chosen).collect(),
             calls: frames.collect(),
             needs_big_integers: failure.needs_big_integers,
         };
@@ -265,8 +267,9 @@ fn message(kind: &CheckKind, failure: &Failure) -> String {
     if details.is_empty() { what } else { format!("{what} ({details})") }
 }
 
-fn chooser(source: &Source) -> String {
-    match source {
+/// What asks for a value, unless the user's program has no such thing.
+fn chooser(source: &Source) -> Option<String> {
+    let name = match source {
         Source::Argument => "argument",
         Source::Function => "<fun>",
         Source::Chooser(Chooser::ReadInt) => "read_int",
@@ -274,8 +277,9 @@ fn chooser(source: &Source) -> String {
         Source::Chooser(Chooser::RandomInt) => "Random.int",
         Source::Chooser(Chooser::External(name)) => name,
         Source::Chooser(Chooser::Contract) => "quantifier",
-    }
-    .into()
+        Source::Chooser(Chooser::Aside) => return None,
+    };
+    Some(name.into())
 }
 
 impl Explanation {

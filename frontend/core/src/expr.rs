@@ -99,6 +99,8 @@ pub enum Chooser {
     External(Name),
     /// A quantifier or a ghost argument of a contract.
     Contract,
+    /// Whether a run turns aside to check a clause that may not end, and stops there.
+    Aside,
 }
 
 /// A constant.

@@ -10,8 +10,8 @@ use itertools::Itertools;
 const HEADER: &str = "(* A failing run, found by hornpipe. Run this file with `ocaml`. *)\n";
 
 const CONTRACT_NOTE: &str = "\
-(* This run breaks a contract. To OCaml a contract is a comment, so this file makes the calls that
-   break it but need not fail. `hornpipe run` checks contracts. *)\n";
+(* This run breaks a contract, or the bounds of an unsafe access. OCaml checks neither, so this file
+   makes the calls that break it but need not fail. `hornpipe run` checks both. *)\n";
 
 const BIG_INTEGER_NOTE: &str = "\
 (* This run needs integers beyond 63 bits, so it does not fail in the same way under OCaml.
@@ -74,7 +74,9 @@ fn opening(failure: &Failure) -> String {
     text.extend(failure.needs_big_integers.then_some(BIG_INTEGER_NOTE));
     text.push_str(PRELUDE);
     for choice in &failure.choices {
-        if matches!(&choice.source, Source::Chooser(chooser) if *chooser != Chooser::Contract) {
+        if let Source::Chooser(chooser) = &choice.source
+            && !matches!(chooser, Chooser::Contract | Chooser::Aside)
+        {
             text += &format!("let () = Replay__.choice ({})\n", choice.value);
         }
     }

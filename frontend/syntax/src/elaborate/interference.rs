@@ -73,7 +73,7 @@ impl Elaborator<'_> {
         self.replace(check, |this, check| {
             let (check, discard) = (this.statement(check), this.build(ExprKind::Discard, UNIT));
             let (aside, unit) = (this.let_in(vec![check], discard), this.unit());
-            let chosen = this.build(ExprKind::Choose(Chooser::Contract), BOOL);
+            let chosen = this.build(ExprKind::Choose(Chooser::Aside), BOOL);
             this.if_else(chosen, aside, unit)
         });
     }

@@ -24,6 +24,7 @@ mod library;
 mod matching;
 mod module;
 mod old;
+mod order;
 mod partial;
 mod pattern;
 mod quantifier;
@@ -89,6 +90,7 @@ fn attempt<'a>(
         unguarded: FxHashSet::default(),
         terms: Vec::new(),
         lookups: Vec::new(),
+        uncopied: Vec::new(),
         local_exception: None,
     };
     elaborator.open_stdlib()?;
@@ -102,6 +104,7 @@ fn attempt<'a>(
     elaborator.guard_references()?;
     elaborator.check_comparisons()?;
     elaborator.admit_witnesses()?;
+    elaborator.check_uncopied()?;
     elaborator.settle_lookups();
 
     let functions = Functions::new(&elaborator.draft);
@@ -141,6 +144,8 @@ struct Elaborator<'a> {
     terms: Vec<interference::Term>,
     /// The library's tests of whether two values are alike, with their operands.
     lookups: Vec<(ExprId, [ExprId; 2])>,
+    /// The types of the values that `old` takes not to change.
+    uncopied: Vec<(Ty, Span)>,
     /// The place of some `let exception`.
     local_exception: Option<Span>,
 }

@@ -31,6 +31,7 @@ impl<'a> Elaborator<'a> {
             let calls = self.draft.exprs[start..]
                 .iter()
                 .any(|expr| matches!(expr.kind, ExprKind::Apply(..)));
+            self.uncopied.push((self.type_of(term), self.here));
             self.terms.push(Term { code: term, span: self.here, role: Role::Remembered });
             self.evaluated_before(term, raises || calls, &mut snapshots)
         } else {
@@ -41,6 +42,8 @@ impl<'a> Elaborator<'a> {
                     let copy = self.shallow_copy(var, ty, var < first_late)?;
                     self.draft.exprs[reference].kind =
                         ExprKind::Var(self.hold("old", copy, &mut snapshots));
+                } else if var < first_late {
+                    self.uncopied.push((ty, self.here));
                 }
             }
             term
@@ -49,6 +52,18 @@ impl<'a> Elaborator<'a> {
             state.snapshots.extend(snapshots);
         }
         Ok(value)
+    }
+
+    /// A type that had nothing mutable may gain it later, or where its variables are instantiated.
+    pub(super) fn check_uncopied(&mut self) -> Result<()> {
+        let uncopied = std::mem::take(&mut self.uncopied);
+        let instances = self.with_instances(uncopied);
+        match instances.into_iter().find(|(ty, _)| self.draft.types.is_mutable(*ty)) {
+            Some((_, span)) => {
+                Err(unsupported(span, "`old` of a mutable value whose type was a type variable"))
+            }
+            None => Ok(()),
+        }
     }
 
     /// If `term` is `partial`, its failure is kept until its value is used, as a guard may avoid that.
@@ -87,11 +102,13 @@ impl<'a> Elaborator<'a> {
             && before
         {
             if id == ARRAY && !self.draft.types.is_mutable(arguments[0]) {
+                self.uncopied.push((arguments[0], self.here));
                 return self.call_library("Array", "copy", &[value]);
             }
             if let [record] = self.draft.types.declarations[id].constructors[..] {
                 let types = self.types().field_types(record, arguments);
                 if !types.iter().any(|ty| self.draft.types.is_mutable(*ty)) {
+                    self.uncopied.extend(types.iter().map(|ty| (*ty, self.here)));
                     let read =
                         |(field, ty)| self.build(ExprKind::GetField(value, record.id, field), ty);
                     let fields = types.into_iter().enumerate().map(read).collect();

@@ -14,6 +14,7 @@ let impatient a b = if List.length !log > 20 then raise Exit else by_key a b
 module Key = struct type t = int * int let compare = by_key end
 module S = Set.Make (Key)
 module M = Map.Make (Key)
+module Keyed = Set.Make (struct type t = int * int let compare (a, _) (b, _) = compare a b end)
 module Ints = Set.Make (Int)
 module IntMap = Map.Make (Int)
 let sizes = [ (0, 3); (1, 9); (9, 1); (5, 6); (20, 7); (7, 20); (24, 24) ]
@@ -26,6 +27,10 @@ let queues f = over [ 1; 2; 3 ] (fun n -> let q = Queue.of_seq (List.to_seq (Lis
 
 lists (List.sort by_key), lists (List.stable_sort erratic), triples (List.fast_sort by_key)
 lists (List.sort_uniq by_key), lists (List.sort_uniq erratic), triples (List.sort_uniq by_key)
+List.sort (fun (a, _) (_, b) -> compare a b) [ (3, 0); (0, 2); (1, 1); (2, 5); (0, 0) ]
+List.sort (fun (a, _) (b, _) -> compare b a) (pairs 3 24), List.stable_sort (fun a b -> fst a - fst b) (pairs 5 24)
+let a = Keyed.of_seq (List.to_seq (pairs 1 20)) and b = Keyed.of_seq (List.to_seq (pairs 2 9)) in Keyed.(elements (inter a b), elements (inter b a), elements (diff a b), find_opt (7, 0) a)
+Keyed.elements (Keyed.union (Keyed.singleton (0, 1)) (Keyed.of_seq (List.to_seq [ (0, 2); (1, 1); (2, 2) ])))
 List.sort_uniq (fun (a, _) (b, _) -> compare a b) [ (0, 1); (0, 2); (0, 3) ]
 List.map (fun x -> 1. /. x > 0.) (List.sort_uniq compare [ 0.; -0.; -0. ])
 let uniq l = List.sort_uniq compare l in List.map (fun x -> 1. /. x > 0.) (uniq [ 0.; -0.; -0. ])

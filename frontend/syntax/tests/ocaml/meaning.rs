@@ -29,6 +29,9 @@ fn the_exact_models_agree_with_ocaml() {
 fn plain_uses_keep_the_simple_models() {
     for text in [
         "let main l = List.sort compare l, List.sort_uniq (fun a b -> b - a) l",
+        "let main l = List.sort (fun (a, _) (b, _) -> Int.compare b a) l",
+        "module S = Set.Make (struct type t = int * int let compare a b = fst a - fst b end)
+         let main x = S.mem x (S.add (0, 0) S.empty)",
         "let main (a : string array) = Array.sort String.compare a",
         "module S = Set.Make (Char) let main l = S.exists (fun c -> c > 'a') (S.of_list l)",
         "module M = Map.Make (struct type t = int * int let compare = compare end)

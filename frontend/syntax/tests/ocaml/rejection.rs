@@ -152,6 +152,10 @@ fn what_is_not_supported() {
             "a quantifier with no range such as `0 <= i < n`",
         ),
         ("let f (a : int ref array) = () (*@ f a ensures a = «old a» *)", "a deep copy of `a`"),
+        (
+            "let f g x = g x (*@ f g x ensures x = old x *) let () = «f» incr (ref 0)",
+            "`old` of a mutable value whose type was a type variable",
+        ),
         ("«external f : int -> int = \"%identity\"»", "one of OCaml's own primitives"),
         (
             "let f () = ref 0 (*@ r = f () ensures «forall a. a != r» *)",
