@@ -35,40 +35,22 @@ pub fn prove(goal: &Entailment, deadline: Instant, horn: HornSolver) -> HeapOutc
     let attempt = |knowledge: &Knowledge, rounds| {
         Attempt { goal, knowledge, arithmetic, deadline, rounds }.run()
     };
-    let mut outcome = Outcome::Unknown(Cause::Timeout);
     if goal.right.is_empty() {
+        let is_model = |witness: &Witness| check_witness(goal, witness, deadline).is_ok();
         if !knowledge.is_exact
-            && let Some(witness) = ground::model(goal, arithmetic)
+            && let Some(witness) = ground::model(goal, arithmetic).filter(is_model)
         {
-            return refuted(goal, witness, deadline);
+            return Outcome::Refuted(witness);
         }
-        outcome = attempt(&knowledge, 1);
-        if matches!(outcome, Outcome::Unknown(_))
-            && let Some(witness) =
-                horn::refine(goal, &mut knowledge, arithmetic, |it| horn(it, deadline))
-        {
-            return refuted(goal, witness, deadline);
+        if let answer @ (Outcome::Proved(_) | Outcome::Refuted(_)) = attempt(&knowledge, 1) {
+            return answer;
+        }
+        let model = horn::refine(goal, &mut knowledge, arithmetic, |system| horn(system, deadline));
+        if let Some(witness) = model.filter(is_model) {
+            return Outcome::Refuted(witness);
         }
     }
-    match outcome {
-        Outcome::Unknown(_) => attempt(&knowledge, ROUNDS),
-        answer => answer,
-    }
-}
-
-fn unconfirmed(reason: String, deadline: Instant) -> HeapOutcome {
-    Outcome::Unknown(if Instant::now() >= deadline {
-        Cause::Timeout
-    } else {
-        Cause::Unconfirmed(reason)
-    })
-}
-
-fn refuted(goal: &Entailment, witness: Witness, deadline: Instant) -> HeapOutcome {
-    match check_witness(goal, &witness, deadline) {
-        Ok(()) => Outcome::Refuted(witness),
-        Err(reason) => unconfirmed(reason, deadline),
-    }
+    attempt(&knowledge, ROUNDS)
 }
 
 struct Attempt<'a> {
@@ -104,7 +86,8 @@ impl Attempt<'_> {
                 let certificate = Certificate { summaries: knowledge.summaries.clone(), proofs };
                 return match check_certificate(goal, &certificate, deadline) {
                     Ok(()) => Outcome::Proved(certificate),
-                    Err(reason) => unconfirmed(reason, deadline),
+                    Err(_) if arithmetic.is_late() => Outcome::Unknown(Cause::Timeout),
+                    Err(reason) => Outcome::Unknown(Cause::Unconfirmed(reason)),
                 };
             }
             if arithmetic.is_late() {

@@ -29,10 +29,19 @@ impl Formula {
     }
 }
 
-fn product(mut left: Vec<Heap>, right: &[Heap], place: &Sexp) -> Result<Vec<Heap>> {
-    if left.len() * right.len() > CASE_LIMIT {
+fn limit(cases: usize, place: &Sexp) -> Result<()> {
+    if cases > CASE_LIMIT {
         return Err(place.error(format!("this formula has more than {CASE_LIMIT} cases")));
     }
+    Ok(())
+}
+
+fn assuming(term: &Term, atom: &Term, truth: bool) -> Term {
+    if term == atom { truth.into() } else { term.map_operands(|it| assuming(it, atom, truth)) }
+}
+
+fn product(mut left: Vec<Heap>, right: &[Heap], place: &Sexp) -> Result<Vec<Heap>> {
+    limit(left.len() * right.len(), place)?;
     if let [only] = right {
         left.iter_mut().for_each(|case| case.join(only.clone()));
         return Ok(left);
@@ -53,6 +62,11 @@ enum Meaning<'a> {
 
 fn spatial<'a>(heap: Heap) -> Meaning<'a> {
     Meaning::Formula(Formula { cases: vec![heap], spatial: true })
+}
+
+fn integer<'a>(token: &str) -> Option<Meaning<'a>> {
+    let number = operators::literal(token).filter(|it| *it.sort() == Sort::Int)?;
+    Some(Meaning::Value(number, Kind::Integer))
 }
 
 /// The names that are visible at a place.
@@ -111,26 +125,35 @@ impl<'s, 'a> Scope<'s, 'a> {
 
     /// The cases of a pure formula, in which locations are compared by literals alone.
     fn split(&self, formula: &Term, place: &Sexp) -> Result<Vec<Heap>> {
-        let is_location = |var: &crate::Var| self.variables[var.id as usize].role == Role::Location;
-        let has_locations = formula.vars().iter().any(is_location);
-        let negated = |parts: &[Term]| parts.iter().map(Term::not).collect_vec();
-        match formula.as_app() {
-            _ if formula.as_bool() == Some(false) => return Ok(Vec::new()),
-            Some((Op::And, parts)) => {
+        let cases: Vec<Heap> = match (formula.as_app(), self.comparison_in(formula)) {
+            _ if formula.as_bool() == Some(false) => Vec::new(),
+            (Some((Op::And, parts)), Some(_)) => {
                 let with = |cases, part| product(cases, &self.split(part, place)?, place);
-                return parts.iter().try_fold(vec![Heap::default()], with);
+                parts.iter().try_fold(vec![Heap::default()], with)?
             }
-            Some((Op::Or, parts)) if has_locations => {
-                return parts.iter().map(|part| self.split(part, place)).flatten_ok().collect();
+            (Some((Op::Or, parts)), Some(_)) => {
+                parts.iter().map(|part| self.split(part, place)).flatten_ok().try_collect()?
             }
-            Some((Op::Not, [inner])) if has_locations => match inner.as_app() {
-                Some((Op::And, parts)) => return self.split(&Term::or(negated(parts)), place),
-                Some((Op::Or, parts)) => return self.split(&Term::and(negated(parts)), place),
-                _ => {}
-            },
-            _ => {}
+            (_, Some(atom)) if *formula != atom && *formula != atom.not() => {
+                let given = |truth: bool| {
+                    Term::and([atom.equals(&truth.into()), assuming(formula, &atom, truth)])
+                };
+                self.split(&Term::or([given(true), given(false)]), place)?
+            }
+            _ => vec![Heap { pure: formula.conjuncts().to_vec(), ..Heap::default() }],
+        };
+        limit(cases.len(), place).map(|()| cases)
+    }
+
+    /// The first equation between locations in `formula`.
+    fn comparison_in(&self, formula: &Term) -> Option<Term> {
+        let is_location = |term: &Term| {
+            term.as_var().is_some_and(|var| self.variables[var.id as usize].role == Role::Location)
+        };
+        match formula.as_app()? {
+            (_, operands) if operands.iter().any(is_location) => Some(formula.clone()),
+            (_, operands) => operands.iter().find_map(|operand| self.comparison_in(operand)),
         }
-        Ok(vec![Heap { pure: formula.conjuncts().to_vec(), ..Heap::default() }])
     }
 
     fn value(&mut self, sexp: &Sexp<'a>, wanted: Kind<'a>) -> Result<Term> {
@@ -155,8 +178,12 @@ impl<'s, 'a> Scope<'s, 'a> {
 
     fn meaning(&mut self, sexp: &Sexp<'a>) -> Result<Meaning<'a>> {
         let (name, parts) = match sexp.form {
-            Form::Number(name) | Form::Symbol(name) => (name, &[][..]),
-            _ => sexp.as_call().ok_or_else(|| sexp.error("expected a formula or a value"))?,
+            Form::Number(digits) => {
+                return integer(digits).ok_or_else(|| sexp.error("expected an integer"));
+            }
+            Form::Symbol(name) => (name, &[][..]),
+            _ => (sexp.as_call().filter(|(_, parts)| !parts.is_empty()))
+                .ok_or_else(|| sexp.error("expected a name, a number, or a name with arguments"))?,
         };
         if let Some((_, term, kind)) =
             self.bound.iter().rfind(|it| it.0 == name && parts.is_empty())
@@ -178,7 +205,13 @@ impl<'s, 'a> Scope<'s, 'a> {
             (Some(_), ..) => return Err(sexp.error(format!("`{name}` cannot be used here"))),
             (_, "true" | "false", []) => Meaning::Pure((name == "true").into()),
             (_, "emp" | "sep.emp", []) => spatial(Heap::default()),
-            (_, "_" | "as", [what, ..]) if is(what, ["emp", "sep.emp"]) => spatial(Heap::default()),
+            (_, "_", [what, addresses, contents]) if is(what, ["emp", "sep.emp"]) => {
+                self.signature.kind(addresses)?;
+                if !self.signature.sorts.contains_key(contents.symbol()?) {
+                    self.signature.kind(contents)?;
+                }
+                spatial(Heap::default())
+            }
             (_, "as", [what, sort]) if is(what, ["nil", "sep.nil"]) => {
                 match self.signature.kind(sort)? {
                     Kind::Integer => return Err(sort.error("expected a sort of locations")),
@@ -188,7 +221,7 @@ impl<'s, 'a> Scope<'s, 'a> {
             (_, "pto", [address, contents]) => {
                 spatial(Heap { cells: vec![self.cell(address, contents)?], ..Heap::default() })
             }
-            (_, "sep", _) => {
+            (_, "sep", [_, ..]) => {
                 let with = |cases, part| product(cases, &self.heap(part)?, sexp);
                 let cases = parts.iter().try_fold(vec![Heap::default()], with)?;
                 Meaning::Formula(Formula { cases, spatial: true })
@@ -197,10 +230,9 @@ impl<'s, 'a> Scope<'s, 'a> {
             (_, "wand" | "forall" | "let", _) => {
                 return Err(sexp.error(format!("`{name}` is not supported in symbolic heaps")));
             }
-            (_, _, []) => match operators::literal(name).filter(|it| *it.sort() == Sort::Int) {
-                Some(number) => Meaning::Value(number, Kind::Integer),
-                None => return Err(sexp.error(format!("`{name}` is not declared"))),
-            },
+            // Z3 reads a minus sign in front of a numeral.
+            (_, _, []) => (integer(name).filter(|_| name.starts_with('-')))
+                .ok_or_else(|| sexp.error(format!("`{name}` is not declared")))?,
             _ => self.operator(sexp, name, parts)?,
         })
     }

@@ -124,8 +124,16 @@ impl<'a> Reader<'a> {
             ("declare-fun", [name, sorts, sort]) if sorts.list()?.is_empty() => {
                 self.constant(name, sort)
             }
-            ("define-fun" | "define-fun-rec", [head @ .., body]) => {
-                signature.define(whole, &[(head, body)])
+            ("define-fun-rec", [head @ .., body]) => signature.define(whole, &[(head, body)]),
+            ("define-fun", [head @ .., body]) => {
+                signature.define(whole, &[(head, body)])?;
+                let shapes = &signature.definitions.shapes;
+                let rules = &shapes[shapes.last_idx()].rules;
+                let mut calls = rules.iter().flat_map(|rule| &rule.body.instances);
+                if calls.any(|call| call.shape == shapes.last_idx()) {
+                    return Err(body.error("a recursive definition needs `define-fun-rec`"));
+                }
+                Ok(())
             }
             ("define-funs-rec", [heads, bodies]) if heads.list()?.len() == bodies.list()?.len() => {
                 let heads: Vec<_> = heads.list()?.iter().map(Sexp::list).try_collect()?;

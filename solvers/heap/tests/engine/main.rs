@@ -65,7 +65,12 @@ fn late() -> Instant {
 }
 
 fn horn(system: &System, deadline: Instant) -> HornOutcome {
-    let slices = hornpipe_chc::schedule(system, 1, deadline - Instant::now()).into_iter();
+    let slices = hornpipe_chc::schedule(
+        system,
+        1,
+        deadline.saturating_duration_since(Instant::now()).min(Duration::from_secs(10)),
+    )
+    .into_iter();
     let mut outcomes =
         slices.map(|it| hornpipe_chc::solve(system, it.strategy, Instant::now() + it.time).0);
     outcomes

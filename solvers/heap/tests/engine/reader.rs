@@ -14,6 +14,10 @@ fn scripts_are_told_apart_by_content() {
 fn what_is_not_supported_is_named_at_its_place() {
     for (assertion, place, message) in [
         ("(lost x)", "(lost x)", "`lost` is not declared"),
+        ("(= i |7|)", "|7|", "`7` is not declared"),
+        ("(= i (j))", "(j)", "expected a name, a number, or a name with arguments"),
+        ("(_ emp L Lost)", "Lost", "expected `Int`, or a sort"),
+        ("emp) (define-fun p () Bool (sep p)", "(sep p)", "a recursive definition needs"),
         ("(len x y)", "(len x y)", "the number of arguments is 2, not 3"),
         ("(len x i i)", "i", "expected a value of sort L"),
         ("(= x i)", "(= x i)", "`=` does not apply to these operands"),
@@ -29,6 +33,28 @@ fn what_is_not_supported_is_named_at_its_place() {
         let error = read_heap(&text, 0).unwrap_err();
         assert_eq!(&text[error.span.start as usize..error.span.end as usize], place);
         assert!(error.message.starts_with(message), "{error}");
+    }
+}
+
+#[test]
+fn a_quoted_name_does_not_capture_a_numeral() {
+    let goal =
+        |facts| problem(&format!("{PRELUDE} (declare-const |1| Int) (assert (and {facts} emp))"));
+    assert_eq!(verdict(&goal("(= 1 2)")), Ok(true));
+    assert_eq!(verdict(&goal("(distinct 1 2) (= |1| 2)")), Ok(false));
+}
+
+#[test]
+fn locations_are_compared_under_any_connective() {
+    let apart = "(sep (pto x (link x)) (pto y (link x)) (pto z (link x)))";
+    for (fact, is_false) in [
+        ("(xor (= x y) (= y z))", true),
+        ("(= (= x y) (= y z))", false),
+        ("(not (or (distinct x y) (= y z)))", true),
+        ("(ite (= x y) true (> i 0))", false),
+        ("(= 1 (ite (= x y) 1 2))", true),
+    ] {
+        assert_eq!(verdict(&numeric(&format!("(and {fact} {apart})"), "")), Ok(is_false), "{fact}");
     }
 }
 
