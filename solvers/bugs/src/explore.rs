@@ -23,7 +23,7 @@ use crate::shadow::{Assignment, Decision, Shadow};
 const FIRST_STEPS: u64 = 10_000;
 const FIRST_DECISIONS: usize = 64;
 const GROWTH: usize = 4;
-const MOST_GROWTH: usize = GROWTH.pow(4);
+const MOST_GROWTH: usize = GROWTH.pow(3);
 /// The size at which the tree is given up, which keeps it within some tens of megabytes.
 const MOST_FORKS: usize = 60_000;
 
