@@ -10,6 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use super::effort::{Effort, Offer, Situation};
+use super::plan::Plan;
 use super::rungs::{FIRST_TRANSLATION, GROWTH};
 use super::{Clauses, Rung, Subject};
 use crate::Limits;
@@ -51,6 +52,9 @@ pub enum Doubt {
     CutShort,
 }
 
+/// A checked derivation, with the check, the rung and the clauses that it belongs to.
+type Refutation = (CheckId, Rung, Arc<System>, Derivation);
+
 /// How far a rung has come.
 #[derive(Debug)]
 enum Stage {
@@ -91,8 +95,8 @@ pub(crate) struct Climb {
     pub(crate) open: BTreeSet<CheckId>,
     pub(crate) standings: FxHashMap<CheckId, Standing>,
     pub(crate) proofs: Vec<Proof>,
-    /// Checked derivations, with the rung and the clauses that they belong to.
-    refutations: Vec<(CheckId, Rung, Arc<System>, Derivation)>,
+
+    refutations: Vec<Refutation>,
     check_count: usize,
 }
 
@@ -181,7 +185,12 @@ impl Climb {
         }
         match self.efforts().find(|(_, effort)| effort.system == system) {
             Some((earlier, _)) => Stage::Same(earlier),
-            None => Stage::Solving(Effort::new(system, rung.recipe().account)),
+            None => {
+                let plan = if rung.is_exact() { Plan::default() } else { Plan::for_proof_only() };
+                let mut effort = Effort::new(system, rung.recipe().account, plan);
+                beyond(&self.refutations, rung).for_each(|check| effort.drop_check(check));
+                Stage::Solving(effort)
+            }
         }
     }
 
@@ -197,7 +206,13 @@ impl Climb {
             Outcome::Refuted(derivation) => {
                 let last = derivation.steps.last().map(|step| &system.clauses[step.clause].head);
                 let check = last.and_then(query).expect("a checked derivation ends in a query");
-                effort.drop_check(check);
+                for (other, stage) in Rung::all().zip(&mut self.stages) {
+                    if let Stage::Solving(effort) = stage
+                        && rung.subsumes(other)
+                    {
+                        effort.drop_check(check);
+                    }
+                }
                 self.refutations.push((check, rung, system, derivation));
             }
             Outcome::Unknown(cause) => {
@@ -280,6 +295,11 @@ impl Climb {
             _ => !self.open.is_empty(),
         }
     }
+}
+
+/// The checks that `rung` has no hope of proving, as a rung at least as precise could not.
+fn beyond(refutations: &[Refutation], rung: Rung) -> impl Iterator<Item = CheckId> {
+    refutations.iter().filter(move |found| found.1.subsumes(rung)).map(|found| found.0)
 }
 
 fn query(head: &Head) -> Option<CheckId> {

@@ -23,6 +23,8 @@ pub(super) struct Effort {
     dropped: BTreeSet<CheckId>,
     troubles: FxHashMap<CheckId, Cause>,
     plans: FxHashMap<Group, Plan>,
+    /// What the plan for a new group starts as.
+    first_plan: Plan,
     whole: Account,
     has_begun: bool,
     /// Present once the checks have been split.
@@ -47,12 +49,13 @@ pub(super) struct Situation<'a> {
 }
 
 impl Effort {
-    pub(super) fn new(system: Arc<System>, account: Account) -> Self {
+    pub(super) fn new(system: Arc<System>, account: Account, first_plan: Plan) -> Self {
         Self {
             system,
             dropped: BTreeSet::new(),
             troubles: FxHashMap::default(),
             plans: FxHashMap::default(),
+            first_plan,
             whole: account,
             has_begun: false,
             parts: None,
@@ -101,7 +104,7 @@ impl Effort {
         if group.is_empty() {
             return None;
         }
-        let plan = self.plans.entry(group.clone()).or_default();
+        let plan = self.plans.entry(group.clone()).or_insert_with(|| self.first_plan.clone());
         plan.peek(&self.system, situation.engine, situation.remaining)
     }
 

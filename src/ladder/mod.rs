@@ -16,7 +16,7 @@ use std::str::FromStr;
 use std::sync::Arc;
 use std::time::Instant;
 
-use hornpipe_core::Program;
+use hornpipe_core::{Encoding, Program};
 use hornpipe_horn::higher::{self, Policy, Refinement};
 use hornpipe_logic::hochc::Problem;
 use hornpipe_logic::{Cause, CheckId, Diagnostic, Name, System};
@@ -79,6 +79,19 @@ impl Rung {
     /// Whether its clauses have a model whenever the higher-order problem is solvable.
     fn is_exact(self) -> bool {
         self.recipe().method == Method::Defunctionalise
+    }
+
+    /// Whether its clauses lose no more than those of `other`.
+    fn subsumes(self, other: Self) -> bool {
+        use Encoding::{Combined, Measured, Refined, Sized};
+        let (own, other_recipe) = (self.recipe(), other.recipe());
+        let keeps_more = own.encoding == other_recipe.encoding
+            || matches!(
+                (own.encoding, other_recipe.encoding),
+                (Refined | Combined, Sized) | (Combined, Refined | Measured)
+            );
+        self == other
+            || keeps_more && own.method == Method::Refine(Policy::Specialised) && !other.is_exact()
     }
 
     /// Whether its models give every function one type.

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use super::rungs::{FIRST_ROUND, GROWTH, PER_CLAUSE};
 
 /// The engine's schedule, over and over with more time.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Plan {
     rounds: u32,
     round_time: Duration,
@@ -20,6 +20,13 @@ pub(super) struct Plan {
 }
 
 impl Plan {
+    /// A plan without the strategies that only refute, for clauses whose refutation means little.
+    pub(super) fn for_proof_only() -> Self {
+        let mut plan = Self::default();
+        [Strategy::Sample, Strategy::Unroll].into_iter().for_each(|one| plan.give_up_on(one));
+        plan
+    }
+
     /// The next attempt, unless there is none that could do better in the time that is left.
     pub(super) fn peek(
         &mut self,
@@ -46,6 +53,8 @@ impl Plan {
             let stretched = |slice: Slice| Slice { time: slice.time.mul_f64(stretch), ..slice };
             self.waiting = match engine {
                 Some(strategy) => [Slice { strategy, time }].into(),
+                // It answers nearly all that is answered quickly, so every rung tries it first.
+                None if self.rounds == 1 => [Slice { strategy: Strategy::Auto, time }].into(),
                 None => {
                     schedule(system, 1, time.div_f64(stretch)).into_iter().map(stretched).collect()
                 }

@@ -86,11 +86,25 @@ fn an_easy_program_takes_one_attempt() {
 
 #[test]
 fn a_derivation_takes_one_check_off_one_rung() {
-    let climb =
-        climb(distinct, |variant, checks| refuting(if variant == 0 { 2 } else { 4 }, checks));
+    let climb = climb(distinct, |variant, checks| match (variant, checks) {
+        (0, _) => refuting(2, checks),
+        (_, [2]) => proved(),
+        _ => Outcome::Unknown(Cause::Timeout),
+    });
     let proofs = climb.proofs.iter().map(|proof| (proof.rung == Rung::FIRST, proof.checks.clone()));
     let ids = |checks: &[usize]| checks.iter().copied().map(CheckId::new).collect_vec();
     assert_eq!(proofs.collect_vec(), [(true, ids(&[0, 1, 3, 4, 5])), (false, ids(&[2]))]);
+}
+
+#[test]
+fn a_derivation_spares_the_rungs_that_are_no_more_precise() {
+    let mut asked = Vec::new();
+    climb(distinct, |variant, checks| {
+        asked.extend(checks.contains(&3).then(|| Rung(variant).name()));
+        refuting(3, checks)
+    });
+    assert!(asked.contains(&"specialised") && asked.contains(&"defunctionalised"));
+    assert!(!asked.contains(&"modular") && !asked.contains(&"exact-summarised"), "{asked:?}");
 }
 
 #[test]
