@@ -43,6 +43,7 @@ fn values_print_as_they_are_written() {
         "[[]; [2.; nan]]",
     ];
     assert_values(&values.map(|value| (value, value)));
+    assert_values(&[("let s = Stack.create () in Stack.push 1 s; s", "<Stack [1]>")]);
 }
 
 #[test]

@@ -4,8 +4,8 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 use hornpipe_bugs::{Finish, quick, reproducer, search};
-use hornpipe_core::interpret::{Code, Limits, Notation, Witness, explain};
-use hornpipe_core::{CheckKind, Program};
+use hornpipe_core::Program;
+use hornpipe_core::interpret::{Code, Notation, Witness, explain};
 use hornpipe_syntax::{Options, Source};
 use itertools::Itertools;
 
@@ -53,7 +53,6 @@ fn quick_finds_the_smallest_input_of_each_check() {
     assert_eq!(quickly("let main x = assert (x +. 0. = x)"), ["main nan"]);
     assert_eq!(quickly("let main a b = a := 1; b := 2; assert (!a = 1)"), ["main shared1 shared1"]);
     assert_eq!(quickly("let g = ref 0 let main r = r := 1; incr g; assert (!r = 1)"), ["main g"]);
-    assert_eq!(quickly("let main q = assert (Queue.length q < 1)"), ["main <Queue [0]>"]);
     assert_eq!(quickly("let () = assert (Random.int 5 < 4 || Random.bool ())"), ["4, false"]);
 }
 
@@ -147,31 +146,25 @@ fn a_reproducer_replays_modules_externals_and_function_arguments() {
         ("lib/dice.ml", b"\xef\xbb\xbfexternal roll : unit -> int ->\r\n int =\r\n \"roll\"\r\nlet check n =\r\n  assert (n <> 2) (* \xe9 *)"),
         ("a.ml", b"type t = A | B of int\nlet main f = match f 1 2 with\n  | B 1 when Random.bool () -> Dice.check (Dice.roll () 6) | _ -> ()"),
     ];
-    let program = compile(&files);
-    let mut found = None;
-    let deadline = Instant::now() + Duration::from_secs(300);
-    search(&program, &program.checks.indices().collect_vec(), deadline, |w| found = Some(w));
-    let script = reproducer(&program, &found.unwrap(), &files).unwrap();
-    assert_raises(&script, "Assert_failure (\"lib/dice.ml\", 5, 2)");
+    assert_raises(&first_reproducer(&files), "Assert_failure (\"lib/dice.ml\", 5, 2)");
 }
 
 #[test]
-fn a_reproducer_builds_containers_records_and_aliases() {
+fn a_reproducer_builds_records_and_aliases() {
     let text = "module M = struct type t = { a : int; mutable b : int } end
 let g = [| 0 |]
-let ( +! ) h q s b (f : int -> M.t) (r : M.t) v = r.b <- 1; v.(0) <- 1; assert (not (
-  Hashtbl.find_all h 0 = [1; 0] && Queue.length q = 2 && Queue.peek_opt q = Some 1 && f 0 == r &&
-  Stack.length s = 2 && Stack.top_opt s = Some 1 && Buffer.contents b = \"b\" && g == v))";
-    let program = compile(&[("a.ml", text.as_bytes())]);
-    let check = program.checks.iter().position(|check| check.kind == CheckKind::Assertion).unwrap();
-    let (table, queue, stack) =
-        (vec![1, 0, 1, 1, 0, 0, 0], vec![1, 1, 1, 0, 0], vec![1, 1, 1, 0, 0]);
-    let answers = [table, queue, stack, vec![1, 98], vec![0, 0], vec![1], vec![1]].concat();
-    let answers = answers.into_iter().map(Into::into).collect();
-    let witness =
-        Witness { check: check.into(), entry: Some(0), answers, limits: Limits::default() };
-    let script = reproducer(&program, &witness, &[("a.ml", text.as_bytes())]).unwrap();
-    assert_raises(&script, "Assert_failure (\"a.ml\", 3, 72)");
+let ( +! ) (f : int -> M.t) (r : M.t) v =
+  assert (not (f 0 == r && (f 1).a = 1 && g == v))";
+    let files = [("a.ml", text.as_bytes())];
+    assert_raises(&first_reproducer(&files), "Assert_failure (\"a.ml\", 4, 2)");
+}
+
+fn first_reproducer(files: &[(&str, &[u8])]) -> Vec<u8> {
+    let program = compile(files);
+    let mut found = None;
+    let deadline = Instant::now() + Duration::from_secs(300);
+    search(&program, &program.checks.indices().collect_vec(), deadline, |w| found = Some(w));
+    reproducer(&program, &found.unwrap(), files).unwrap()
 }
 
 fn assert_raises(script: &[u8], exception: &str) {

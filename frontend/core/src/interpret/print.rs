@@ -17,18 +17,12 @@ pub enum Notation {
     Source(&'static str),
 }
 
-/// The containers that the library models as a record of one field, but whose real types are
-/// abstract: the module, the field, and the code around its contents that builds a real one.
-const CONTAINERS: [[&str; 4]; 4] = [
-    ["Queue", "oldest_first", "(Queue.of_seq (List.to_seq ", "))"],
-    ["Stack", "top_first", "(Stack.of_seq (List.to_seq (List.rev ", ")))"],
-    ["Buffer", "text", "(Buffer.of_seq (String.to_seq ", "))"],
-    [
-        "Hashtbl",
-        "newest_first",
-        "(List.fold_right (fun (k, v) t -> Hashtbl.add t k v; t) ",
-        " (Hashtbl.create 8))",
-    ],
+/// The abstract containers that the library models as a record: the module and the only field.
+const CONTAINERS: [[&str; 2]; 4] = [
+    ["Queue", "oldest_first"],
+    ["Stack", "top_first"],
+    ["Buffer", "text"],
+    ["Hashtbl", "newest_first"],
 ];
 
 pub(super) struct Printer<'a, S> {
@@ -108,15 +102,9 @@ impl<'a, S: Copy> Printer<'a, S> {
             Data::Construct(tag, _) if self.code.constructors.ids[tag].data == DataId::LIST => {
                 enclose(out, "[", Piece::Tail(data, ""), "]");
             }
-            Data::Construct(tag, block) if let Some(container) = self.container(tag) => {
-                let contents = Piece::Value(self.heap[block][0].data, true);
-                match (self.notation, container) {
-                    (Notation::Source(_), [.., open, close]) => enclose(out, open, contents, close),
-                    (Notation::Report, [module, ..]) => {
-                        out.extend(["<", module]);
-                        enclose(out, " ", contents, ">");
-                    }
-                }
+            Data::Construct(tag, block) if let Some(module) = self.container(tag) => {
+                out.extend(["<", module]);
+                enclose(out, " ", Piece::Value(self.heap[block][0].data, true), ">");
             }
             Data::Construct(tag, block) => {
                 let constructor = self.code.constructor(tag);
@@ -149,10 +137,10 @@ impl<'a, S: Copy> Printer<'a, S> {
         self.code.constructor(tag).name.is_none().then_some(path)
     }
 
-    fn container(&self, tag: Tag) -> Option<[&'static str; 4]> {
+    fn container(&self, tag: Tag) -> Option<&'a str> {
         let [field] = self.code.constructor(tag).fields.as_slice() else { return None };
         let key = [self.module(tag)?, field.label.as_deref()?];
-        CONTAINERS.into_iter().find(|container| container[..2] == key)
+        CONTAINERS.contains(&key).then_some(key[0])
     }
 
     fn atom(&self, data: Data) -> String {
