@@ -62,6 +62,18 @@ fn first_order_sequents_are_proved_or_refuted_with_values() {
 }
 
 #[test]
+fn truth_values_are_constants() {
+    numbers(&folder(), "true=false |- false", &[]).expect(0);
+    numbers(&folder(), "Nat(x) |- x=true", &[]).expect(1);
+}
+
+#[test]
+fn no_label_lies_below_the_first_stage() {
+    heaps(&folder(), "[a] < [b] : emp |- [c'] < [b] : emp", &[]).expect(0);
+    heaps(&folder(), "emp |- [c'] < [b] : emp", &["--timeout", "1"]).expect(3);
+}
+
+#[test]
 fn a_counter_heap_satisfies_the_left_side_alone() {
     let (folder, left, right) = (folder(), "p->q * chain(q,r)", "list(p) \\/ p->r");
     heaps(&folder, &format!("{left} |- {right}"), &["--proof", "heap.mdl"]).expect(1);
@@ -133,6 +145,7 @@ fn mistakes_are_rejected_at_their_place() {
         ("x->y -* emp |- emp", "characters 5-7", "the connective `-*` is not supported"),
         ("list(x) & x=y |- emp", "characters 8-9", "give `--logic fol`"),
         ("list(s(x)) |- emp", "characters 5-6", "terms are variables and `nil`"),
+        ("x->true |- emp", "characters 3-7", "terms are variables and `nil`"),
         ("list(x)", "characters 7-7", "the text ends too early"),
         ("list(x) \u{22a2} emp", "characters 8-", "unexpected character `\u{22a2}`"),
     ] {

@@ -101,7 +101,7 @@ impl<'a> Lowering<'a> {
     fn term(&mut self, ast::Term { head, operands }: &ast::Term<'a>) -> Result<Term> {
         let operands = match (operands, head.text, &mut self.existentials) {
             (Some(operands), ..) => &operands[..],
-            (None, "0" | "nil", _) => &[],
+            (None, "0" | "nil" | "true" | "false", _) => &[],
             _ if head.is_number() => {
                 return Err(reject(
                     *head,

@@ -46,7 +46,9 @@ fn terms<'a>(atom: &'a Atom<'a>) -> Vec<&'a ast::Term<'a>> {
 }
 
 fn is_variable(term: &ast::Term) -> bool {
-    term.operands.is_none() && !term.head.is_number() && term.head.text != "nil"
+    term.operands.is_none()
+        && !term.head.is_number()
+        && !matches!(term.head.text, "nil" | "true" | "false")
 }
 
 /// Parameters that are named after the terms of a head.
@@ -142,6 +144,10 @@ impl<'a> Lowering<'a> {
                 let below = scope.variable(order.below, Role::Label);
                 let above = scope.variable(order.above, Role::Label);
                 heap.pure.push(if order.strict { below.lt(&above) } else { below.le(&above) });
+                // Labels count stages. One that bounds an instance cannot be negative anyway.
+                if heap.instances.iter().all(|instance| instance.label.as_ref() != Some(&below)) {
+                    heap.pure.push(Term::int(0).le(&below));
+                }
             }
             Ok(Heap { exists: scope.close(), ..heap })
         });
