@@ -61,7 +61,7 @@ enum Stage {
     /// Its clauses are to be made within this time.
     Waiting(Account, Duration),
     Translating(Account, Duration),
-    Solving(Effort),
+    Solving(Box<Effort>),
     /// Its clauses are those of this rung.
     Same(Rung),
     Untranslatable(Diagnostic),
@@ -189,7 +189,7 @@ impl Climb {
                 let plan = if rung.is_exact() { Plan::default() } else { Plan::for_proof_only() };
                 let mut effort = Effort::new(system, rung.recipe().account, plan);
                 beyond(&self.refutations, rung).for_each(|check| effort.drop_check(check));
-                Stage::Solving(effort)
+                Stage::Solving(Box::new(effort))
             }
         }
     }
@@ -228,7 +228,7 @@ impl Climb {
 
     fn efforts(&self) -> impl Iterator<Item = (Rung, &Effort)> {
         Rung::all().zip(&self.stages).filter_map(|(rung, stage)| match stage {
-            Stage::Solving(effort) => Some((rung, effort)),
+            Stage::Solving(effort) => Some((rung, &**effort)),
             _ => None,
         })
     }
