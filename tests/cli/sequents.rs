@@ -69,7 +69,8 @@ fn truth_values_are_constants() {
 
 #[test]
 fn no_label_lies_below_the_first_stage() {
-    heaps(&folder(), "[a] < [b] : emp |- [c'] < [b] : emp", &[]).expect(0);
+    heaps(&folder(), "[a'] < [b] : emp |- [c'] < [b] : emp", &[]).expect(0);
+    heaps(&folder(), "list[a](x) |- [a] < [c'], [b] < [c'] : list[c'](x)", &[]).expect(0);
     heaps(&folder(), "emp |- [c'] < [b] : emp", &["--timeout", "1"]).expect(3);
 }
 

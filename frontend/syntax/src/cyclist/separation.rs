@@ -144,8 +144,9 @@ impl<'a> Lowering<'a> {
                 let below = scope.variable(order.below, Role::Label);
                 let above = scope.variable(order.above, Role::Label);
                 heap.pure.push(if order.strict { below.lt(&above) } else { below.le(&above) });
-                // Labels count stages. One that bounds an instance cannot be negative anyway.
-                if heap.instances.iter().all(|instance| instance.label.as_ref() != Some(&below)) {
+                // A witness must be a stage, as one that bounds an instance is anyway.
+                let is_bound = |instance: &Instance| instance.label.as_ref() == Some(&below);
+                if order.below.is_existential() && !heap.instances.iter().any(is_bound) {
                     heap.pure.push(Term::int(0).le(&below));
                 }
             }
