@@ -10,6 +10,7 @@ pub mod hochc;
 pub mod hull;
 mod linear;
 mod notation;
+pub mod pointer;
 mod proof;
 pub mod smtlib;
 mod sort;

@@ -124,7 +124,7 @@ impl CounterModel {
     pub(super) fn of_heap(goal: &Entailment, witness: &Witness) -> Self {
         let show = |(slot, value): (&Slot, &i64)| match slot.role {
             Role::Location => format!("{value:#x}"),
-            Role::Number | Role::Label => value.to_string(),
+            _ => value.to_string(),
         };
         let cases = goal.left.iter().chain(&goal.right);
         let bound: FxHashSet<_> = cases.flat_map(|case| &case.exists).map(|var| var.id).collect();

@@ -3,7 +3,7 @@
 use index_vec::IndexVec;
 use serde::{Deserialize, Serialize};
 
-use crate::{Name, Sort, Term, Var, VarSet};
+use crate::{DatatypeId, Name, Sort, Term, Var, VarSet};
 
 index_vec::define_index_type! {
     /// A [`Record`].
@@ -33,6 +33,21 @@ pub enum Role {
     Number,
     /// A stage of approximation; see [`Instance::label`].
     Label,
+    /// A Boolean. Only programs have these and data: an [`Entailment`] has neither.
+    Boolean,
+    /// An immutable value, such as the list of what a chain of cells holds.
+    Data(DatatypeId),
+}
+
+impl Role {
+    /// The sort of its values.
+    pub fn sort(self) -> Sort {
+        match self {
+            Self::Location | Self::Number | Self::Label => Sort::Int,
+            Self::Boolean => Sort::Bool,
+            Self::Data(datatype) => Sort::Data(datatype),
+        }
+    }
 }
 
 /// The name and role of a variable, a parameter or a field.

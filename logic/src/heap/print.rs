@@ -54,6 +54,8 @@ impl Definitions {
                 Role::Location => 'x',
                 Role::Number => 'n',
                 Role::Label => 'a',
+                Role::Boolean => 'b',
+                Role::Data(_) => 's',
             };
             let prime = if id < sequent.free.len() { "" } else { "'" };
             names

@@ -1,0 +1,1 @@
+//! The equational theories of lists and of effects, on the e-graphs of `egg`.
