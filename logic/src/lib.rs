@@ -9,6 +9,7 @@ pub mod heap;
 pub mod hochc;
 pub mod hull;
 mod linear;
+pub mod ltl;
 mod notation;
 pub mod pointer;
 mod proof;
