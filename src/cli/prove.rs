@@ -43,8 +43,9 @@ impl Prove {
     }
 
     pub(super) fn execute(&self, queue: &Queue) -> anyhow::Result<Status> {
-        let Sequents { goal, defs, proof, .. } = &self.sequents;
+        let Sequents { goal, defs, proof, frame, .. } = &self.sequents;
         ensure!(proof.is_none() || !self.has_clauses(), "`--proof` applies only to sequents");
+        ensure!(!frame || !self.has_clauses(), "`--frame` applies only to sequents");
         let inputs = || self.files.iter().chain(defs);
         let output = proof.as_ref().map(|path| OutputFile::new(path, inputs())).transpose()?;
         let definitions =

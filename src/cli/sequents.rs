@@ -11,6 +11,7 @@ use hornpipe::report::{Halt, Report, SequentReport, SequentsReport};
 use hornpipe::sequent::{Detail, Layout, Sequent, decide, render};
 use hornpipe::source::Sources;
 use hornpipe_logic::Diagnostic;
+use hornpipe_logic::heap::Entailment;
 use hornpipe_syntax::Source;
 use hornpipe_syntax::cyclist::{Library, Text};
 
@@ -31,6 +32,9 @@ pub(super) struct Sequents {
     /// The logic of the sequents [default: sl]
     #[arg(long, value_enum, conflicts_with = "strategy")]
     logic: Option<Logic>,
+    /// Let the left side of a heap sequent have cells over, and print what they are
+    #[arg(long, conflicts_with_all = ["strategy", "logic"])]
+    pub(super) frame: bool,
     /// Write proofs and counter-models: JSON to a .json file, Graphviz to a .dot file, else text
     #[arg(long, value_name = "FILE")]
     pub(super) proof: Option<PathBuf>,
@@ -93,8 +97,9 @@ impl Sequents {
         };
         let sources = Sources::new(vec![input, definitions.clone()?]);
         let (logic, is_whole) = (self.logic.unwrap_or(Logic::Sl), self.goal.is_some());
+        let heaps = if self.frame { Sequent::Framed } else { Sequent::Heap };
         limits.run(move || {
-            parse(&sources, logic, is_whole).map_err(|error| Halt::located(error, &sources))
+            parse(&sources, logic, heaps, is_whole).map_err(|error| Halt::located(error, &sources))
         })?
     }
 }
@@ -107,7 +112,12 @@ pub(super) fn read_definitions(path: Option<&Path>, limits: Limits) -> Result<So
 }
 
 /// Reads the first source, as one sequent or as one on each line, under the definitions of the second.
-fn parse(sources: &Sources, logic: Logic, is_whole: bool) -> Result<Goals, Diagnostic> {
+fn parse(
+    sources: &Sources,
+    logic: Logic,
+    heaps: fn(Arc<Entailment>) -> Sequent,
+    is_whole: bool,
+) -> Result<Goals, Diagnostic> {
     let [input, definitions] =
         [0, 1].map(|file| Text::new(file, &sources.files()[file as usize].bytes));
     let library = Library::read(definitions)?;
@@ -117,7 +127,7 @@ fn parse(sources: &Sources, logic: Logic, is_whole: bool) -> Result<Goals, Diagn
     }
     let goals = texts.into_iter().map(|text| {
         let sequent = match logic {
-            Logic::Sl => Sequent::Heap(Arc::new(library.entailment(text)?)),
+            Logic::Sl => heaps(Arc::new(library.entailment(text)?)),
             Logic::Fol => Sequent::FirstOrder(Arc::new(library.problem(text)?)),
         };
         Ok((sequent, (sources.locate(text.place()).line, text.without_comments())))

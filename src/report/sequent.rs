@@ -24,6 +24,8 @@ pub struct SequentReport {
     line: usize,
     sequent: String,
     verdict: Standing,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    frames: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     counter_model: Option<CounterModel>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -42,16 +44,19 @@ enum Standing {
 impl SequentReport {
     /// The verdict on `sequent`, which stands on `line`.
     pub fn new(line: usize, sequent: String, verdict: Verdict) -> Self {
-        let (verdict, counter_model, reason) = match verdict {
-            Outcome::Proved(_) => (Standing::Proved, None, None),
-            Outcome::Refuted(model) => (Standing::Refuted, Some(model), None),
-            Outcome::Unknown(cause) => (Standing::Unknown, None, Some(cause.to_string())),
+        let (verdict, frames, counter_model, reason) = match verdict {
+            Outcome::Proved(proof) => (Standing::Proved, proof.frames, None, None),
+            Outcome::Refuted(model) => (Standing::Refuted, Vec::new(), Some(model), None),
+            Outcome::Unknown(cause) => {
+                (Standing::Unknown, Vec::new(), None, Some(cause.to_string()))
+            }
         };
-        Self { line, sequent, verdict, counter_model, reason }
+        Self { line, sequent, verdict, frames, counter_model, reason }
     }
 
     fn show_details(&self, page: &mut Page) {
         page.details("why", self.reason.clone());
+        page.details("rest", self.frames.clone());
         let Some(CounterModel { stack, heap }) = &self.counter_model else { return };
         page.details("with", stack.iter().map(equation));
         let Some(heap) = heap else { return };

@@ -16,6 +16,8 @@ pub struct ProofGraph {
     pub roots: Vec<usize>,
     /// The steps, each before those that it is the first to need.
     pub steps: Vec<Step>,
+    /// What the left side has over, in each of some cases, where that was asked.
+    pub frames: Vec<String>,
 }
 
 /// One rule instance.

@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use hornpipe_heap::HornSolver;
+use hornpipe_heap::{Framed, HornSolver};
 use hornpipe_logic::heap::Entailment;
 use hornpipe_logic::{Cause, Outcome, fol};
 use serde::{Deserialize, Serialize};
@@ -22,6 +22,8 @@ use crate::queue::{Agenda, Answer, Attempt, Goal, Obligation, Queue, Reply};
 pub enum Sequent {
     /// Between symbolic heaps.
     Heap(Arc<Entailment>),
+    /// Between symbolic heaps, where the left side may have cells over. These are its frame.
+    Framed(Arc<Entailment>),
     /// In first-order logic.
     FirstOrder(Arc<fol::Problem>),
 }
@@ -49,6 +51,24 @@ impl Sequent {
                 |certificate| ProofGraph::new(certificate.show(goal)),
                 |witness| CounterModel::of_heap(goal, witness),
             ),
+            Self::Framed(goal) => {
+                let outcome = hornpipe_heap::infer_frames(goal, deadline, horn);
+                let frames = match &outcome {
+                    Outcome::Proved(Framed { frames, goal, .. }) => {
+                        frames.iter().map(|it| goal.definitions.show(it, &goal.variables)).collect()
+                    }
+                    _ => Vec::new(),
+                };
+                let verdict = detail.of(
+                    outcome,
+                    |found| ProofGraph::new(found.certificate.show(&found.goal)),
+                    |witness| CounterModel::of_heap(goal, witness),
+                );
+                match verdict {
+                    Outcome::Proved(graph) => Outcome::Proved(ProofGraph { frames, ..graph }),
+                    other => other,
+                }
+            }
             Self::FirstOrder(problem) => detail.of(
                 hornpipe_fol::prove(problem, deadline),
                 |proof| ProofGraph::of_first_order(problem, proof),

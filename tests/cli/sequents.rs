@@ -38,6 +38,20 @@ fn a_file_has_a_sequent_on_each_line() {
 }
 
 #[test]
+fn a_frame_is_what_the_left_side_has_over() {
+    let folder = folder();
+    let goal = "chain(p,q) * tree(t) * list(q) |- list(p)";
+    heaps(&folder, goal, &[]).expect(1);
+    assert!(heaps(&folder, goal, &["--frame"]).expect(0).ends_with("  rest tree(t)\n"));
+    let framed = |goal, status| {
+        heaps(&folder, goal, &["--frame", "--format", "json"]).json(status)["goals"][0].take()
+    };
+    assert_eq!(framed("p->q * q->r |- p->n'", 0)["frames"], json!(["n'=q * q->r"]));
+    let without_frame = framed("list(p) * q->r |- p->n'", 1);
+    assert_eq!(without_frame["counter_model"]["stack"][0], json!({ "name": "p", "value": "0x0" }));
+}
+
+#[test]
 fn any_line_ending_will_do() {
     for ending in ["\r\n", "\r"] {
         let saved = |path| read(path).replace('\n', ending);

@@ -3,12 +3,15 @@
 use std::time::Instant;
 
 use hornpipe_check::entailment::{Arithmetic, Calculus};
-use hornpipe_logic::heap::{Certificate, Entailment, Heap, Sequent, Slot, variable};
+use hornpipe_logic::heap::{
+    Cell, Certificate, Entailment, Heap, Instance, Role, Rule, Sequent, Shape, Slot, Witness,
+    variable,
+};
 use hornpipe_logic::{Cause, Outcome, Term, Var};
-use itertools::Itertools;
+use itertools::{Itertools, chain};
 
 use crate::draft::CLOSING_FUEL;
-use crate::engine::{THOROUGHNESS, prove};
+use crate::engine::{HornSolver, THOROUGHNESS, prove};
 use crate::matching::Match;
 use crate::models::Branch;
 use crate::prover::Prover;
@@ -16,6 +19,9 @@ use crate::summaries::Knowledge;
 
 /// How many unfoldings in a row may be needed to expose what is wanted.
 const DEPTH: usize = 3;
+
+/// How many sets of atoms are tried as the frame when matching finds none.
+const MOST_GUESSES: usize = 256;
 
 /// An entailment that was made to hold by adding frames to its right side.
 #[derive(Clone, Debug)]
@@ -29,8 +35,42 @@ pub struct Framed {
     pub certificate: Certificate,
 }
 
-/// Finds frames `F` such that `left |- right * F1 \/ ... \/ right * Fn`.
-pub fn infer_frames(goal: &Entailment, deadline: Instant) -> Result<Framed, Cause> {
+/// Finds frames `F` such that `left |- right * F1 \/ ... \/ right * Fn`, or a model of `left` in no
+/// part of which `right` holds.
+pub fn infer_frames(
+    goal: &Entailment,
+    deadline: Instant,
+    horn: HornSolver,
+) -> Outcome<Framed, Witness> {
+    let share = |parts| Instant::now() + deadline.saturating_duration_since(Instant::now()) / parts;
+    if let Some(found) = by_matching(goal, share(4)).and_then(|it| it.confirm(share(2), horn)) {
+        return Outcome::Proved(found);
+    }
+    if let Outcome::Refuted(witness) = prove(&with_any_frame(goal), share(8), horn) {
+        return Outcome::Refuted(witness);
+    }
+    match parts_of_the_left(goal).find_map(|guess| guess.confirm(share(4), horn)) {
+        Some(found) => Outcome::Proved(found),
+        None if Instant::now() >= deadline => Outcome::Unknown(Cause::Timeout),
+        None => Outcome::Unknown(Cause::GaveUp("the right side was not found in the left".into())),
+    }
+}
+
+/// Frames, and the entailment that would make them right.
+struct Guess {
+    frames: Vec<Heap>,
+    goal: Entailment,
+}
+
+impl Guess {
+    fn confirm(self, deadline: Instant, horn: HornSolver) -> Option<Framed> {
+        let Self { frames, goal } = self;
+        let Outcome::Proved(certificate) = prove(&goal, deadline, horn) else { return None };
+        Some(Framed { frames, goal, certificate })
+    }
+}
+
+fn by_matching(goal: &Entailment, deadline: Instant) -> Option<Guess> {
     let arithmetic = &Arithmetic::new(deadline);
     let knowledge = &Knowledge::of(goal, arithmetic);
     let calculus =
@@ -42,10 +82,7 @@ pub fn infer_frames(goal: &Entailment, deadline: Instant) -> Result<Framed, Caus
         let Some(state) = calculus.start(&sequent) else { continue };
         prover.stock_library(&sequent, deadline);
         let root = Branch::new(state);
-        let rests = (0..=DEPTH).find_map(|depth| prover.rests(&sequent, &root, depth));
-        for rest in
-            rests.ok_or_else(|| Cause::GaveUp("the right side was not found in the left".into()))?
-        {
+        for rest in (0..=DEPTH).find_map(|depth| prover.rests(&sequent, &root, depth))? {
             let mut case = goal.right[rest.case].clone();
             let frame = rest.into_frame(goal, &mut framed.variables);
             case.join(frame.clone());
@@ -53,11 +90,50 @@ pub fn infer_frames(goal: &Entailment, deadline: Instant) -> Result<Framed, Caus
             frames.push(frame);
         }
     }
-    match prove(&framed, deadline, &mut |_, _| Outcome::Unknown(Cause::Timeout)) {
-        Outcome::Proved(certificate) => Ok(Framed { frames, goal: framed, certificate }),
-        Outcome::Refuted(_) => Err(Cause::Unconfirmed("the frame has a counter-model".into())),
-        Outcome::Unknown(cause) => Err(cause),
-    }
+    Some(Guess { frames, goal: framed })
+}
+
+/// Where taking out the right side needs induction, the frame may still be some atoms of the left
+/// as they stand. The fewest come first.
+fn parts_of_the_left(goal: &Entailment) -> impl Iterator<Item = Guess> {
+    let parts = |left: &Heap| {
+        let cells = left.cells.iter().map(|it| Heap { cells: vec![it.clone()], ..Heap::default() });
+        let instances = left.instances.iter();
+        cells
+            .chain(instances.map(|it| Heap { instances: vec![it.clone()], ..Heap::default() }))
+            .filter(|atom| atom.vars().iter().all(|var| !left.exists.contains(var)))
+            .collect_vec()
+    };
+    let atoms = goal.left.iter().flat_map(parts).unique();
+    atoms.powerset().take(MOST_GUESSES).map(|chosen| {
+        let mut frame = Heap::default();
+        chosen.into_iter().for_each(|atom| frame.join(atom));
+        Guess { goal: joined(goal, &frame), frames: vec![frame] }
+    })
+}
+
+/// `goal` with a predicate that holds of every heap on its right, so that it fails exactly where
+/// there is no frame.
+fn with_any_frame(goal: &Entailment) -> Entailment {
+    let shape = goal.definitions.shapes.next_idx();
+    let instances = vec![Instance { shape, arguments: Vec::new(), label: None }];
+    let anything = Heap { instances, ..Heap::default() };
+    let one_more = goal.definitions.records.iter_enumerated().map(|(record, kind)| {
+        let locals = chain!([Slot::new("x", Role::Location)], kind.fields.clone()).collect_vec();
+        let fields = (1..locals.len() as u32).map(variable).collect();
+        let cells = vec![Cell { address: variable(0), record, fields }];
+        Rule { locals, body: Heap { cells, ..anything.clone() } }
+    });
+    let rules = chain!([Rule { locals: Vec::new(), body: Heap::default() }], one_more).collect();
+    let mut framed = joined(goal, &anything);
+    framed.definitions.shapes.push(Shape { name: "true".into(), parameters: Vec::new(), rules });
+    framed
+}
+
+fn joined(goal: &Entailment, frame: &Heap) -> Entailment {
+    let mut framed = goal.clone();
+    framed.right.iter_mut().for_each(|case| case.join(frame.clone()));
+    framed
 }
 
 /// What one match leaves, over the variables of its state and its unknowns.

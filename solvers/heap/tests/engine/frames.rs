@@ -1,11 +1,18 @@
 //! Frame inference.
 
 use hornpipe_heap::infer_frames;
+use hornpipe_logic::{Cause, Outcome};
 
 use crate::{late, sequent};
 
+/// The frames, or `None` if a counter-model shows that there is none.
 fn frames(text: &str) -> Option<Vec<String>> {
-    let framed = infer_frames(&sequent(text), late()).ok()?;
+    let horn = &mut |_, _| Outcome::Unknown(Cause::Timeout);
+    let framed = match infer_frames(&sequent(text), late(), horn) {
+        Outcome::Proved(framed) => framed,
+        Outcome::Refuted(_) => return None,
+        Outcome::Unknown(cause) => panic!("{text}: {cause}"),
+    };
     Some(
         framed
             .frames
