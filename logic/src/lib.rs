@@ -1,5 +1,6 @@
 //! The vocabulary that all parts of hornpipe share, as plain serialisable data.
 
+pub mod blocks;
 mod build;
 mod clause;
 mod conditions;
@@ -10,6 +11,7 @@ pub mod hochc;
 pub mod hull;
 mod linear;
 pub mod ltl;
+mod list;
 mod notation;
 pub mod pointer;
 mod proof;
@@ -23,6 +25,7 @@ pub use clause::*;
 pub use conditions::*;
 pub use evidence::*;
 pub use linear::*;
+pub use list::List;
 pub use notation::Notation;
 pub use proof::*;
 pub use sort::*;

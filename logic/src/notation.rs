@@ -4,8 +4,8 @@ use index_vec::IndexSlice;
 use itertools::Itertools;
 
 use crate::{
-    Comparison, Datatypes, Function, FunctionId, Int, Kind, Linear, Op, Quantifier, Relation, Sort,
-    Term,
+    Comparison, ConstructorId, Datatypes, Function, FunctionId, Int, Kind, Linear, Op, Quantifier,
+    Relation, Sort, Term,
 };
 
 /// The names that terms are written with.
@@ -26,6 +26,8 @@ enum Level {
     Or,
     And,
     Comparison,
+    Append,
+    Cons,
     Sum,
     Product,
     Application,
@@ -81,10 +83,13 @@ impl Notation<'_> {
     fn application(&self, term: &Term, op: &Op, operands: &[Term]) -> (Level, String) {
         let infix =
             |level, inner, symbol| (level, operands.iter().map(|o| self.at(inner, o)).join(symbol));
+        if let Some(written) = self.list_operator(op, operands) {
+            return written;
+        }
         let function = match (op, operands) {
             (Op::And, _) => return infix(Level::And, Level::And, " && "),
             (Op::Or, _) => return infix(Level::Or, Level::And, " || "),
-            (Op::Eq, _) => return infix(Level::Comparison, Level::Sum, " = "),
+            (Op::Eq, _) => return infix(Level::Comparison, Level::Append, " = "),
             (Op::Le, _) => return infix(Level::Comparison, Level::Sum, " <= "),
             (Op::Add, _) => {
                 let form = Linear::of(term);
@@ -123,6 +128,38 @@ impl Notation<'_> {
                 .chain(operands.iter().map(|o| self.at(Level::Atom, o)))
                 .join(" "),
         )
+    }
+
+    /// Writes `::`, `@`, lists of one element, tests for `[]` and `<>` as OCaml does.
+    fn list_operator(&self, op: &Op, operands: &[Term]) -> Option<(Level, String)> {
+        let name = |id: &ConstructorId| &*id.lookup(self.datatypes).name;
+        let infix = |level, left, symbol, a: &Term, b: &Term| {
+            (level, format!("{} {symbol} {}", self.at(left, a), self.at(level, b)))
+        };
+        let emptiness = |list: &Term, is_empty: bool| {
+            let symbol = if is_empty { "=" } else { "<>" };
+            (Level::Comparison, format!("{} {symbol} []", self.at(Level::Append, list)))
+        };
+        let is_of_lists = |id: &ConstructorId| matches!(name(id), "[]" | "::");
+        Some(match (op, operands) {
+            (Op::Construct(id), [head, tail]) if name(id) == "::" => match tail.as_app() {
+                Some((Op::Construct(_), [])) => (Level::Atom, format!("[{}]", self.show(head))),
+                _ => infix(Level::Cons, Level::Sum, "::", head, tail),
+            },
+            (Op::Call(id), [a, b]) if &*self.functions[*id].name == "@" => {
+                infix(Level::Append, Level::Cons, "@", a, b)
+            }
+            (Op::Is(id), [list]) if is_of_lists(id) => emptiness(list, name(id) == "[]"),
+            (Op::Not, [denied]) => match denied.as_app()? {
+                (Op::Is(id), [list]) if is_of_lists(id) => emptiness(list, name(id) != "[]"),
+                (Op::Eq, sides) => (
+                    Level::Comparison,
+                    sides.iter().map(|it| self.at(Level::Append, it)).join(" <> "),
+                ),
+                _ => return None,
+            },
+            _ => return None,
+        })
     }
 
     /// Puts the latest variable on the left, as it is the one that a refinement is about.

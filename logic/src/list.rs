@@ -1,0 +1,122 @@
+//! Lists, and the standard definitions of `@`, `rev` and `length`.
+
+use index_vec::IndexVec;
+
+use crate::{
+    Binder, Constructor, ConstructorId, Datatype, DatatypeId, Datatypes, Function, FunctionId, Op,
+    Sort, Term,
+};
+
+/// A datatype with the shape of a list: a constant, and a pair of an element and the rest.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct List {
+    /// The constructor of the empty list.
+    pub nil: ConstructorId,
+    /// The other constructor.
+    pub cons: ConstructorId,
+    /// The sort of the elements.
+    pub element: Sort,
+}
+
+impl List {
+    /// Adds the lists of `element` to `datatypes`.
+    pub fn declare(element: Sort, datatypes: &mut Datatypes) -> Self {
+        let datatype = datatypes.next_idx();
+        let fields =
+            vec![Binder::new("hd", element.clone()), Binder::new("tl", Sort::Data(datatype))];
+        let constructors = vec![
+            Constructor { name: "[]".into(), fields: Vec::new() },
+            Constructor { name: "::".into(), fields },
+        ];
+        datatypes.push(Datatype { name: "list".into(), constructors });
+        let [nil, cons] = [0, 1].map(|index| ConstructorId { datatype, index });
+        Self { nil, cons, element }
+    }
+
+    /// `datatype` as a list, if it has that shape.
+    pub fn of(datatype: DatatypeId, datatypes: &Datatypes) -> Option<Self> {
+        let [first, second] = [0, 1].map(|index| ConstructorId { datatype, index });
+        let (nil, cons) = match &datatypes[datatype].constructors[..] {
+            [constant, _] if constant.fields.is_empty() => (first, second),
+            [_, constant] if constant.fields.is_empty() => (second, first),
+            _ => return None,
+        };
+        let [head, tail] = &cons.lookup(datatypes).fields[..] else { return None };
+        let sort = Sort::Data(datatype);
+        (tail.sort == sort && head.sort != sort).then(|| Self {
+            nil,
+            cons,
+            element: head.sort.clone(),
+        })
+    }
+
+    /// The sort of the lists.
+    pub fn sort(&self) -> Sort {
+        Sort::Data(self.nil.datatype)
+    }
+
+    /// `[]`
+    pub fn empty(&self) -> Term {
+        Term::construct(self.nil, Vec::new())
+    }
+
+    /// `head :: tail`
+    pub fn prepend(&self, head: Term, tail: Term) -> Term {
+        Term::construct(self.cons, vec![head, tail])
+    }
+
+    /// `@`, which is added to `functions` unless it is there.
+    pub fn append(&self, functions: &mut IndexVec<FunctionId, Function>) -> FunctionId {
+        let other = Term::var(1, self.sort());
+        self.define("@", 2, other.clone(), functions, |id, head, tail| {
+            self.prepend(head, Term::app(Op::Call(id), vec![tail, other.clone()], self.sort()))
+        })
+    }
+
+    /// `rev`, which is added to `functions` unless it is there.
+    pub fn rev(&self, functions: &mut IndexVec<FunctionId, Function>) -> FunctionId {
+        let append = self.append(functions);
+        self.define("rev", 1, self.empty(), functions, |id, head, tail| {
+            let rest = Term::app(Op::Call(id), vec![tail], self.sort());
+            Term::app(Op::Call(append), vec![rest, self.prepend(head, self.empty())], self.sort())
+        })
+    }
+
+    /// `length`, which is added to `functions` unless it is there.
+    pub fn length(&self, functions: &mut IndexVec<FunctionId, Function>) -> FunctionId {
+        self.define("length", 1, Term::int(0), functions, |id, _, tail| {
+            Term::app(Op::Call(id), vec![tail], Sort::Int).plus(&Term::int(1))
+        })
+    }
+
+    /// A function of `arity` lists, by cases on the first. An earlier one counts if its body is the same.
+    fn define(
+        &self,
+        name: &str,
+        arity: usize,
+        if_empty: Term,
+        functions: &mut IndexVec<FunctionId, Function>,
+        otherwise: impl Fn(FunctionId, Term, Term) -> Term,
+    ) -> FunctionId {
+        let subject = Term::var(0, self.sort());
+        let head = subject.field(self.cons, 0, self.element.clone());
+        let tail = subject.field(self.cons, 1, self.sort());
+        let body =
+            |id| subject.is(self.nil).ite(&if_empty, &otherwise(id, head.clone(), tail.clone()));
+        let is_it = |id: &FunctionId| {
+            functions[*id].parameters.len() == arity && functions[*id].body == body(*id)
+        };
+        functions.indices().find(is_it).unwrap_or_else(|| {
+            functions.push(Function {
+                name: name.into(),
+                parameters: ["a", "b"][..arity]
+                    .iter()
+                    .map(|it| Binder::new(*it, self.sort()))
+                    .collect(),
+                result: if_empty.sort().clone(),
+                body: body(functions.next_idx()),
+                property: true.into(),
+            })
+        })
+    }
+}
