@@ -10,6 +10,8 @@ use hornpipe::queue::{Answer, Goal, Queue, Syntax};
 use hornpipe::report::{Halt, Page, Report, Results, Status};
 use hornpipe::source::Sources;
 use hornpipe::{Limits, compile};
+use hornpipe_core::{Aspect, Program};
+use hornpipe_logic::Diagnostic;
 use hornpipe_logic::hochc::Form;
 use serde::Serialize;
 
@@ -50,7 +52,7 @@ enum Target {
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Part {
-    /// The goals that are Horn, as every goal of an accepted program is
+    /// The goals that are Horn: all but those of cells, and of heap and temporal contracts
     Assertions,
 }
 
@@ -84,6 +86,19 @@ impl Export {
         Ok(self.common.show(&Report::new(&self.file, started, result, Vec::new()))?)
     }
 
+    /// Refuses a program of which the clauses would silently leave out a goal.
+    fn admit(&self, program: &Program) -> Result<(), Diagnostic> {
+        let others = program.checks.iter().filter(|c| c.kind.aspect() != Aspect::Assertions);
+        match (self.only, others.map(|check| check.span).min()) {
+            (None, Some(span)) => Err(Diagnostic::new(
+                span,
+                "this heap or temporal goal is not a Horn problem; `--only assertions` exports the \
+                 other goals",
+            )),
+            _ => Ok(()),
+        }
+    }
+
     fn clauses(&self, queue: &Queue, limits: Limits) -> Result<String, Halt> {
         let is_horus = self.file.extension().is_some_and(|end| end == "inp" || end == "hochc");
         let (sources, subject) = if is_horus {
@@ -93,6 +108,7 @@ impl Export {
         } else {
             let sources = self.meaning.read(&self.file, limits)?;
             let program = compile(&sources, &self.meaning.options(), limits)?;
+            self.admit(&program).map_err(|refusal| Halt::located(refusal, &sources))?;
             (sources, Subject::Program(program))
         };
         let syntax = match self.to {

@@ -179,6 +179,9 @@ impl Climb {
     fn adopt(&mut self, rung: Rung, Clauses { system, used }: Clauses) -> Stage {
         let queried: FxHashSet<_> = system.clauses.iter().filter_map(|c| query(&c.head)).collect();
         for check in (0..self.check_count).map(CheckId::new).filter(|c| !queried.contains(c)) {
+            if !self.subject.is_seen(check) {
+                continue;
+            }
             let standing =
                 if used.contains(&check) { Standing::Proved(rung) } else { Standing::Unused };
             self.settle(check, standing);

@@ -16,7 +16,7 @@ use std::str::FromStr;
 use std::sync::Arc;
 use std::time::Instant;
 
-use hornpipe_core::{Encoding, Program};
+use hornpipe_core::{Aspect, Encoding, Program};
 use hornpipe_horn::higher::{self, Policy, Refinement};
 use hornpipe_logic::hochc::Problem;
 use hornpipe_logic::{Cause, CheckId, Diagnostic, Name, System};
@@ -49,6 +49,16 @@ pub struct Clauses {
     pub system: Arc<System>,
     /// The checks in code that an entry can call.
     pub used: BTreeSet<CheckId>,
+}
+
+impl Subject {
+    /// Whether the clauses have a query for `check` wherever it can fail.
+    fn is_seen(&self, check: CheckId) -> bool {
+        match self {
+            Self::Program(program) => program.checks[check].kind.aspect() == Aspect::Assertions,
+            Self::Horus(_) => true,
+        }
+    }
 }
 
 impl Rung {

@@ -59,7 +59,7 @@ pub struct CheckReport {
     pub claim: String,
     /// Where it is.
     pub location: Location,
-    /// The `requires` clause that a call must meet.
+    /// The `requires` or `after` clause that a call must meet.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub clause: Option<Location>,
     /// Its result.
@@ -211,11 +211,24 @@ impl CheckReport {
             CheckKind::IndexOutOfBounds => ("index_out_of_bounds", "the index is in bounds".into()),
             CheckKind::Raise => ("raise", "the exception does not escape".into()),
             CheckKind::Library(name) => ("library", format!("no exception escapes from {name}")),
-            CheckKind::Requires(_) => ("requires", "the call meets its precondition".into()),
-            CheckKind::Ensures => ("ensures", "the postcondition holds".into()),
+            CheckKind::Requires(_) | CheckKind::HeapRequires(_) => {
+                ("requires", "the call meets its precondition".into())
+            }
+            CheckKind::Ensures | CheckKind::HeapEnsures => {
+                ("ensures", "the postcondition holds".into())
+            }
+            CheckKind::Access => ("access", "the cell may be used".into()),
+            CheckKind::Free => ("free", "the cell may be freed".into()),
+            CheckKind::Leak => ("leak", "no cell is leaked".into()),
+            CheckKind::After(_) => ("after", "the call comes after the right events".into()),
+            CheckKind::Emits => ("emits", "every trace is in the effect".into()),
+            CheckKind::Satisfies => ("satisfies", "every trace satisfies the formula".into()),
+            CheckKind::Termination => ("termination", "it terminates".into()),
         };
         let clause = match check.kind {
-            CheckKind::Requires(clause) => Some(sources.locate(clause)),
+            CheckKind::Requires(clause)
+            | CheckKind::HeapRequires(clause)
+            | CheckKind::After(clause) => Some(sources.locate(clause)),
             _ => None,
         };
         Self { kind, claim, location: sources.locate(check.span), clause, result }
@@ -260,8 +273,17 @@ fn message(kind: &CheckKind, failure: &Failure) -> String {
         CheckKind::IndexOutOfBounds => "index out of bounds".into(),
         CheckKind::Raise => format!("exception {exception} escapes"),
         CheckKind::Library(name) => format!("{name} raises {exception}"),
-        CheckKind::Requires(_) => "the call breaks a precondition".into(),
-        CheckKind::Ensures => "postcondition fails".into(),
+        CheckKind::Requires(_) | CheckKind::HeapRequires(_) => {
+            "the call breaks a precondition".into()
+        }
+        CheckKind::Ensures | CheckKind::HeapEnsures => "postcondition fails".into(),
+        CheckKind::Access => "the cell may not be used".into(),
+        CheckKind::Free => "the cell may not be freed".into(),
+        CheckKind::Leak => "a cell is leaked".into(),
+        CheckKind::After(_) => "the call does not come after the events that it needs".into(),
+        CheckKind::Emits => "the trace is not in the effect".into(),
+        CheckKind::Satisfies => "the trace does not satisfy the formula".into(),
+        CheckKind::Termination => "it does not terminate".into(),
     };
     let details = failure.details.iter().map(|(name, value)| format!("{name} {value}")).join(", ");
     if details.is_empty() { what } else { format!("{what} ({details})") }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use hornpipe_logic::{CheckId, Name, Span};
 use serde::{Deserialize, Serialize};
 
-use crate::{ConstructorId, TypeId};
+use crate::{CallSite, ConstructorId, SpecificationId, TypeId};
 
 index_vec::define_index_type! {
     /// An [`Expr`]. Each has at most one parent.
@@ -75,6 +75,11 @@ pub enum ExprKind {
     Discard,
     /// Any value of the expression's type, chosen anew each time.
     Choose(Chooser),
+    /// The whole body of the function that has this specification.
+    Specified(SpecificationId, ExprId),
+    /// A call that must meet a specification: an [`ExprKind::Apply`] of its function to one variable
+    /// for each parameter. Every reference to the function is one, but for that of its entry.
+    Guarded(CallSite, ExprId),
 }
 
 /// The check that a failure is charged to.
@@ -188,6 +193,9 @@ pub enum Primitive {
     Compare,
     /// `a == b`
     Same,
+    /// `a = b` in a contract, where the type may hold cells: as [`Self::Equal`], but cells are
+    /// compared by their addresses, and so are not used.
+    Identical,
     /// The operand itself: `Char.code`, and `Char.chr` within range.
     Identity,
     /// `Array.make n x`, for `n >= 0`.
@@ -208,6 +216,11 @@ pub enum Primitive {
     StringMake,
     /// `String.sub s start length`, within bounds.
     StringSub,
+    /// `event name`, which adds the string to the trace.
+    Event,
+    /// `free x`, which fails at its check in [`Program::accesses`](crate::Program::accesses) unless
+    /// `x` is a cell that may be used.
+    Free,
     /// An operation that the interpreter computes and about whose result proofs assume nothing.
     Opaque(Opaque),
 }

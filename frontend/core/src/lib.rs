@@ -1,15 +1,20 @@
 //! The typed core language that every OCaml program is lowered to.
 //!
-//! Modules, labels, optional arguments, the library and contracts are gone by this stage. What
-//! is left is a small call-by-value language with let-polymorphism, stored flat in a [`Program`].
+//! Modules, labels, optional arguments, the library and pure contracts are gone by this stage. What
+//! is left is a small call-by-value language with let-polymorphism, stored flat in a [`Program`],
+//! with a [`Specification`] for each heap or temporal contract.
 
 mod expr;
 pub mod interpret;
 mod program;
+mod specification;
 mod translate;
 mod types;
+mod walk;
 
 pub use expr::*;
 pub use program::*;
+pub use specification::*;
 pub use translate::{Encoding, Translation, translate};
 pub use types::*;
+pub use walk::free_variables;

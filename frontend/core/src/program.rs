@@ -1,10 +1,15 @@
 //! Whole programs: their definitions, entries and checks.
 
-use hornpipe_logic::{CheckId, Name, Span};
+use std::collections::BTreeMap;
+
+use hornpipe_logic::{CheckId, Diagnostic, Name, Span};
 use index_vec::IndexVec;
 use serde::{Deserialize, Serialize};
 
-use crate::{Binding, Expr, ExprId, TypeId, TypeVar, Types, VarId};
+use crate::{
+    Binding, Expr, ExprId, Predicate, PredicateId, Specification, SpecificationId, TypeId, TypeVar,
+    Types, VarId,
+};
 
 /// A closed, well-typed program.
 ///
@@ -25,6 +30,16 @@ pub struct Program {
     pub entries: Vec<Entry>,
     /// What `int` means.
     pub integers: Integers,
+    /// The predicates of heap formulas.
+    pub predicates: IndexVec<PredicateId, Predicate>,
+    /// The contracts that are not wholly lowered to code.
+    pub specifications: IndexVec<SpecificationId, Specification>,
+    /// The check of each expression that may use or free a cell: a `GetField` or `SetField`, a
+    /// `Match` or `Try` (one for all its patterns), a comparison that looks inside cells, or a `Free`.
+    /// The terms of specifications and predicates have none, but the functions that they call may.
+    pub accesses: BTreeMap<ExprId, CheckId>,
+    /// What is allowed but probably a mistake.
+    pub warnings: Vec<Diagnostic>,
 }
 
 /// What `int` means.
@@ -73,6 +88,10 @@ pub struct Entry {
     pub inputs: Vec<Input>,
     /// The call, in the scope of the top level and the inputs.
     pub body: ExprId,
+    /// The function's specification. The inputs, of which the first are its parameters, the heap
+    /// and the history then range over those that meet it. Without a heap contract, every cell
+    /// among the inputs may be used.
+    pub specification: Option<SpecificationId>,
 }
 
 /// An argument of an [`Entry`].
@@ -112,6 +131,59 @@ pub enum CheckKind {
     Requires(Span),
     /// An `ensures` clause.
     Ensures,
+    /// The use of a cell, which must be neither freed nor outside the footprint of a call.
+    Access,
+    /// `free`
+    Free,
+    /// A call that must meet the `requires` at this place, of a heap contract.
+    HeapRequires(Span),
+    /// The `ensures` of a heap contract.
+    HeapEnsures,
+    /// A heap contract, whose `ensures` must leave out no cell.
+    Leak,
+    /// A call that must meet the `after` clause at this place.
+    After(Span),
+    /// An `emits` clause.
+    Emits,
+    /// A `satisfies` clause.
+    Satisfies,
+    /// A loop or a recursive function, which must end.
+    Termination,
+}
+
+/// The kinds of reasoning that checks need.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Aspect {
+    /// It is code, so [`translate`](crate::translate) has a query for it wherever it can fail. The
+    /// clauses say nothing of the other aspects.
+    Assertions,
+    /// Ownership of cells, and heap contracts.
+    Heap,
+    /// Traces.
+    Temporal,
+    /// Runs that never end.
+    Termination,
+}
+
+impl CheckKind {
+    /// The kind of reasoning that it needs.
+    pub fn aspect(&self) -> Aspect {
+        use CheckKind::*;
+        match self {
+            Assertion | MissingCase | DivisionByZero | IndexOutOfBounds | Raise | Library(_)
+            | Requires(_) | Ensures => Aspect::Assertions,
+            Access | Free | HeapRequires(_) | HeapEnsures | Leak => Aspect::Heap,
+            After(_) | Emits | Satisfies => Aspect::Temporal,
+            Termination => Aspect::Termination,
+        }
+    }
+}
+
+impl Program {
+    /// The checks of one aspect.
+    pub fn checks_of(&self, aspect: Aspect) -> impl Iterator<Item = CheckId> {
+        self.checks.indices().filter(move |check| self.checks[*check].kind.aspect() == aspect)
+    }
 }
 
 impl std::ops::Index<ExprId> for Program {

@@ -1,9 +1,11 @@
 //! Types and datatype declarations.
 
+use std::collections::BTreeSet;
+
 use hornpipe_logic::Name;
 use index_vec::IndexVec;
 use indexmap::IndexSet;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 index_vec::define_index_type! {
@@ -97,9 +99,50 @@ pub struct Types {
     interned: IndexSet<Type, FxBuildHasher>,
     /// Starts with [`DataId::LIST`] and [`DataId::EXN`].
     pub datatypes: IndexVec<DataId, Datatype>,
+    /// The datatypes that `free` takes or some `|->` describes, at any type arguments. Lists,
+    /// options and exceptions are never among them.
+    pub cells: BTreeSet<DataId>,
 }
 
 impl Types {
+    /// Whether this constructor builds cells. A constant does not.
+    pub fn is_cell(&self, constructor: ConstructorId) -> bool {
+        self.cells.contains(&constructor.data) && !self[constructor].fields.is_empty()
+    }
+
+    /// Whether testing a block for this constructor uses a cell, as its type has several kinds.
+    pub fn test_uses_cell(&self, constructor: ConstructorId) -> bool {
+        let all = &self.datatypes[constructor.data].constructors;
+        self.is_cell(constructor) && all.iter().filter(|c| !c.fields.is_empty()).count() > 1
+    }
+
+    /// Whether comparing values of this type may come to a cell. A type variable may stand for one.
+    pub fn may_hold_cell(&self, ty: TypeId) -> bool {
+        let (mut pending, mut seen) = (vec![(ty, true)], FxHashSet::default());
+        let mut visited = FxHashSet::default();
+        while let Some((ty, is_outer)) = pending.pop().filter(|_| !self.cells.is_empty()) {
+            let parts = match &self[ty] {
+                // A datatype's parameters are accounted for by its arguments.
+                Type::Var(_) if is_outer => return true,
+                Type::Data(data, _) if self.cells.contains(data) => return true,
+                Type::Data(data, arguments) => {
+                    if seen.insert(*data) {
+                        let constructors = &self.datatypes[*data].constructors;
+                        let fields = constructors.iter().flat_map(|each| &each.fields);
+                        pending.extend(fields.map(|field| (field.ty, false)));
+                    }
+                    arguments
+                }
+                Type::Tuple(parts) => parts,
+                Type::Array(element) => std::slice::from_ref(element),
+                _ => &[][..],
+            };
+            let parts = parts.iter().filter(|part| visited.insert((**part, is_outer)));
+            pending.extend(parts.map(|part| (*part, is_outer)));
+        }
+        false
+    }
+
     /// The id of `ty`.
     pub fn intern(&mut self, ty: Type) -> TypeId {
         TypeId::new(self.interned.insert_full(ty).0)

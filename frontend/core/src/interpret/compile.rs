@@ -284,6 +284,7 @@ impl<'p> Compiler<'p> {
                 self.land(done);
             }
             ExprKind::Try(body, arms) => self.handle(*body, arms, tail),
+            ExprKind::Specified(..) | ExprKind::Guarded(..) => self.emit(Instruction::Unreachable),
             _ => {
                 let last = self.straight(id);
                 self.emit(last);
@@ -343,6 +344,8 @@ impl<'p> Compiler<'p> {
             | ExprKind::Let(..)
             | ExprKind::If(..)
             | ExprKind::Match(..)
+            | ExprKind::Specified(..)
+            | ExprKind::Guarded(..)
             | ExprKind::Try(..) => unreachable!("these have tail positions"),
         }
     }

@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::flow::{Activity, Allocation, Flow, Function};
 use super::shapes::Node;
-use super::walk::free_variables;
+use crate::free_variables;
 use crate::{ExprId, Type};
 
 /// What a call may do besides returning.

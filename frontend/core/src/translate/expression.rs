@@ -166,6 +166,9 @@ impl Translator<'_> {
             ExprKind::Let(..) | ExprKind::If(..) | ExprKind::Match(..) | ExprKind::Try(..) => {
                 unreachable!("these branch")
             }
+            ExprKind::Specified(..) | ExprKind::Guarded(..) => {
+                unreachable!("instantiation drops specifications")
+            }
         })
     }
 

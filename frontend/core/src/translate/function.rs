@@ -9,8 +9,8 @@ use super::formula::{Operand, Point, Step};
 use super::path::{Exit, Path};
 use super::shapes::Node;
 use super::value::{Layout, Value};
-use super::walk::free_variables;
 use super::{Encoding, Translator};
+use crate::free_variables;
 use crate::{ExprId, ExprKind, VarId};
 
 impl Translator<'_> {

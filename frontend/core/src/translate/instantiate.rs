@@ -1,4 +1,4 @@
-//! Makes a program monomorphic, and drops the functions that nothing uses.
+//! Makes a program monomorphic, and drops its specifications and the functions that nothing uses.
 //!
 //! A polymorphic definition gets a copy for each type at which it is used. In a program with
 //! mutable state, a function through which cells can pass is copied to each use instead, so that
@@ -13,8 +13,8 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::shapes::{is_mutable, is_plain};
 use crate::{
-    Arm, Binding, Blame, Entry, Expr, ExprId, ExprKind, Input, Pattern, Program, Type, TypeId,
-    TypeVar, VarId, Variable,
+    Arm, Binding, Blame, Entry, Expr, ExprId, ExprKind, Input, Origin, Pattern, Primitive, Program,
+    Type, TypeId, TypeVar, VarId, Variable,
 };
 
 /// Copying to each use stops when the program has grown by this many expressions.
@@ -23,6 +23,7 @@ const EXPANSION_BUDGET: usize = 30_000;
 const GROWTH_LIMIT: usize = 2_000_000;
 
 pub(super) fn instantiate(source: &Program) -> Result<Program, Diagnostic> {
+    refuse_described_globals(source)?;
     let target = Program {
         types: source.types.clone(),
         checks: source.checks.clone(),
@@ -36,6 +37,21 @@ pub(super) fn instantiate(source: &Program) -> Result<Program, Diagnostic> {
             source.entries.iter().map(|entry| pass.entry(entry, scope)).collect()
         })?;
     Ok(Program { top_level, entries, ..pass.target })
+}
+
+/// The entry of a heap contract starts from any heap that meets `requires`, so the cells that the
+/// top level has made may hold other values than it left in them.
+fn refuse_described_globals(program: &Program) -> Result<(), Diagnostic> {
+    let mut specifications = program.entries.iter().filter_map(|entry| entry.specification);
+    if !specifications.any(|id| program.specifications[id].heap.is_some()) {
+        return Ok(());
+    }
+    let globals = program.top_level.iter().flat_map(Binding::definitions);
+    let mut named = globals.map(|(var, _)| &program[var]).filter(|var| var.origin == Origin::User);
+    match named.find(|var| var.generalised.is_empty() && program.types.may_hold_cell(var.ty)) {
+        Some(global) => Err(Diagnostic::new(global.span, "a global that holds cells")),
+        None => Ok(()),
+    }
 }
 
 #[derive(Clone, Default)]
@@ -88,7 +104,8 @@ impl<'a> Pass<'a> {
         let inputs = entry.inputs.iter();
         let inputs = inputs.map(|i| Input { var: self.bind(i.var, &mut scope), ..i.clone() });
         let inputs = inputs.collect();
-        Ok(Entry { inputs, body: self.expr(entry.body, &scope)?, ..entry.clone() })
+        let body = self.expr(entry.body, &scope)?;
+        Ok(Entry { name: entry.name.clone(), inputs, body, specification: None })
     }
 
     /// Copies `body` first and then the bindings from last to first, so that all the uses of each
@@ -264,6 +281,11 @@ impl<'a> Pass<'a> {
                     (self.expr(*function, scope)?, self.all(arguments, scope)?);
                 self.application(function, arguments, ty)
             }
+            Specified(_, inner) | Guarded(_, inner) => return self.expr(*inner, scope),
+            Primitive(crate::Primitive::Identical, parts) => {
+                let parts = self.all(parts, scope)?;
+                Primitive(self.identity_at(self.target[parts[0]].ty), parts)
+            }
             Primitive(primitive, parts) => Primitive(*primitive, self.all(parts, scope)?),
             Let(bindings, body) => {
                 let (bindings, body) =
@@ -289,6 +311,15 @@ impl<'a> Pass<'a> {
             Violate(blame) => Violate(without_details(blame)),
         };
         Ok(self.push(kind, ty, *span))
+    }
+
+    /// The plainest primitive that does what [`Primitive::Identical`] does at this type.
+    fn identity_at(&self, ty: TypeId) -> Primitive {
+        match &self.target.types[ty] {
+            Type::Data(data, _) if self.target.types.cells.contains(data) => Primitive::Same,
+            _ if self.target.types.may_hold_cell(ty) => Primitive::Identical,
+            _ => Primitive::Equal,
+        }
     }
 
     /// Turns the call of a function that stands in place into bindings, so that what it

@@ -29,7 +29,6 @@ mod signature;
 mod state;
 mod types;
 mod value;
-mod walk;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;

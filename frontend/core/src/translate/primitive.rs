@@ -60,7 +60,8 @@ impl Translator<'_> {
             StringConcat => return self.any_string(length(0).plus(length(1)), path),
             StringMake => return self.any_string(term(0).clone(), path),
             StringSub => return self.any_string(term(2).clone(), path),
-            Opaque(_) => return self.arbitrary(result, "opaque", path),
+            Event | Free => return Value::unit(),
+            Opaque(_) | Identical => return self.arbitrary(result, "opaque", path),
         })
     }
 

@@ -61,28 +61,9 @@ impl<'a> Draft<'a> {
         let (mut seen, mut next): (FxHashSet<_>, _) = (found.iter().copied().collect(), 0);
         while let Some(&id) = found.get(next) {
             next += 1;
-            found.extend(children(&self.exprs[id].kind).into_iter().filter(|id| seen.insert(*id)));
+            found.extend(self.exprs[id].kind.children().into_iter().filter(|id| seen.insert(*id)));
         }
         found
-    }
-}
-
-fn children(kind: &ExprKind) -> Vec<ExprId> {
-    use ExprKind::*;
-    match kind {
-        Literal(_) | Var(_) | Violate(_) | Discard | Choose(_) => Vec::new(),
-        Function(_, only) | GetField(only, ..) | Raise(only, _) => vec![*only],
-        Primitive(_, parts) | Tuple(parts) | Construct(_, parts) | Array(parts) => parts.clone(),
-        Apply(function, arguments) => [&[*function], &arguments[..]].concat(),
-        Let(bindings, body) => {
-            bindings.iter().flat_map(members).map(|(_, value)| value).chain([*body]).collect()
-        }
-        If(test, yes, no) => vec![*test, *yes, *no],
-        SetField { block, value, .. } => vec![*block, *value],
-        Match(value, arms) | Try(value, arms) => {
-            let parts = arms.iter().flat_map(|arm| arm.guard.into_iter().chain([arm.body]));
-            [*value].into_iter().chain(parts).collect()
-        }
     }
 }
 

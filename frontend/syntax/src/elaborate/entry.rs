@@ -196,7 +196,10 @@ impl<'a> Elaborator<'a> {
         }
         let arguments = inputs.iter().map(|input| self.var(input.var)).collect();
         let body = self.call(function, arguments, result);
-        Ok((Entry { name: target.name.as_str().into(), inputs, body }, function))
+        Ok((
+            Entry { name: target.name.as_str().into(), inputs, body, specification: None },
+            function,
+        ))
     }
 
     /// Prepares for an input that holds values of a declared type.
@@ -302,7 +305,8 @@ impl<'a> Elaborator<'a> {
                 return self.error(format!("`{}` has type `{ty}` and needs {more}", target.name));
             }
         }
-        self.draft.entries.push(Entry { name: target.name.into(), inputs: Vec::new(), body });
+        let name = target.name.into();
+        self.draft.entries.push(Entry { name, inputs: Vec::new(), body, specification: None });
         Ok(())
     }
 }

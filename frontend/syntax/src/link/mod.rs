@@ -186,6 +186,7 @@ impl Linker<'_> {
                 self.blame(blame);
             }
             ExprKind::Violate(blame) => self.blame(blame),
+            ExprKind::Specified(_, inner) | ExprKind::Guarded(_, inner) => self.exprs([inner]),
         }
         let ty = self.ty(ty);
         self.program.exprs.push(Expr { kind, ty, span })

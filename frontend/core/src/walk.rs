@@ -6,7 +6,7 @@ use crate::{Arm, Binding, ExprId, ExprKind, Pattern, Program, VarId};
 
 impl Binding {
     /// Each variable that it binds, with its definition.
-    pub(super) fn definitions(&self) -> Vec<(VarId, ExprId)> {
+    pub fn definitions(&self) -> Vec<(VarId, ExprId)> {
         match self {
             Binding::Value(var, value) => vec![(*var, *value)],
             Binding::Recursive(functions) => functions.clone(),
@@ -15,7 +15,8 @@ impl Binding {
 }
 
 impl ExprKind {
-    pub(super) fn children(&self) -> Vec<ExprId> {
+    /// The expressions directly inside it.
+    pub fn children(&self) -> Vec<ExprId> {
         match self {
             Self::Literal(_)
             | Self::Var(_)
@@ -24,9 +25,11 @@ impl ExprKind {
             | Self::Choose(_) => {
                 vec![]
             }
-            Self::Function(_, only) | Self::GetField(only, ..) | Self::Raise(only, _) => {
-                vec![*only]
-            }
+            Self::Function(_, only)
+            | Self::GetField(only, ..)
+            | Self::Raise(only, _)
+            | Self::Specified(_, only)
+            | Self::Guarded(_, only) => vec![*only],
             Self::Apply(function, arguments) => [&[*function], arguments.as_slice()].concat(),
             Self::Primitive(_, parts)
             | Self::Tuple(parts)
@@ -45,7 +48,8 @@ impl ExprKind {
         }
     }
 
-    pub(super) fn arms(&self) -> &[Arm] {
+    /// The arms of a match or a handler.
+    pub fn arms(&self) -> &[Arm] {
         match self {
             Self::Match(_, arms) | Self::Try(_, arms) => arms,
             _ => &[],
@@ -55,7 +59,7 @@ impl ExprKind {
 
 impl Pattern {
     /// Visits it and all that is inside it.
-    pub(super) fn walk(&self, visit: &mut impl FnMut(&Pattern)) {
+    pub fn walk(&self, visit: &mut impl FnMut(&Pattern)) {
         visit(self);
         match self {
             Self::Any | Self::Literal(_) | Self::Range(..) => {}
@@ -67,7 +71,8 @@ impl Pattern {
         }
     }
 
-    pub(super) fn variables(&self) -> BTreeSet<VarId> {
+    /// The variables that it binds.
+    pub fn variables(&self) -> BTreeSet<VarId> {
         let mut found = BTreeSet::new();
         self.walk(&mut |pattern| {
             if let Pattern::Bind(var, _) = pattern {
@@ -79,7 +84,7 @@ impl Pattern {
 }
 
 /// The variables that `root` uses and does not bind.
-pub(super) fn free_variables(program: &Program, root: ExprId) -> BTreeSet<VarId> {
+pub fn free_variables(program: &Program, root: ExprId) -> BTreeSet<VarId> {
     let (mut used, mut bound) = (BTreeSet::new(), Vec::new());
     let mut pending = vec![root];
     while let Some(expr) = pending.pop() {
