@@ -5,6 +5,9 @@
 //! Every run of the source has a counterpart here. The converse need not hold, so a failure here
 //! shows nothing until the source's own interpreter has replayed it.
 
+mod print;
 mod program;
+mod survey;
 
+pub use print::{Printer, Syntax};
 pub use program::*;

@@ -1,4 +1,4 @@
-//! Formulas and definitions as written, before it is known which logic they belong to.
+//! Programs as written, and formulas and definitions before it is known which logic they belong to.
 
 use hornpipe_logic::Span;
 
@@ -75,4 +75,69 @@ pub(crate) struct Rule<'a> {
 pub(crate) struct Block<'a> {
     pub(super) name: Word<'a>,
     pub(super) rules: Vec<Rule<'a>>,
+}
+
+/// A `.wl` or `.wl2` file.
+#[derive(Clone, Debug)]
+pub(crate) struct Program<'a> {
+    pub(super) fields: Vec<Word<'a>>,
+    pub(super) procedures: Vec<Procedure<'a>>,
+    /// The precondition and commands of a while program.
+    pub(super) script: Option<(Clause<'a>, Vec<Command<'a>>)>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Procedure<'a> {
+    pub(super) name: Word<'a>,
+    pub(super) parameters: Vec<Word<'a>>,
+    /// Pairs of a precondition and a postcondition.
+    pub(super) contracts: Vec<(Clause<'a>, Clause<'a>)>,
+    pub(super) body: Vec<Command<'a>>,
+    /// The closing brace.
+    pub(super) end: Span,
+}
+
+/// A precondition or a postcondition.
+#[derive(Clone, Debug)]
+pub(crate) struct Clause<'a> {
+    pub(super) formula: Formula<'a>,
+    pub(super) span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Command<'a> {
+    pub(super) kind: CommandKind<'a>,
+    /// Of an `if` or a `while`, only as far as the end of its condition.
+    pub(super) span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum CommandKind<'a> {
+    Skip,
+    /// `return` or `stop`
+    Return,
+    Assign(Word<'a>, Word<'a>),
+    Load(Word<'a>, Field<'a>),
+    Store(Field<'a>, Word<'a>),
+    New(Word<'a>),
+    Free(Word<'a>),
+    Call(Word<'a>, Vec<Word<'a>>),
+    Assert(Formula<'a>),
+    If(Condition<'a>, Vec<Command<'a>>, Vec<Command<'a>>),
+    While(Condition<'a>, Vec<Command<'a>>),
+}
+
+/// `cell.name`
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Field<'a> {
+    pub(super) cell: Word<'a>,
+    pub(super) name: Word<'a>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Condition<'a> {
+    /// `*`
+    Either,
+    Equal(Word<'a>, Word<'a>),
+    Distinct(Word<'a>, Word<'a>),
 }

@@ -9,7 +9,7 @@ use logos::Logos;
 
 use super::Text;
 
-/// How deeply terms may nest.
+/// How deeply terms and commands may nest.
 const MAX_DEPTH: usize = 1000;
 
 /// A token. Its place gives its spelling.
@@ -68,9 +68,52 @@ pub(crate) enum Token {
     Gives,
     #[token("|-")]
     Entails,
+    #[token(":=")]
+    Becomes,
+    /// Only in programs; see [`program_tokens`].
+    Keyword(Keyword),
     /// What people write in other dialects.
     #[regex(r"--?\*|/\\|&&|\|\||\*\*|<=>|<->|==>|~|!|not|exists|forall", priority = 10)]
     Connective,
+}
+
+/// A name that programs reserve.
+#[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Keyword {
+    #[token("fields")]
+    Fields,
+    #[token("proc")]
+    Proc,
+    #[token("precondition")]
+    Precondition,
+    #[token("postcondition")]
+    Postcondition,
+    #[token("skip")]
+    Skip,
+    #[token("return")]
+    Return,
+    #[token("stop")]
+    Stop,
+    #[token("new")]
+    New,
+    #[token("free")]
+    Free,
+    #[token("assert")]
+    Assert,
+    #[token("if")]
+    If,
+    #[token("then")]
+    Then,
+    #[token("else")]
+    Else,
+    #[token("fi")]
+    Fi,
+    #[token("while")]
+    While,
+    #[token("do")]
+    Do,
+    #[token("od")]
+    Od,
 }
 
 pub(super) type Error = ParseError<u32, Token, Diagnostic>;
@@ -95,6 +138,29 @@ pub(super) fn tokens(text: Text) -> impl Iterator<Item = Result<(u32, Token, u32
             Err(()) => return reject(strange(&text.bytes[start as usize..])),
         }
         Ok((start, token.expect("errors have been returned"), end))
+    })
+}
+
+/// The [`tokens`] of a program, in which some names are keywords.
+pub(super) fn program_tokens(
+    text: Text,
+) -> impl Iterator<Item = Result<(u32, Token, u32), Diagnostic>> {
+    let mut depth = 0usize;
+    tokens(text).map(move |token| {
+        let (start, token, end) = token?;
+        let Ok(Ok(keyword)) = Keyword::lexer(text.spelling(start, end)).exactly_one() else {
+            return Ok((start, token, end));
+        };
+        match keyword {
+            Keyword::If | Keyword::While if depth == MAX_DEPTH => {
+                let message = format!("commands nest more than {MAX_DEPTH} deep");
+                return Err(Diagnostic::new(text.span(start, end), message));
+            }
+            Keyword::If | Keyword::While => depth += 1,
+            Keyword::Fi | Keyword::Od => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        Ok((start, Token::Keyword(keyword), end))
     })
 }
 
@@ -125,7 +191,7 @@ pub(super) fn explain(text: Text, error: Error) -> Diagnostic {
         found => format!("syntax error: unexpected `{found}`"),
     };
     let mut expected = expected.iter().map(|quoted| match quoted.trim_matches('"') {
-        words if words.starts_with('a') => words.to_owned(),
+        words if words.contains(' ') => words.to_owned(),
         sign => format!("`{}`", sign.replace("\\\\", "\\")),
     });
     if (1..=5).contains(&expected.len()) {

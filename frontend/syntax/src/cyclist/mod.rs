@@ -1,13 +1,15 @@
-//! Cyclist's formats: definitions, sequents of two logics, formulas and concrete heaps.
+//! Cyclist's formats: definitions, sequents of two logics, formulas, programs and heaps.
 
 mod ast;
+mod commands;
 mod first_order;
 mod lexer;
 mod model;
+mod program;
 mod separation;
 
 lalrpop_util::lalrpop_mod!(
-    #[allow(clippy::all, unreachable_pub)]
+    #[allow(clippy::all, unreachable_pub, unused_imports)]
     formulas,
     "/cyclist/formulas.rs"
 );
@@ -25,6 +27,8 @@ use rustc_hash::FxBuildHasher;
 
 use self::ast::{Block, Call, Formula, Word};
 pub use self::model::read_model;
+pub use self::program::{Check, CheckKind, Compiled, Options};
+use crate::check_size;
 
 type Result<T> = std::result::Result<T, Diagnostic>;
 
@@ -114,6 +118,13 @@ impl<'a> Library<'a> {
         first_order::problem(self, &left, &right)
     }
 
+    /// Reads a `.wl` or `.wl2` program.
+    pub fn program(&self, text: Text, options: &Options) -> Result<Compiled> {
+        check_size(text.file, text.bytes)?;
+        let parsed = formulas::ProgramParser::new().parse(text, lexer::program_tokens(text));
+        program::compile(self, &parsed.map_err(|error| lexer::explain(text, error))?, options)
+    }
+
     /// Reads a formula of separation logic whose free variables are on the stack of `snapshot`.
     pub fn query(&self, text: Text, snapshot: &Snapshot) -> Result<Query> {
         let parsed = formulas::FormulaParser::new().parse(text, lexer::tokens(text));
@@ -177,6 +188,7 @@ fn wrong_arity(word: Word, arity: usize, given: usize) -> Diagnostic {
 }
 
 fn forbid_label(label: Option<Word>) -> Result<()> {
-    let complaint = "is a label; only entailments of separation logic can have labels";
+    let complaint =
+        "is a label; only the entailments and contracts of separation logic can have labels";
     label.map_or(Ok(()), |label| Err(reject(label, complaint)))
 }

@@ -8,21 +8,19 @@ use hornpipe_logic::{Diagnostic, Term, Var};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::ast::{self, Atom, Block, Case, Formula, Word};
+use super::ast::{self, Atom, Block, Case, Formula, Order, Word};
 use super::{Library, Reached, Result, forbid_label, reject};
 
 pub(super) fn entailment(library: &Library, left: &Formula, right: &Formula) -> Result<Entailment> {
     let mut lowering = Lowering::new(library);
-    let mut scope = Scope { has_labels: true, ..Scope::default() };
+    let mut scope = Scope::with_labels();
     let (left, right) = (lowering.formula(left, &mut scope)?, lowering.formula(right, &mut scope)?);
     Ok(Entailment { definitions: lowering.finish()?, variables: scope.slots, left, right })
 }
 
 pub(super) fn query(library: &Library, formula: &Formula, snapshot: &Snapshot) -> Result<Query> {
     forbid_label(formula.orders.first().map(|order| order.below))?;
-    let free = formula.cases.iter().flat_map(|case| &case.atoms).flat_map(terms);
-    let free = free.filter(|term| is_variable(term) && !term.head.is_existential());
-    let free = free.unique_by(|term| term.head.text).cloned().collect_vec();
+    let free = free_terms(formula).cloned().collect_vec();
     let mut lowering = Lowering::new(library);
     let rules = formula.cases.iter().map(|case| lowering.rule(&free, case)).try_collect()?;
     let mut definitions = lowering.finish()?;
@@ -36,7 +34,18 @@ pub(super) fn query(library: &Library, formula: &Formula, snapshot: &Snapshot) -
     Ok(Query { definitions, formula, arguments: arguments.try_collect()? })
 }
 
-fn terms<'a>(atom: &'a Atom<'a>) -> Vec<&'a ast::Term<'a>> {
+/// The names that are free in `formula`, other than labels.
+pub(super) fn free_names<'a>(formula: &Formula<'a>) -> impl Iterator<Item = Word<'a>> {
+    free_terms(formula).map(|term| term.head)
+}
+
+fn free_terms<'a, 'f>(formula: &'f Formula<'a>) -> impl Iterator<Item = &'f ast::Term<'a>> {
+    let all = formula.cases.iter().flat_map(|case| &case.atoms).flat_map(terms);
+    all.filter(|term| is_variable(term) && !term.head.is_existential())
+        .unique_by(|term| term.head.text)
+}
+
+fn terms<'a, 'f>(atom: &'f Atom<'a>) -> Vec<&'f ast::Term<'a>> {
     match atom {
         Atom::Bare(_) => Vec::new(),
         Atom::Equal(left, right) | Atom::Distinct(left, right) => vec![left, right],
@@ -57,17 +66,21 @@ fn slots(head: &[ast::Term]) -> Vec<Slot> {
     head.iter().map(name).collect()
 }
 
-/// The variables of a rule or of a goal.
+/// The variables of a rule, a goal or a procedure.
 #[derive(Default)]
-struct Scope<'a> {
-    slots: Vec<Slot>,
+pub(super) struct Scope<'a> {
+    pub(super) slots: Vec<Slot>,
     /// Labels and other variables may share a name.
     visible: FxHashMap<(&'a str, Role), u32>,
     has_labels: bool,
 }
 
 impl<'a> Scope<'a> {
-    fn variable(&mut self, word: Word<'a>, role: Role) -> Term {
+    pub(super) fn with_labels() -> Self {
+        Self { has_labels: true, ..Self::default() }
+    }
+
+    pub(super) fn variable(&mut self, word: Word<'a>, role: Role) -> Term {
         variable(*self.visible.entry((word.text, role)).or_insert_with(|| {
             self.slots.push(Slot::new(word.text, role));
             self.slots.len() as u32 - 1
@@ -93,22 +106,38 @@ impl<'a> Scope<'a> {
     }
 }
 
+/// `orders` without those whose chain ends in an existential label that `case` does not have.
+fn relevant<'a>(orders: &[Order<'a>], case: &Case) -> Vec<Order<'a>> {
+    let is_idle = |label: Word| {
+        let bounds = |atom: &Atom| matches!(atom, Atom::Call(call) if call.label.is_some_and(|it| it.text == label.text));
+        label.is_existential() && !case.atoms.iter().any(bounds)
+    };
+    let mut kept = orders.to_vec();
+    while let Some(loose) = kept.iter().position(|Order { below, above, .. }| {
+        is_idle(*below) && kept.iter().all(|other| other.above.text != below.text)
+            || is_idle(*above) && kept.iter().all(|other| other.below.text != above.text)
+    }) {
+        kept.remove(loose);
+    }
+    kept
+}
+
 fn other_logic(word: Word, instead: &str) -> Diagnostic {
     let hint = "for first-order logic, give `--logic fol`";
     reject(word, &format!("is not supported in separation logic, where {instead}; {hint}"))
 }
 
-struct Lowering<'a> {
+pub(super) struct Lowering<'a> {
     reached: Reached<'a>,
     definitions: Definitions,
 }
 
 impl<'a> Lowering<'a> {
-    fn new(library: &'a Library<'a>) -> Self {
+    pub(super) fn new(library: &'a Library<'a>) -> Self {
         Self { reached: Reached::new(library), definitions: Definitions::default() }
     }
 
-    fn finish(mut self) -> Result<Definitions> {
+    pub(super) fn finish(mut self) -> Result<Definitions> {
         while let Some(block) = self.reached.block(self.definitions.shapes.len())? {
             let shape = self.shape(block)?;
             self.definitions.shapes.push(shape);
@@ -135,6 +164,21 @@ impl<'a> Lowering<'a> {
         let mut body = self.case(body, &mut scope)?;
         body.pure.extend(equations.into_iter().filter(|term| term.as_bool() != Some(true)));
         Ok(Rule { locals: scope.slots.split_off(head.len()), body })
+    }
+
+    /// A formula of a program. Its cases share their constraints on labels, so one that orders an
+    /// existential label says nothing in a case that has no use for that label.
+    pub(super) fn assertion<'b>(
+        &mut self,
+        formula: &Formula<'b>,
+        scope: &mut Scope<'b>,
+    ) -> Result<Vec<Heap>> {
+        let cases = formula.cases.iter().map(|case| {
+            let alone =
+                Formula { orders: relevant(&formula.orders, case), cases: vec![case.clone()] };
+            self.formula(&alone, scope)
+        });
+        cases.flatten_ok().collect()
     }
 
     fn formula<'b>(&mut self, formula: &Formula<'b>, scope: &mut Scope<'b>) -> Result<Vec<Heap>> {
@@ -189,7 +233,7 @@ impl<'a> Lowering<'a> {
         Ok(heap)
     }
 
-    fn record(&mut self, width: usize) -> RecordId {
+    pub(super) fn record(&mut self, width: usize) -> RecordId {
         let records = &mut self.definitions.records;
         records.position(|record| record.fields.len() == width).unwrap_or_else(|| {
             let fields = vec![Slot::new("", Role::Location); width];
