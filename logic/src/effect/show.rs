@@ -1,0 +1,178 @@
+//! Effects as text.
+
+use std::fmt;
+
+use index_vec::IndexVec;
+use itertools::Itertools;
+
+use super::{Case, Effect, Events, Form};
+use crate::{Comparison, Datatypes, Int, Kind, Notation, Op, Quantifier, Sort, Term, Var};
+
+/// A way to write effects.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Syntax {
+    /// `n >= 0 && Send^n . Done || n < 0 && Send^w`
+    Contract,
+    /// `n >= 0 /\ (Send^n).Done \/ n < 0 /\ (Send^w)`
+    Entailment,
+}
+
+/// Writes effects.
+#[derive(Clone, Copy)]
+pub struct Printer<'a> {
+    /// The syntax.
+    pub syntax: Syntax,
+    /// What to write for each variable, as in a [`Notation`].
+    pub names: &'a [String],
+}
+
+/// How tightly a sequence binds, from loose to tight.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Level {
+    Union,
+    Then,
+    Both,
+    Power,
+    Atom,
+}
+
+impl Printer<'_> {
+    /// An effect.
+    pub fn effect(&self, effect: &Effect) -> String {
+        match effect.cases.as_slice() {
+            [] => self.case(&Events::bot().into()),
+            cases => cases.iter().map(|case| self.case(case)).join(self.pick(" || ", r" \/ ")),
+        }
+    }
+
+    /// One case.
+    pub fn case(&self, Case { bound, guard, events }: &Case) -> String {
+        let (events, guard_text) = (self.events(events), self.conjunct(guard));
+        let body = match self.syntax {
+            Syntax::Contract if guard.as_bool() == Some(true) => events,
+            _ => [guard_text, events].join(self.pick(" && ", r" /\ ")),
+        };
+        match self.syntax {
+            _ if bound.is_empty() => body,
+            Syntax::Contract => format!("(exists {}. {body})", self.binders(bound, " ")),
+            Syntax::Entailment => format!("([{}] {body})", self.binders(bound, ", ")),
+        }
+    }
+
+    /// A sequence.
+    pub fn events(&self, events: &Events) -> String {
+        let text = self.at(Level::Union, events);
+        // In a contract this would end the comment.
+        if self.syntax == Syntax::Contract { text.replace("*)", "* )") } else { text }
+    }
+
+    fn pick<'a>(&self, contract: &'a str, entailment: &'a str) -> &'a str {
+        if self.syntax == Syntax::Contract { contract } else { entailment }
+    }
+
+    fn binders(&self, bound: &[Var], separator: &str) -> String {
+        bound.iter().map(|var| self.term(&var.clone().into())).join(separator)
+    }
+
+    fn at(&self, needed: Level, events: &Events) -> String {
+        let (level, text) = self.write(events);
+        if level < needed { format!("({text})") } else { text }
+    }
+
+    fn write(&self, events: &Events) -> (Level, String) {
+        let power = |body, exponent: &str| match self.syntax {
+            Syntax::Contract => {
+                (Level::Power, format!("{}^{exponent}", self.at(Level::Atom, body)))
+            }
+            _ => (Level::Atom, format!("({}^{exponent})", self.at(Level::Atom, body))),
+        };
+        match events.form() {
+            Form::Bot => (Level::Atom, "bot".into()),
+            Form::Emp => (Level::Atom, "emp".into()),
+            Form::Any => (Level::Atom, "_".into()),
+            Form::Event(name) => (Level::Atom, name.to_string()),
+            Form::When(formula) => match self.syntax {
+                Syntax::Contract => (Level::Atom, format!("({} && emp)", self.conjunct(formula))),
+                Syntax::Entailment => (Level::Atom, format!("?({})", self.term(formula))),
+            },
+            Form::Then(..) => {
+                let mut factors = events.factors().map(|factor| self.at(Level::Power, factor));
+                (Level::Then, factors.join(self.pick(" . ", ".")))
+            }
+            Form::Union(all) => {
+                (Level::Union, all.iter().map(|part| self.at(Level::Then, part)).join(" | "))
+            }
+            Form::Both(a, b) => {
+                (Level::Both, [a, b].map(|part| self.at(Level::Power, part)).join(r" /\ "))
+            }
+            Form::Not(inner) => (Level::Atom, format!("~({})", self.at(Level::Union, inner))),
+            Form::Star(body) => power(body, "*"),
+            Form::Omega(body) => power(body, "w"),
+            Form::Power(body, count) => match self.term(count) {
+                text if text == "w" || text.contains([' ', '-', '.']) => {
+                    power(body, &format!("({text})"))
+                }
+                text => power(body, &text),
+            },
+        }
+    }
+
+    fn conjunct(&self, formula: &Term) -> String {
+        match formula.kind() {
+            Kind::App(Op::Or | Op::Ite, _) | Kind::Quantified(..) => {
+                format!("({})", self.term(formula))
+            }
+            _ => self.term(formula),
+        }
+    }
+
+    /// A formula or an integer term.
+    pub fn term(&self, term: &Term) -> String {
+        let joined = |parts: &[Term], symbol| parts.iter().map(|p| self.conjunct(p)).join(symbol);
+        match term.kind() {
+            _ if self.syntax == Syntax::Contract => in_ocaml(self.names, term),
+            _ if let Some(truth) = term.as_bool().or_else(|| Comparison::of(term)?.as_bool()) => {
+                truth.to_string().to_uppercase()
+            }
+            Kind::App(Op::And, parts) => joined(parts, r" /\ "),
+            Kind::App(Op::Or, parts) => joined(parts, r" \/ "),
+            Kind::App(Op::Not, parts) if Comparison::of(term).is_none() => {
+                format!("~({})", self.term(&parts[0]))
+            }
+            Kind::Quantified(quantifier, bound, body) => {
+                let word = if *quantifier == Quantifier::Forall { "forall" } else { "exists" };
+                format!("{word} {}. {}", self.binders(bound, " "), self.term(body))
+            }
+            _ => {
+                let mut names = (0..term.fresh_id())
+                    .map(|id| in_ocaml(self.names, &Term::var(id, Sort::Int)))
+                    .collect();
+                let term = self.name_divisions(term, &mut names);
+                in_ocaml(&names, &term)
+            }
+        }
+    }
+
+    /// Replaces each quotient and remainder by a variable whose name is its text.
+    fn name_divisions(&self, term: &Term, names: &mut Vec<String>) -> Term {
+        let Some((op @ (Op::Div | Op::Mod), [dividend, divisor])) = term.as_app() else {
+            return term.map_operands(|operand| self.name_divisions(operand, names));
+        };
+        let [dividend, divisor] = [dividend, divisor].map(|part| match part.as_app() {
+            None if part.as_int().is_none_or(|value| *value >= Int::ZERO) => self.term(part),
+            _ => format!("({})", self.term(part)),
+        });
+        names.push(format!("({dividend} {} {divisor})", if *op == Op::Div { "/" } else { "mod" }));
+        Term::var(names.len() as u32 - 1, Sort::Int)
+    }
+}
+
+fn in_ocaml(variables: &[String], term: &Term) -> String {
+    Notation { variables, datatypes: &Datatypes::new(), functions: &IndexVec::new() }.show(term)
+}
+
+impl fmt::Debug for Events {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&Printer { syntax: Syntax::Contract, names: &[] }.events(self))
+    }
+}

@@ -1,0 +1,1 @@
+//! Decides entailments between effects, and verifies what programs emit.
