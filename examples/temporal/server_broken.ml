@@ -1,0 +1,22 @@
+(* A retry uses up no attempt, so a database that stays busy leaves a request unanswered. *)
+external event : string -> unit = "%ignore"
+
+let database_is_busy () = Random.bool ()
+
+let rec answer attempts =
+  if attempts <= 0 then event "Refuse"
+  else begin
+    event "Query";
+    if database_is_busy () then answer attempts else event "Reply"
+  end
+
+let rec serve attempts : unit =
+  if Random.bool () then event "Idle"
+  else begin
+    event "Request";
+    answer attempts
+  end;
+  serve attempts
+(*@ serve attempts
+    emits (Idle | Request . Query^* . (Reply | Refuse))^w
+    satisfies always (Request -> eventually (Reply || Refuse)) *)
