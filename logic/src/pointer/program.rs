@@ -3,7 +3,9 @@
 use index_vec::IndexVec;
 use serde::{Deserialize, Serialize};
 
+use crate::effect::Effect;
 use crate::heap::{Definitions, Heap, RecordId, Role, Slot};
+use crate::ltl::Ltl;
 use crate::{CheckId, Datatypes, Function, FunctionId, Name, Span, Term, Var};
 
 index_vec::define_index_type! {
@@ -66,6 +68,24 @@ pub struct Procedure {
     pub contracts: Vec<Contract>,
     /// The check that fails if its calls nest for ever, where that is asked.
     pub termination: Option<CheckId>,
+    /// What its contract says of events, if anything.
+    pub temporal: Option<Temporal>,
+}
+
+/// The clauses of a contract that speak of events.
+///
+/// Their only free variables are parameters, which stand for their values at the call. So whatever
+/// else a clause mentions, such as a ghost or a value of the top level, is passed as a parameter.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Temporal {
+    /// A formula that holds at every call, or else the run fails there. `true` will do.
+    pub assumes: Term,
+    /// At each call, some suffix of the history is in each of these.
+    pub after: Vec<Effect>,
+    /// The whole trace of each call is in each of these, or else the check fails.
+    pub emits: Vec<(Effect, CheckId)>,
+    /// Each of these holds of the whole trace of each call, or else the check fails.
+    pub satisfies: Vec<(Ltl, CheckId)>,
 }
 
 /// A loop of the source, or a recursive function that only calls itself last.
@@ -178,6 +198,9 @@ pub struct Call {
     pub resumptions: IndexVec<Exit, (Vec<Var>, Point)>,
     /// The check that fails if the procedure has contracts and the call meets none.
     pub requires: Option<CheckId>,
+    /// The check of each [`after`](Temporal::after) clause of the procedure. An entry's call has
+    /// none, and then the history goes on in any way that meets the clauses.
+    pub after: Vec<CheckId>,
 }
 
 impl Action {

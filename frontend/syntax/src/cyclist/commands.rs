@@ -141,6 +141,7 @@ impl<'u, 'a> Body<'u, 'a> {
             arguments: arguments.iter().map(|argument| self.term(*argument)).try_collect()?,
             resumptions: index_vec![(Vec::new(), OPEN)],
             requires: clause.map(|clause| self.unit.check(CheckKind::Requires(clause), span)),
+            after: Vec::new(),
         };
         self.push(Action::Call(call), span);
         Ok(())

@@ -248,5 +248,6 @@ fn procedure(body: Body, name: Word, arity: usize, contracts: Vec<Contract>) -> 
         loops,
         contracts,
         termination: None,
+        temporal: None,
     }
 }
