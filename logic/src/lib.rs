@@ -16,6 +16,7 @@ pub mod ltl;
 mod notation;
 pub mod pointer;
 mod proof;
+pub mod ranking;
 pub mod smtlib;
 mod sort;
 mod source;
