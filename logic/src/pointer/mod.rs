@@ -7,7 +7,11 @@
 
 mod print;
 mod program;
+mod proof;
+mod reduction;
 mod survey;
 
 pub use print::{Printer, Syntax};
 pub use program::*;
+pub use proof::*;
+pub use reduction::*;

@@ -12,6 +12,7 @@ mod ground;
 mod horn;
 mod matching;
 mod models;
+mod program;
 mod prover;
 mod restate;
 mod search;
@@ -20,3 +21,4 @@ mod summaries;
 
 pub use engine::{HeapOutcome, HornSolver, prove};
 pub use frame::{Framed, infer_frames};
+pub use program::{Shapes, prove_shapes};
