@@ -4,9 +4,11 @@
 //! is left is a small call-by-value language with let-polymorphism, stored flat in a [`Program`],
 //! with a [`Specification`] for each heap or temporal contract.
 
+mod arithmetic;
 mod expr;
 pub mod interpret;
 mod program;
+mod specialise;
 mod specification;
 mod translate;
 mod types;
@@ -14,6 +16,7 @@ mod walk;
 
 pub use expr::*;
 pub use program::*;
+pub use specialise::{Inlining, specialise};
 pub use specification::*;
 pub use translate::{Encoding, Translation, translate};
 pub use types::*;

@@ -4,6 +4,7 @@
 //! are those of its specification or predicate, and earlier ones of the top level. A formula in
 //! which a term raises is false.
 
+use hornpipe_logic::effect::Effect;
 use hornpipe_logic::ltl::Ltl;
 use hornpipe_logic::{CheckId, Name, Span};
 use serde::{Deserialize, Serialize};
@@ -117,6 +118,8 @@ pub struct Predicate {
 /// The effect of an `after` or `emits` clause.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Traces {
+    /// Its variable number `i` stands for `terms[i]`. It binds none.
+    pub effect: Effect,
     /// The guards, which are Boolean, and the exponents, which are integers. They are evaluated at
     /// the call.
     pub terms: Vec<ExprId>,

@@ -104,7 +104,62 @@ pub struct Types {
     pub cells: BTreeSet<DataId>,
 }
 
+impl Type {
+    /// The types that it is made of.
+    pub fn parts(&self) -> Vec<TypeId> {
+        match self {
+            Type::Tuple(parts) | Type::Data(_, parts) => parts.clone(),
+            Type::Arrow(from, to) => vec![*from, *to],
+            Type::Array(element) => vec![*element],
+            _ => vec![],
+        }
+    }
+}
+
+impl Datatype {
+    /// Whether some field of some constructor can be assigned.
+    pub fn has_mutable_field(&self) -> bool {
+        self.constructors.iter().flat_map(|c| &c.fields).any(|field| field.mutable)
+    }
+}
+
 impl Types {
+    /// Whether a value of type `root` may contain one whose type passes `test`.
+    pub fn contains(&self, root: TypeId, test: impl Fn(&Type) -> bool) -> bool {
+        let mut seen = FxHashSet::default();
+        let mut pending = vec![root];
+        while let Some(ty) = pending.pop() {
+            if !seen.insert(ty) {
+                continue;
+            }
+            if test(&self[ty]) {
+                return true;
+            }
+            pending.extend(self[ty].parts());
+            if let Type::Data(data, _) = self[ty] {
+                let constructors = &self.datatypes[data].constructors;
+                pending.extend(constructors.iter().flat_map(|c| &c.fields).map(|f| f.ty));
+            }
+        }
+        false
+    }
+
+    /// Finds what the variables of `general` stand for in its instance `actual`.
+    pub fn match_type(
+        &self,
+        general: TypeId,
+        actual: TypeId,
+        found: &mut impl Extend<(TypeVar, TypeId)>,
+    ) {
+        if let Type::Var(var) = self[general] {
+            found.extend([(var, actual)]);
+        } else if general != actual {
+            for (general, actual) in self[general].parts().into_iter().zip(self[actual].parts()) {
+                self.match_type(general, actual, found);
+            }
+        }
+    }
+
     /// Whether this constructor builds cells. A constant does not.
     pub fn is_cell(&self, constructor: ConstructorId) -> bool {
         self.cells.contains(&constructor.data) && !self[constructor].fields.is_empty()

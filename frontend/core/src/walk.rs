@@ -83,6 +83,24 @@ impl Pattern {
     }
 }
 
+impl Program {
+    /// Whether evaluating `expr` twice, or not at all, makes no difference.
+    pub fn is_value(&self, expr: ExprId) -> bool {
+        let are_values = || self[expr].kind.children().into_iter().all(|part| self.is_value(part));
+        match &self[expr].kind {
+            ExprKind::Literal(_) | ExprKind::Var(_) | ExprKind::Function(..) => true,
+            ExprKind::Array(parts) => parts.is_empty(),
+            ExprKind::Tuple(_) | ExprKind::Let(..) => are_values(),
+            ExprKind::Construct(constructor, _) => {
+                self.types[*constructor].fields.iter().all(|field| !field.mutable)
+                    && !self.types.is_cell(*constructor)
+                    && are_values()
+            }
+            _ => false,
+        }
+    }
+}
+
 /// The variables that `root` uses and does not bind.
 pub fn free_variables(program: &Program, root: ExprId) -> BTreeSet<VarId> {
     let (mut used, mut bound) = (BTreeSet::new(), Vec::new());

@@ -6,7 +6,7 @@ use hornpipe_logic::{Sort, Term};
 use super::Translator;
 use super::layout::Summary;
 use super::path::{Exit, Path};
-use super::primitive::{MAX_INT, MIN_INT};
+
 use super::shapes::Node;
 use super::value::{Layout, Value};
 use crate::{ConstructorId, Integers, Type};
@@ -33,8 +33,8 @@ impl Translator<'_> {
     ) -> Term {
         let wraps = self.program.integers == Integers::Wrapping;
         let value = self.unknown_term(name, Sort::Int, path);
-        let above = low.or(wraps.then_some(MIN_INT)).map(|low| Term::int(low).le(&value));
-        let below = high.or(wraps.then_some(MAX_INT)).map(|high| value.le(&Term::int(high)));
+        let above = low.or(wraps.then_some(Integers::MIN)).map(|low| Term::int(low).le(&value));
+        let below = high.or(wraps.then_some(Integers::MAX)).map(|high| value.le(&Term::int(high)));
         self.assume(Term::and(above.into_iter().chain(below)), path);
         value
     }

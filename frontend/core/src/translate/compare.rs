@@ -5,7 +5,7 @@ use hornpipe_logic::{Sort, Term};
 use super::Translator;
 use super::layout::Summary;
 use super::path::Path;
-use super::shapes::{Node, contains, is_mutable};
+use super::shapes::{Node, is_mutable};
 use super::value::Value;
 use crate::{ConstructorId, DataId, Primitive, Type};
 
@@ -17,7 +17,7 @@ impl Translator<'_> {
     /// Whether its values may differ, even from themselves, in ways that their leaves do not show.
     fn hides_content(&self, node: Node) -> bool {
         let types = &self.flow.shapes.types;
-        contains(types, self.flow.shapes.type_id(node), |ty| {
+        types.contains(self.flow.shapes.type_id(node), |ty| {
             matches!(ty, Type::Float | Type::Data(DataId::EXN, _)) || is_mutable(types, ty)
         })
     }

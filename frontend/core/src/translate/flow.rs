@@ -6,7 +6,7 @@ use hornpipe_logic::{CheckId, Diagnostic, Name, Span};
 use rustc_hash::FxHashMap;
 
 use super::handlers::Handlers;
-use super::shapes::{Node, Shapes, contains};
+use super::shapes::{Node, Shapes};
 use crate::{
     Arm, Binding, DataId, Expr, ExprId, ExprKind, Origin, Pattern, Primitive, Program, Type, VarId,
 };
@@ -353,7 +353,7 @@ impl<'a> Flow<'a> {
             ExprKind::Construct(_, parts) | ExprKind::Tuple(parts) | ExprKind::Array(parts) => {
                 parts.iter().any(|part| self.may_hold_function(*part))
             }
-            _ => contains(&self.program.types, *ty, |ty| matches!(ty, Type::Arrow(..))),
+            _ => self.program.types.contains(*ty, |ty| matches!(ty, Type::Arrow(..))),
         }
     }
 

@@ -131,7 +131,7 @@ impl<'a> Pass<'a> {
         for definition in definitions.iter().rev() {
             let mut instances = definition.instances.take();
             if let Binding::Value(var, value) = *definition.binding
-                && !self.is_value(value)
+                && !self.source.is_value(value)
             {
                 if instances.len() > 1 {
                     let message = "a computed value that is used at several types";
@@ -147,23 +147,6 @@ impl<'a> Pass<'a> {
         }
         copies.reverse();
         Ok((copies, body))
-    }
-
-    /// Whether evaluating `expr` twice, or not at all, makes no difference.
-    fn is_value(&self, expr: ExprId) -> bool {
-        match &self.source[expr].kind {
-            ExprKind::Literal(_) | ExprKind::Var(_) | ExprKind::Function(..) => true,
-            ExprKind::Array(parts) => parts.is_empty(),
-            ExprKind::Tuple(parts) => parts.iter().all(|part| self.is_value(*part)),
-            ExprKind::Construct(constructor, parts) => {
-                self.source.types[*constructor].fields.iter().all(|field| !field.mutable)
-                    && parts.iter().all(|part| self.is_value(*part))
-            }
-            ExprKind::Let(..) => {
-                self.source[expr].kind.children().into_iter().all(|part| self.is_value(part))
-            }
-            _ => false,
-        }
     }
 
     fn instance(
@@ -199,7 +182,7 @@ impl<'a> Pass<'a> {
             Meaning::Definition(definition) => definition,
         };
         let mut found = FxHashMap::default();
-        self.match_type(self.source[var].ty, ty, &mut found);
+        self.target.types.match_type(self.source[var].ty, ty, &mut found);
         let generalised = self.source[var].generalised.iter();
         let arguments: Arguments = generalised.filter_map(|v| Some((*v, *found.get(v)?))).collect();
         let members = definition.binding.definitions();
@@ -238,17 +221,6 @@ impl<'a> Pass<'a> {
             ty = to;
         }
         !is_plain(&self.target.types, ty)
-    }
-
-    fn match_type(&self, general: TypeId, actual: TypeId, found: &mut FxHashMap<TypeVar, TypeId>) {
-        let types = &self.target.types;
-        if let Type::Var(var) = types[general] {
-            found.insert(var, actual);
-        } else if general != actual {
-            for (general, actual) in types[general].parts().into_iter().zip(types[actual].parts()) {
-                self.match_type(general, actual, found);
-            }
-        }
     }
 
     fn push(&mut self, kind: ExprKind, ty: TypeId, span: Span) -> ExprId {

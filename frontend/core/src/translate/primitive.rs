@@ -2,17 +2,15 @@
 
 use std::sync::Arc;
 
-use hornpipe_logic::{Int, Sort, Term};
+use hornpipe_logic::{Sort, Term};
 
 use super::Translator;
 use super::path::Path;
 use super::shapes::Node;
 use super::state::Cell;
 use super::value::Value;
-use crate::{Integers, Primitive};
+use crate::Primitive;
 
-pub(super) const MAX_INT: i64 = (1 << 62) - 1;
-pub(super) const MIN_INT: i64 = -(1 << 62);
 /// Of a longer literal, proofs know only the length.
 const SPELLED_OUT_LIMIT: usize = 200;
 
@@ -30,11 +28,11 @@ impl Translator<'_> {
         let term = |position: usize| operands[position].term();
         let length = |position: usize| operands[position][0].term();
         Value::Term(match primitive {
-            Add => self.wrap_once(term(0).plus(term(1))),
-            Subtract => self.wrap_once(term(0).minus(term(1))),
-            Multiply => self.wrap(term(0).times(term(1))),
-            Divide => self.wrap_once(term(0).truncated_div(term(1))),
-            Remainder => term(0).truncated_mod(term(1)),
+            Add | Subtract | Multiply | Divide | Remainder => self
+                .program
+                .integers
+                .arithmetic(primitive, term(0), term(1))
+                .expect("these are the five"),
             Not => term(0).not(),
             Equal => self.equal(first, &operands[0], &operands[1], path),
             Same => self.same(first, &operands[0], &operands[1], path),
@@ -63,25 +61,6 @@ impl Translator<'_> {
             Event | Free => return Value::unit(),
             Opaque(_) | Identical => return self.arbitrary(result, "opaque", path),
         })
-    }
-
-    /// Brings a result into the range of `int`.
-    fn wrap(&self, value: Term) -> Term {
-        if self.program.integers == Integers::Mathematical {
-            return value;
-        }
-        let min = Term::int(MIN_INT);
-        value.minus(&min).modulo(&Term::int(Int::ONE << 63)).plus(&min)
-    }
-
-    /// The same without division, for a result that overflows at most once.
-    fn wrap_once(&self, value: Term) -> Term {
-        if self.program.integers == Integers::Mathematical {
-            return value;
-        }
-        let range = Term::int(Int::ONE << 63);
-        let raised = Term::int(MIN_INT).le(&value).ite(&value, &value.plus(&range));
-        value.le(&Term::int(MAX_INT)).ite(&raised, &value.minus(&range))
     }
 
     fn any_string(&mut self, length: Term, path: &mut Path) -> Value {

@@ -6,48 +6,10 @@
 use index_vec::IndexVec;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::{ConstructorId, DataId, Datatype, Type, TypeId, Types};
+use crate::{ConstructorId, DataId, Type, TypeId, Types};
 
 index_vec::define_index_type! {
     pub(super) struct Node = u32;
-}
-
-impl Type {
-    pub(super) fn parts(&self) -> Vec<TypeId> {
-        match self {
-            Type::Tuple(parts) | Type::Data(_, parts) => parts.clone(),
-            Type::Arrow(from, to) => vec![*from, *to],
-            Type::Array(element) => vec![*element],
-            _ => vec![],
-        }
-    }
-}
-
-impl Datatype {
-    pub(super) fn has_mutable_field(&self) -> bool {
-        self.constructors.iter().flat_map(|c| &c.fields).any(|field| field.mutable)
-    }
-}
-
-/// Whether a value of type `root` may contain one whose type passes `test`.
-pub(super) fn contains(types: &Types, root: TypeId, test: impl Fn(&Type) -> bool) -> bool {
-    let mut seen = FxHashSet::default();
-    let mut pending = vec![root];
-    while let Some(ty) = pending.pop() {
-        if !seen.insert(ty) {
-            continue;
-        }
-        if test(&types[ty]) {
-            return true;
-        }
-        pending.extend(types[ty].parts());
-        if let Type::Data(data, _) = types[ty] {
-            pending.extend(
-                types.datatypes[data].constructors.iter().flat_map(|c| &c.fields).map(|f| f.ty),
-            );
-        }
-    }
-    false
 }
 
 pub(super) fn is_mutable(types: &Types, ty: &Type) -> bool {
@@ -60,7 +22,7 @@ pub(super) fn is_mutable(types: &Types, ty: &Type) -> bool {
 
 /// Whether its values hold no function and nothing mutable, so that one node serves them all.
 pub(super) fn is_plain(types: &Types, ty: TypeId) -> bool {
-    !contains(types, ty, |part| matches!(part, Type::Arrow(..)) || is_mutable(types, part))
+    !types.contains(ty, |part| matches!(part, Type::Arrow(..)) || is_mutable(types, part))
 }
 
 struct Shape {
