@@ -5,6 +5,7 @@ use std::fmt;
 use index_vec::IndexVec;
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxBuildHasher;
+use serde::{Deserialize, Serialize};
 
 use super::{Definitions, ShapeId};
 use crate::Name;
@@ -22,12 +23,17 @@ index_vec::define_index_type! {
 pub const NIL: ValueId = ValueId::from_raw_unchecked(0);
 
 /// A value. An address is no number, except that nil is zero.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Constant {
     /// An address, which may dangle.
     Address(u64),
     /// Data.
     Number(i64),
+}
+
+impl Constant {
+    /// The address of no cell.
+    pub const NIL: Self = Self::Address(0);
 }
 
 impl fmt::Display for Constant {

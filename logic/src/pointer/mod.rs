@@ -5,13 +5,16 @@
 //! Every run of the source has a counterpart here. The converse need not hold, so a failure here
 //! shows nothing until the source's own interpreter has replayed it.
 
+mod flow;
 mod print;
 mod program;
 mod proof;
 mod reduction;
+mod run;
 mod survey;
 
 pub use print::{Printer, Syntax};
 pub use program::*;
 pub use proof::*;
 pub use reduction::*;
+pub use run::{Cells, Run, Start};

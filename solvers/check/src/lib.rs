@@ -4,6 +4,7 @@ mod cyclic;
 mod derivation;
 mod descent;
 pub mod entailment;
+pub mod execution;
 pub mod fol;
 mod model;
 mod ranking;

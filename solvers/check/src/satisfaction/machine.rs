@@ -48,7 +48,7 @@ pub(super) struct Machine<'a> {
     unfolded: u32,
     /// Each value with each cell that holds it, in order.
     holders: OnceCell<Vec<(ValueId, CellId)>>,
-    extent: Extent,
+    pub(super) extent: Extent,
     deadline: Instant,
 }
 

@@ -15,12 +15,13 @@ mod top_down;
 use std::time::Instant;
 
 use hornpipe_logic::Cause;
-use hornpipe_logic::heap::{Query, Snapshot};
+use hornpipe_logic::heap::{CellId, Query, Snapshot, ValueId};
 
 pub use self::blame::Fault;
 pub use self::classify::Class;
 use self::machine::Machine;
 use self::program::Program;
+use self::store::Entry;
 
 /// A way to decide satisfaction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -67,6 +68,24 @@ pub enum Extent {
     Part,
 }
 
+/// One way in which a formula holds.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Fit {
+    /// The cells that it describes.
+    pub cells: Vec<CellId>,
+    /// The values of the first existential variables.
+    pub locals: Vec<Local>,
+}
+
+/// The value of an existential variable.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Local {
+    /// This one.
+    Known(ValueId),
+    /// One that the snapshot does not have. Different numbers stand for different values.
+    Spare(u32),
+}
+
 /// A formula that is ready to be checked.
 #[derive(Debug)]
 pub struct ModelChecker<'a> {
@@ -111,7 +130,38 @@ impl<'a> ModelChecker<'a> {
             let (name, class) = (algorithm.name(), self.class);
             return Err(Cause::GaveUp(format!("{name} does not apply, as the class is {class}")));
         }
+        self.decide(&mut Machine::new(&self.program, snapshot, extent, deadline), algorithm)
+    }
+
+    /// How `snapshot` satisfies the formula, with the values of the first `locals` existential
+    /// variables, which every case must have. Otherwise, what keeps it from doing so.
+    pub fn fit(
+        &self,
+        snapshot: &Snapshot,
+        extent: Extent,
+        locals: usize,
+        deadline: Instant,
+    ) -> Result<Result<Fit, Fault>, Cause> {
+        // Going top-down forgets values as soon as it can.
+        let algorithm = match self.fastest() {
+            Algorithm::TopDown if locals > 0 => Algorithm::Backtracking,
+            fastest => fastest,
+        };
         let mut machine = Machine::new(&self.program, snapshot, extent, deadline);
+        if let Some(fault) = self.decide(&mut machine, algorithm)? {
+            return Ok(Err(fault));
+        }
+        // The formula's variables are the first in the store.
+        let variables = (self.program.query.arguments.len() as u32..).take(locals);
+        let locals = variables.map(|id| match machine.store.resolve(Entry::Open(id)) {
+            Entry::Known(value) => Local::Known(value),
+            Entry::Open(spare) => Local::Spare(spare),
+        });
+        Ok(Ok(Fit { cells: machine.owned.cells().to_vec(), locals: locals.collect() }))
+    }
+
+    fn decide(&self, machine: &mut Machine, algorithm: Algorithm) -> Result<Option<Fault>, Cause> {
+        let Machine { snapshot, extent, .. } = *machine;
         // Search would find this out only after trying every way to own the other cells.
         if algorithm != Algorithm::TopDown
             && extent == Extent::Whole
@@ -120,9 +170,9 @@ impl<'a> ModelChecker<'a> {
             return Ok(Some(fault));
         }
         let holds = match algorithm {
-            Algorithm::TopDown => top_down::holds(&mut machine)?,
-            Algorithm::Backtracking => backtrack::holds(&mut machine)?,
-            Algorithm::BottomUp => bottom_up::holds(&mut machine)?,
+            Algorithm::TopDown => top_down::holds(machine)?,
+            Algorithm::Backtracking => backtrack::holds(machine)?,
+            Algorithm::BottomUp => bottom_up::holds(machine)?,
         };
         Ok((!holds).then(|| machine.blame.explain(&self.program, snapshot)))
     }
