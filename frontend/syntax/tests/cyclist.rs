@@ -1,6 +1,7 @@
 //! Reading `.wl` and `.wl2` programs.
 
-use hornpipe_syntax::cyclist::{CheckKind, Compiled, Library, Options, Text};
+use hornpipe_core::CheckKind::{Free, Termination};
+use hornpipe_syntax::cyclist::{Compiled, Library, Options, Text};
 
 const DEFINITIONS: &str = "chain { a=b => chain(a,b) | a->n' * chain(n',b) => chain(a,b) }";
 
@@ -63,12 +64,13 @@ fn only_loops_and_recursion_must_end_and_only_what_is_reached_is_used() {
         proc main(p) { while * do even(p) od }";
     let checks = |entry: Option<&str>| {
         let options = Options { entry: entry.map(Into::into), termination: true };
-        let checks = read(source, &options).unwrap().checks;
-        checks.iter().map(|check| (check.kind, check.is_used)).collect::<Vec<_>>()
+        let Compiled { checks, unused, .. } = read(source, &options).unwrap();
+        let checks = checks.into_iter_enumerated();
+        checks.map(|(id, check)| (check.kind, !unused.contains(&id))).collect::<Vec<_>>()
     };
-    use CheckKind::*;
-    assert_eq!(checks(None), [(Free, false), (Loop, true), (Recursion, true), (Recursion, true)]);
-    assert_eq!(checks(Some("idle"))[..2], [(Free, true), (Loop, false)]);
+    let ends = (Termination, true);
+    assert_eq!(checks(None), [(Free, false), ends.clone(), ends.clone(), ends]);
+    assert_eq!(checks(Some("idle"))[..2], [(Free, true), (Termination, false)]);
 }
 
 #[test]

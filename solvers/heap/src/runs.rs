@@ -9,7 +9,6 @@ use std::time::Instant;
 
 use hornpipe_check::entailment::{Arithmetic, Calculus};
 use hornpipe_check::execution::{Ending, Interpreter, Machine, Question};
-use hornpipe_logic::CheckId;
 use hornpipe_logic::heap::{Constant, Entailment, Heap, Role, Witness};
 use hornpipe_logic::pointer::{Procedure, ProcedureId, Program, Run, Start};
 use itertools::{Itertools, iproduct};
@@ -41,38 +40,34 @@ const BRANCH: usize = 1;
 const ALIAS: usize = 2;
 const VALUE: usize = 3;
 
-/// Searches for so many `rounds`, and calls `found` once for each of the `open` checks that fails.
-pub fn find_failures(
-    program: &Program,
-    open: &[CheckId],
-    rounds: u32,
-    deadline: Instant,
-    mut found: impl FnMut(Run),
-) {
+/// The last round, and the first after which a failure ends the search.
+const ROUNDS: u32 = 6;
+const FIRST_EXIT: u32 = 1;
+
+/// Runs that fail, at most one for each check, and whether more time would find no others.
+pub fn find_failures(program: &Program, deadline: Instant) -> (Vec<Run>, bool) {
     let (interpreter, arithmetic) =
         (Interpreter::new(program, deadline), Arithmetic::new(deadline));
-    let mut open: BTreeSet<_> = open.iter().copied().collect();
+    let mut found = BTreeMap::new();
     let roots = program.procedures.iter_enumerated().filter_map(|(id, procedure)| {
         let goal = preconditions(program, id, procedure)?;
         Some((id, Knowledge::of(&goal, &arithmetic), goal))
     });
     let roots = roots.collect_vec();
-    for effort in (0..rounds).map(Effort::of) {
+    for round in 0..=ROUNDS {
+        let effort = Effort::of(round);
         let starts = roots.iter().flat_map(|(id, knowledge, goal)| {
             let models = models(goal, knowledge, &arithmetic, effort.models);
             models.into_iter().map(|model| start(*id, &program.procedures[*id], &model))
         });
-        for start in starts.sorted_by_key(|start| start.cells.len()) {
-            if open.is_empty() || arithmetic.is_late() {
-                return;
-            }
-            explore(&interpreter, start, effort, &mut |run| {
-                if open.remove(&run.check) {
-                    found(run);
-                }
-            });
+        for start in starts.sorted_by_key(|start| start.cells.len()).take_while(|_| !arithmetic.is_late()) {
+            explore(&interpreter, start, effort, &mut |run| _ = found.entry(run.check).or_insert(run));
+        }
+        if arithmetic.is_late() || round >= FIRST_EXIT && !found.is_empty() {
+            break;
         }
     }
+    (found.into_values().collect(), !arithmetic.is_late())
 }
 
 /// All the ways in which a run can start at `procedure`, if it can, as the left side of a goal.

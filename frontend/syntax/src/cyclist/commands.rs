@@ -1,5 +1,6 @@
 //! Turns the commands of one procedure into a control-flow graph.
 
+use hornpipe_core::CheckKind;
 use hornpipe_logic::heap::{Heap, Role, Slot, nil};
 use hornpipe_logic::pointer::{Access, Action, Call, Command, Exit, Loop, Operation, Place, Point};
 use hornpipe_logic::{Span, Term, Var};
@@ -8,7 +9,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::ast::{self, CommandKind, Condition, Field, Formula, Word};
-use super::program::{CheckKind, Unit};
+use super::program::Unit;
 use super::separation::Scope;
 use super::{Result, reject, wrong_arity};
 
@@ -140,7 +141,7 @@ impl<'u, 'a> Body<'u, 'a> {
             procedure: id.into(),
             arguments: arguments.iter().map(|argument| self.term(*argument)).try_collect()?,
             resumptions: index_vec![(Vec::new(), OPEN)],
-            requires: clause.map(|clause| self.unit.check(CheckKind::Requires(clause), span)),
+            requires: clause.map(|clause| self.unit.check(CheckKind::HeapRequires(clause), span)),
             after: Vec::new(),
         };
         self.push(Action::Call(call), span);
@@ -172,7 +173,7 @@ impl<'u, 'a> Body<'u, 'a> {
             self.push(Action::Do(Operation::Assign(Vec::new()), OPEN), span);
         }
         let head = self.test(condition, span)?;
-        self.loops.push(Loop { head, span, termination: self.unit.ends(CheckKind::Loop, span) });
+        self.loops.push(Loop { head, span, termination: self.unit.ends(span) });
         self.block(body)?;
         self.close(head);
         self.open.push((head, 1));

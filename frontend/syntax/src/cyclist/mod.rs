@@ -27,7 +27,7 @@ use rustc_hash::FxBuildHasher;
 
 use self::ast::{Block, Call, Formula, Word};
 pub use self::model::read_model;
-pub use self::program::{Check, CheckKind, Compiled, Options};
+pub use self::program::{Compiled, Options};
 use crate::check_size;
 
 type Result<T> = std::result::Result<T, Diagnostic>;

@@ -1,5 +1,8 @@
 //! Gives `.wl` and `.wl2` programs their meaning in the pointer language.
 
+use std::collections::BTreeSet;
+
+use hornpipe_core::{Check, CheckKind};
 use hornpipe_logic::heap::{Heap, RecordId, Role};
 use hornpipe_logic::pointer::{self, Contract, Exit, ProcedureId};
 use hornpipe_logic::{CheckId, Diagnostic, Span};
@@ -30,40 +33,11 @@ pub struct Options {
 pub struct Compiled {
     /// The program. A while program is its last procedure, `main`.
     pub program: pointer::Program,
-    /// The places that can fail.
+    /// The places that can fail. A while program has no postcondition, so the check of its
+    /// contract is numbered after these.
     pub checks: IndexVec<CheckId, Check>,
-}
-
-/// A place that can fail.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Check {
-    /// How it fails.
-    pub kind: CheckKind,
-    /// Where it is.
-    pub span: Span,
-    /// Whether a run can enter the procedure that it is in.
-    pub is_used: bool,
-}
-
-/// How a [`Check`] fails.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum CheckKind {
-    /// A field is read or written.
-    Access,
-    /// `free`
-    Free,
-    /// A call that must meet one of the preconditions that start at this place.
-    Requires(Span),
-    /// A postcondition.
-    Ensures,
-    /// A postcondition, which must leave out no cell.
-    Leak,
-    /// A loop, which must end.
-    Loop,
-    /// A recursive procedure, whose calls must not nest for ever.
-    Recursion,
-    /// The postcondition of a while program, which has none. It claims nothing.
-    Vacuous,
+    /// The checks of the procedures that no run enters.
+    pub unused: BTreeSet<CheckId>,
 }
 
 /// What the procedures of a file share.
@@ -87,9 +61,6 @@ pub(super) fn compile(
     for procedure in &file.procedures {
         procedures.push(unit.procedure(procedure)?);
     }
-    if let Some((precondition, commands)) = &file.script {
-        procedures.push(unit.script(precondition, commands)?);
-    }
     let mut calls = DiGraphMap::<_, (), FxBuildHasher>::default();
     for (caller, procedure) in procedures.iter_enumerated() {
         calls.add_node(caller);
@@ -97,15 +68,20 @@ pub(super) fn compile(
     }
     let cycles = tarjan_scc(&calls).into_iter();
     for id in cycles.filter(|it| it.len() > 1 || calls.contains_edge(it[0], it[0])).flatten() {
-        procedures[id].termination = unit.ends(CheckKind::Recursion, procedures[id].span);
+        procedures[id].termination = unit.ends(procedures[id].span);
+    }
+    if let Some((precondition, commands)) = &file.script {
+        let script = procedures.push(unit.script(precondition, commands)?);
+        calls.add_node(script);
+        calls.extend(procedures[script].callees().map(|callee| (script, callee)));
     }
     let roots = roots(&procedures, options, file.fields[0].span)?;
     let reached = roots.iter().flat_map(|root| Dfs::new(&calls, *root).iter(&calls));
     let mut is_used = index_vec![false; procedures.len()];
     reached.for_each(|id| is_used[id] = true);
-    let mut checks = unit.checks;
+    let mut unused = BTreeSet::new();
     for (procedure, _) in procedures.iter_mut().zip(is_used).filter(|(_, is_used)| !is_used) {
-        procedure.checks().into_iter().for_each(|check| checks[check].is_used = false);
+        unused.extend(procedure.checks());
         procedure.contracts.clear();
     }
     let entries = roots.into_iter().filter(|root| procedures[*root].contracts.is_empty()).collect();
@@ -115,7 +91,7 @@ pub(super) fn compile(
         named.for_each(|(slot, field)| slot.name = field.text.into());
     }
     let program = pointer::Program { definitions, procedures, entries, ..Default::default() };
-    Ok(Compiled { program, checks })
+    Ok(Compiled { program, checks: unit.checks, unused })
 }
 
 /// Where runs start: at the procedures with contracts, and at `main`, or in a file without one at
@@ -176,12 +152,12 @@ impl<'a> Unit<'a> {
     }
 
     pub(super) fn check(&mut self, kind: CheckKind, span: Span) -> CheckId {
-        self.checks.push(Check { kind, span, is_used: true })
+        self.checks.push(Check { kind, span })
     }
 
     /// A check of termination, if that is asked.
-    pub(super) fn ends(&mut self, kind: CheckKind, span: Span) -> Option<CheckId> {
-        self.termination.then(|| self.check(kind, span))
+    pub(super) fn ends(&mut self, span: Span) -> Option<CheckId> {
+        self.termination.then(|| self.check(CheckKind::Termination, span))
     }
 
     fn procedure(&mut self, source: &ast::Procedure<'a>) -> Result<pointer::Procedure> {
@@ -206,7 +182,7 @@ impl<'a> Unit<'a> {
                 requires: body.formula(&requires.formula)?,
                 results: Vec::new(),
                 ensures: body.formula(&ensures.formula)?,
-                broken: body.unit.check(CheckKind::Ensures, ensures.span),
+                broken: body.unit.check(CheckKind::HeapEnsures, ensures.span),
                 leak: Some(body.unit.check(CheckKind::Leak, ensures.span)),
             });
         }
@@ -227,7 +203,7 @@ impl<'a> Unit<'a> {
             requires: body.formula(formula)?,
             results: Vec::new(),
             ensures: vec![Heap::default()],
-            broken: body.unit.check(CheckKind::Vacuous, *span),
+            broken: body.unit.checks.next_idx(),
             leak: None,
         };
         Ok(procedure(body, Word { text: "main", span: *span }, parameters.len(), vec![contract]))
