@@ -22,6 +22,7 @@
 
 pub mod ladder;
 mod limits;
+pub mod pointer;
 mod prove;
 pub mod queue;
 pub mod report;

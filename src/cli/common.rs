@@ -115,10 +115,10 @@ impl Engine {
 pub(super) struct Meaning {
     /// Call this function in place of the usual entries
     #[arg(long, value_name = "NAME")]
-    entry: Option<String>,
+    pub(super) entry: Option<String>,
     /// Let integers wrap at 63 bits, as OCaml's do
     #[arg(long)]
-    int63: bool,
+    pub(super) int63: bool,
     /// A module that the program uses; repeat in the order of linking
     #[arg(long, value_name = "FILE")]
     pub(super) with: Vec<PathBuf>,

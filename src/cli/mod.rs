@@ -4,6 +4,7 @@ mod check_heap;
 mod common;
 mod export;
 pub(crate) mod output;
+mod pointers;
 mod prove;
 mod run;
 mod sequents;
@@ -29,7 +30,7 @@ const EXIT_STATUSES: &str =
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
-    /// Prove that OCaml programs cannot fail, or show inputs on which they do
+    /// Prove that OCaml programs and pointer programs cannot fail, or show inputs on which they do
     Verify(verify::Verify),
     /// Write the Horn clauses of a program
     Export(export::Export),
@@ -60,6 +61,7 @@ impl Command {
         match self {
             Self::Solve(_) | Self::CheckHeap(_) => Start::Cold,
             Self::Prove(command) if !command.has_clauses() => Start::Cold,
+            Self::Verify(command) if !command.has_ocaml() => Start::Cold,
             _ => Start::Warm,
         }
     }

@@ -1,8 +1,9 @@
 //! `hornpipe run`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
+use anyhow::ensure;
 use clap::Args;
 use hornpipe::Limits;
 use hornpipe::report::{CheckReport, Halt, Report, RunReport, Status};
@@ -13,6 +14,7 @@ use hornpipe_logic::Int;
 use hornpipe_syntax::Source;
 
 use super::common::{Common, Meaning};
+use super::pointers::Pointers;
 
 /// Integers that nothing bounds are drawn from this far on either side of zero.
 const SPREAD: i64 = 100;
@@ -21,12 +23,14 @@ const SPREAD: i64 = 100;
 pub(crate) struct Run {
     /// The program
     file: PathBuf,
-    /// The entry's arguments, each an OCaml expression
+    /// The entry's arguments, each an OCaml expression; for a pointer program, a .mdl file
     #[arg(allow_negative_numbers = true, value_name = "ARGS")]
     arguments: Vec<String>,
     #[command(flatten)]
     meaning: Meaning,
-    /// The seed for `Random` and for the results of externals
+    #[command(flatten)]
+    pointers: Pointers,
+    /// The seed for `Random`, for the results of externals and for `*`
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
     #[command(flatten)]
@@ -36,7 +40,17 @@ pub(crate) struct Run {
 impl Run {
     pub(super) fn execute(&self) -> anyhow::Result<Status> {
         let started = Instant::now();
-        let result = self.run(self.common.limits(started));
+        let (limits, Meaning { entry, int63, with, .. }) =
+            (self.common.limits(started), &self.meaning);
+        let result = if self.pointers.are_in(&self.file) {
+            ensure!(self.arguments.len() <= 1, "a pointer program takes one argument, a .mdl file");
+            ensure!(!int63 && with.is_empty(), "`--int63` and `--with` apply only to OCaml");
+            let model = self.arguments.first().map(Path::new);
+            self.pointers.run(&self.file, model, entry.clone(), self.seed, limits)
+        } else {
+            ensure!(self.pointers.defs.is_none(), "`--defs` applies only to pointer programs");
+            self.run(limits)
+        };
         Ok(self.common.show(&Report::new(&self.file, started, result, Vec::new()))?)
     }
 

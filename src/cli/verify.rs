@@ -7,64 +7,101 @@ use anyhow::ensure;
 use clap::Args;
 use hornpipe::queue::{Attempt, Queue};
 use hornpipe::report::{Halt, ProgramReport, Status};
-use hornpipe::{Tactics, compile, compile_in_worker, verify};
+use hornpipe::sequent::{Detail, Layout, Verdict, render};
+use hornpipe::{Limits, Tactics, compile, compile_in_worker, pointer, verify};
+use hornpipe_logic::pointer::Syntax;
+use hornpipe_syntax::cyclist;
 
 use super::common::{Common, Engine, Meaning};
 use super::output::{self, OutputFile};
+use super::pointers::Pointers;
 
 /// How long past the deadline types may still be put into words.
 const LATE_TYPES: Duration = Duration::from_millis(250);
 
 #[derive(Args)]
 pub(crate) struct Verify {
-    /// The programs, each verified by itself
+    /// The programs (.ml, .wl or .wl2), each verified by itself
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     #[command(flatten)]
     meaning: Meaning,
+    #[command(flatten)]
+    pointers: Pointers,
+    /// Also show that every loop and every recursion ends
+    #[arg(long)]
+    termination: bool,
     /// Print the refinement types that the proof gives to functions
     #[arg(long)]
     types: bool,
+    /// Print the invariants, summaries and lemmas that the proof about the heap has found
+    #[arg(long)]
+    invariants: bool,
     /// If a check fails, write an OCaml script that fails there too
     #[arg(long, value_name = "FILE")]
     reproducer: Option<PathBuf>,
     /// If the program is safe, write the proof as SMT-LIB for another solver to check
     #[arg(long, value_name = "FILE")]
     certificate: Option<PathBuf>,
+    /// Write the cyclic proof, or the heap on which a check fails: JSON to a .json file, Graphviz
+    /// to a .dot file, else text
+    #[arg(long, value_name = "FILE")]
+    proof: Option<PathBuf>,
     #[command(flatten)]
     engine: Engine,
     #[command(flatten)]
     pub(super) common: Common,
 }
 
-/// A file that was asked for, with what goes in it.
-type Evidence<'a> = (&'a OutputFile, Option<Vec<u8>>);
+/// What goes into each of the files that were asked for, where there is anything.
+#[derive(Default)]
+struct Evidence {
+    reproducer: Option<Vec<u8>>,
+    certificate: Option<Vec<u8>>,
+    proof: Option<Vec<u8>>,
+}
 
 impl Verify {
+    /// Whether some input is an OCaml program.
+    pub(super) fn has_ocaml(&self) -> bool {
+        !self.files.iter().all(|file| self.pointers.are_in(file))
+    }
+
     pub(super) fn execute(&self, queue: &Queue) -> anyhow::Result<Status> {
-        let output_file = |path: &PathBuf| {
-            ensure!(self.files.len() == 1, "--reproducer and --certificate take a single program");
-            OutputFile::new(path, self.files.iter().chain(&self.meaning.with))
+        self.refuse_idle_options()?;
+        let output_file = |path: &Option<PathBuf>| {
+            let Some(path) = path else { return Ok(None) };
+            let complaint = "--reproducer, --certificate and --proof take a single program";
+            ensure!(self.files.len() == 1, complaint);
+            let inputs = self.files.iter().chain(&self.meaning.with).chain(&self.pointers.defs);
+            OutputFile::new(path, inputs).map(Some)
         };
-        let reproducer = self.reproducer.as_ref().map(output_file).transpose()?;
-        let certificate = self.certificate.as_ref().map(output_file).transpose()?;
+        let outputs = [
+            output_file(&self.reproducer)?,
+            output_file(&self.certificate)?,
+            output_file(&self.proof)?,
+        ];
         let work = |file: &PathBuf| {
             let (started, mut attempts) = (Instant::now(), Vec::new());
-            let outputs = [reproducer.as_ref(), certificate.as_ref()];
-            let (result, evidence) = match self.verify(file, queue, started, outputs, &mut attempts)
-            {
-                Ok((results, evidence)) => (Ok(results), evidence),
-                Err(halt) => (Err(halt), Vec::new()),
-            };
+            let verify = if self.pointers.are_in(file) { Self::pointers } else { Self::ocaml };
+            let (result, evidence) =
+                match verify(self, file, queue, self.common.limits(started), &mut attempts) {
+                    Ok((results, evidence)) => (Ok(results), Some(evidence)),
+                    Err(halt) => (Err(halt), None),
+                };
             (self.engine.report(file, started, result, attempts), evidence)
         };
         let mut status = Status::Success;
         queue.each(&self.files, work, |(report, evidence)| {
             status = status.max(self.common.show(&report)?);
-            for (file, contents) in evidence {
-                match contents {
-                    Some(contents) => file.write(contents)?,
-                    None => output::remark(&format!("There is nothing to write to {file}.\n")),
+            let Some(Evidence { reproducer, certificate, proof }) = evidence else { return Ok(()) };
+            for (file, contents) in outputs.iter().zip([reproducer, certificate, proof]) {
+                match (file, contents) {
+                    (Some(file), Some(contents)) => file.write(contents)?,
+                    (Some(file), None) => {
+                        output::remark(&format!("There is nothing to write to {file}.\n"));
+                    }
+                    (None, _) => {}
                 }
             }
             anyhow::Ok(())
@@ -72,15 +109,63 @@ impl Verify {
         Ok(status)
     }
 
-    fn verify<'a>(
+    /// Refuses an option that no input has a use for.
+    fn refuse_idle_options(&self) -> anyhow::Result<()> {
+        let for_ocaml = [
+            ("--int63", self.meaning.int63),
+            ("--with", !self.meaning.with.is_empty()),
+            ("--types", self.types),
+            ("--reproducer", self.reproducer.is_some()),
+            ("--certificate", self.certificate.is_some()),
+            ("--engine", self.engine.strategy.is_some()),
+        ];
+        for (option, is_given) in for_ocaml {
+            ensure!(!is_given || self.has_ocaml(), "`{option}` applies only to OCaml");
+        }
+        let has_pointers = self.files.iter().any(|file| self.pointers.are_in(file));
+        ensure!(
+            self.pointers.defs.is_none() || has_pointers,
+            "`--defs` applies only to pointer programs"
+        );
+        Ok(())
+    }
+
+    fn detail(&self) -> Detail {
+        if self.proof.is_some() { Detail::Full } else { Detail::Verdict }
+    }
+
+    /// What `--proof` writes about `file`.
+    fn drawn(&self, file: &Path, verdict: impl FnOnce() -> Option<Verdict>) -> Option<Vec<u8>> {
+        let layout = Layout::of(self.proof.as_ref()?);
+        Some(render(&file.display().to_string(), &verdict()?, layout).into())
+    }
+
+    fn pointers(
         &self,
         file: &Path,
         queue: &Queue,
-        started: Instant,
-        [reproducer, certificate]: [Option<&'a OutputFile>; 2],
+        limits: Limits,
         attempts: &mut Vec<Attempt>,
-    ) -> Result<(ProgramReport, Vec<Evidence<'a>>), Halt> {
-        let limits = self.common.limits(started);
+    ) -> Result<(ProgramReport, Evidence), Halt> {
+        let options =
+            cyclist::Options { entry: self.meaning.entry.clone(), termination: self.termination };
+        let (compiled, sources) = self.pointers.compile(file, None, options, limits)?;
+        let verified = pointer::verify(queue, compiled, self.detail(), limits, attempts)?;
+        let mut results = ProgramReport::of_pointers(&verified, &sources);
+        if self.invariants {
+            results.add_invariants(&verified.prover, Syntax::Cyclist, &sources);
+        }
+        let proof = self.drawn(file, || Some(verified.evidence()));
+        Ok((results, Evidence { proof, ..Evidence::default() }))
+    }
+
+    fn ocaml(
+        &self,
+        file: &Path,
+        queue: &Queue,
+        limits: Limits,
+        attempts: &mut Vec<Attempt>,
+    ) -> Result<(ProgramReport, Evidence), Halt> {
         let sources = self.meaning.read(file, limits)?;
         let program = match self.files.len() {
             1 => compile(&sources, &self.meaning.options(), limits)?,
@@ -89,17 +174,22 @@ impl Verify {
         let tactics = Tactics {
             engine: self.engine.strategy,
             types: self.types,
-            certificate: certificate.is_some(),
+            certificate: self.certificate.is_some(),
         };
         let verified = verify(queue, program, tactics, limits, attempts)?;
         let mut results = ProgramReport::new(&verified, &sources);
         if self.types {
             results.add_types(&verified, &sources, queue, limits.extended(LATE_TYPES));
         }
-        let evidence = [
-            reproducer.map(|file| (file, verified.reproducer(&sources))),
-            certificate.map(|file| (file, verified.certificate().map(Vec::from))),
-        ];
-        Ok((results, evidence.into_iter().flatten().collect()))
+        let evidence = Evidence {
+            reproducer: self.reproducer.as_ref().and_then(|_| verified.reproducer(&sources)),
+            certificate: self
+                .certificate
+                .as_ref()
+                .and_then(|_| verified.certificate())
+                .map(Vec::from),
+            proof: None,
+        };
+        Ok((results, evidence))
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use hornpipe_chc::Strategy;
-use hornpipe_logic::{Cause, CheckId, Derivation, Diagnostic, Head, Model, Outcome, System};
+use hornpipe_logic::{Cause, CheckId, Derivation, Diagnostic, Head, Model, Outcome, Span, System};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
@@ -48,6 +48,8 @@ pub enum Doubt {
     Untranslatable(Diagnostic),
     /// Even the most precise clauses let it fail.
     Derivable,
+    /// Its proof assumes the check at this place, which is not proved.
+    Assumes(Span),
     /// Another check failed, so little time was spent on this one.
     CutShort,
 }

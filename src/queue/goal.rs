@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::ladder::{Clauses, Proof, Rung, Subject};
 use crate::sequent::{Detail, Sequent, Verdict};
-use crate::verify;
+use crate::{pointer, verify};
 
 /// A question for an engine.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -34,6 +34,8 @@ pub enum Goal {
     Failures(Arc<Program>, Vec<CheckId>),
     /// Does this sequent hold?
     Sequent(Sequent, Detail),
+    /// What holds of this pointer program?
+    Pointer(pointer::Goal),
 }
 
 /// A way to write clauses.
@@ -62,6 +64,8 @@ pub enum Answer {
     Searched(Searched),
     /// To [`Goal::Sequent`]. Its evidence has been checked.
     Sequent(Verdict),
+    /// To [`Goal::Pointer`].
+    Pointer(pointer::Answer),
 }
 
 /// How a search for failing runs ends.
@@ -115,6 +119,7 @@ impl Goal {
                 let found = |witness| report(Finding::Failure(witness));
                 Answer::Searched(verify::search_runs(program, checks, deadline, found))
             }
+            Self::Pointer(goal) => Answer::Pointer(goal.answer(deadline, horn)),
             Self::Sequent(sequent, detail) => {
                 Answer::Sequent(sequent.answer(*detail, deadline, horn))
             }
@@ -123,7 +128,7 @@ impl Goal {
 
     /// Whether it is worth making Z3's context beforehand. Otherwise an engine makes one if it must.
     pub(super) fn expects_z3(&self) -> bool {
-        !matches!(self, Self::Sequent(..))
+        !matches!(self, Self::Pointer(_) | Self::Sequent(..))
     }
 }
 
@@ -174,6 +179,7 @@ impl fmt::Display for Answer {
             Self::Sequent(Outcome::Proved(_)) => f.write_str("proved"),
             Self::Sequent(Outcome::Refuted(_)) => f.write_str("refuted"),
             Self::Sequent(Outcome::Unknown(cause)) => cause.fmt(f),
+            Self::Pointer(answer) => answer.fmt(f),
             Self::Types(types) => write!(f, "{} types", types.len()),
             Self::Searched(Searched::OnlyRunsReturn) => f.write_str("the only run returns"),
             Self::Searched(Searched::Finished) => f.write_str("finished"),

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::Limits;
 use crate::ladder::Doubt;
 use crate::queue::Queue;
+use crate::sequent::HeapCell;
 use crate::source::{Location, Sources};
 use crate::verify::{Basis, Decision, Verified};
 
@@ -17,13 +18,29 @@ use crate::verify::{Basis, Decision, Verified};
 pub struct ProgramReport {
     /// What they come to.
     pub verdict: Verdict,
-    /// `mathematical` or `63-bit`.
-    pub integers: &'static str,
+    /// `mathematical` or `63-bit`, in a language that has them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub integers: Option<&'static str>,
     /// Its checks, in the order of the sources.
     pub checks: Vec<CheckReport>,
     /// The types that each proof gives, if they were asked for.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub typings: Vec<Typing>,
+    /// What the proof of the heap's checks found out, if that was asked for.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub invariants: Vec<Inferred>,
+}
+
+/// A [`Discovery`](crate::pointer::Discovery), with its place.
+#[derive(Clone, Debug, Serialize)]
+pub struct Inferred {
+    /// What it is about.
+    pub subject: String,
+    /// Where that is, if it is in the source.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub location: Option<Location>,
+    /// Lines that could stand in the source.
+    pub clauses: Vec<String>,
 }
 
 /// Refinement types that together prove some checks.
@@ -95,10 +112,19 @@ pub struct Counterexample {
     pub call: Option<String>,
     /// Mutable values that the arguments share.
     pub shared: Vec<Named>,
+    /// The initial heap of a pointer program.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub heap: Option<Vec<HeapCell>>,
     /// The nondeterministic choices, in order.
     pub choices: Vec<Chosen>,
     /// The calls that lead from the entry to the failure.
     pub calls: Vec<Frame>,
+    /// What a pointer program does on the way.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub steps: Vec<Taken>,
+    /// Whether those are only the last steps of a long run.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub has_earlier_steps: bool,
     /// Whether the run needs integers beyond 63 bits.
     pub needs_big_integers: bool,
 }
@@ -140,6 +166,15 @@ pub struct Frame {
     pub omitted_before: u64,
 }
 
+/// A step on the way to a failure.
+#[derive(Clone, Debug, Serialize)]
+pub struct Taken {
+    /// What it does, in terms of values.
+    pub step: String,
+    /// Where.
+    pub location: Location,
+}
+
 /// Why there is no answer.
 #[derive(Clone, Debug, Serialize)]
 pub struct Explanation {
@@ -167,19 +202,23 @@ impl ProgramReport {
         };
         let decisions = verified.decisions.iter_enumerated();
         let checks = decisions.sorted_by_key(|(check, _)| program.checks[*check].span).map(report);
-        let any = |test: fn(&Decision) -> bool| verified.decisions.iter().any(test);
-        let verdict = if any(|decision| matches!(decision, Decision::Fails(..))) {
-            Verdict::Unsafe
-        } else if any(|decision| matches!(decision, Decision::Unknown(_))) {
-            Verdict::Unknown
-        } else {
-            Verdict::Safe
-        };
         let integers = match program.integers {
             Integers::Mathematical => "mathematical",
             Integers::Wrapping => "63-bit",
         };
-        Self { verdict, integers, checks: checks.collect(), typings: Vec::new() }
+        Self::of(checks.collect(), Some(integers))
+    }
+
+    pub(super) fn of(checks: Vec<CheckReport>, integers: Option<&'static str>) -> Self {
+        let any = |test: fn(&CheckResult) -> bool| checks.iter().any(|check| test(&check.result));
+        let verdict = if any(|result| matches!(result, CheckResult::Fails(_))) {
+            Verdict::Unsafe
+        } else if any(|result| matches!(result, CheckResult::Unknown(_))) {
+            Verdict::Unknown
+        } else {
+            Verdict::Safe
+        };
+        Self { verdict, integers, checks, typings: Vec::new(), invariants: Vec::new() }
     }
 
     /// Adds the types of each proof.
@@ -203,7 +242,7 @@ impl ProgramReport {
 }
 
 impl CheckReport {
-    fn new(check: &Check, result: CheckResult, sources: &Sources) -> Self {
+    pub(super) fn new(check: &Check, result: CheckResult, sources: &Sources) -> Self {
         let (kind, claim) = match &check.kind {
             CheckKind::Assertion => ("assertion", "the assertion holds".into()),
             CheckKind::MissingCase => ("missing_case", "some case matches".into()),
@@ -258,6 +297,9 @@ impl CheckReport {
             shared: shared.collect(),
             choices: failure.choices.iter().filter_map(chosen).collect(),
             calls: frames.collect(),
+            heap: None,
+            steps: Vec::new(),
+            has_earlier_steps: false,
             needs_big_integers: failure.needs_big_integers,
         };
         Self::new(check, CheckResult::Fails(Box::new(run)), sources)
@@ -317,6 +359,10 @@ impl Explanation {
                 "the clauses let it fail, but no failing run was found".into(),
                 "it may rest on what proofs do not track, such as floats and bit operations, or \
                  fail only on a very long run",
+            ),
+            Doubt::Assumes(span) => (
+                format!("its proof assumes another check ({})", sources.locate(*span)),
+                "settle that one first",
             ),
             Doubt::CutShort => (
                 "little time was spent on it, as another check fails".into(),

@@ -2,6 +2,7 @@
 
 mod checks;
 mod goal;
+mod pointer;
 mod sequent;
 mod text;
 

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::text::{BAD, DOUBTFUL, GOOD, count, equation};
 use super::{Page, Results, Status};
-use crate::sequent::{CounterModel, Verdict};
+use crate::sequent::{CounterModel, HeapCell, Verdict};
 
 /// The most cells of a counter-model that are shown. JSON and `--proof` have them all.
 const CELLS_SHOWN: usize = 24;
@@ -59,12 +59,18 @@ impl SequentReport {
         page.details("rest", self.frames.clone());
         let Some(CounterModel { stack, heap }) = &self.counter_model else { return };
         page.details("with", stack.iter().map(equation));
-        let Some(heap) = heap else { return };
+        heap.iter().for_each(|heap| page.heap(heap));
+    }
+}
+
+impl Page {
+    /// A line of details with the first cells of `heap`.
+    pub(super) fn heap(&mut self, heap: &[HeapCell]) {
         let rest = match heap.len() {
             0 => Some("empty".into()),
             cells => (cells > CELLS_SHOWN).then(|| format!("and {} more", cells - CELLS_SHOWN)),
         };
-        page.details("heap", heap.iter().take(CELLS_SHOWN).map(ToString::to_string).chain(rest));
+        self.details("heap", heap.iter().take(CELLS_SHOWN).map(ToString::to_string).chain(rest));
     }
 }
 

@@ -4,8 +4,8 @@ use anstyle::{AnsiColor, Style};
 use itertools::Itertools;
 
 use super::{
-    CheckReport, CheckResult, Counterexample, Explanation, Findings, GoalReport, Halt, Named,
-    ProgramReport, Report, RunReport, Status, TimedAttempt, Typing, Verdict,
+    CheckReport, CheckResult, Counterexample, Explanation, Findings, GoalReport, Halt, Inferred,
+    Named, ProgramReport, Report, RunReport, Status, TimedAttempt, Typing, Verdict,
 };
 use crate::source::{Location, printable};
 
@@ -16,6 +16,8 @@ const STRONG: Style = Style::new().bold();
 
 /// The most choices that are shown. JSON has them all.
 const CHOICES_SHOWN: usize = 12;
+/// The most steps of a run that are shown.
+const STEPS_SHOWN: usize = 16;
 /// The width past which a list goes on in a new line.
 const WIDTH: usize = 100;
 const INDENT: &str = "       ";
@@ -160,6 +162,12 @@ impl Page {
         }
     }
 
+    fn inferred(&mut self, Inferred { subject, location, clauses }: &Inferred) {
+        let line = location.iter().map(|at| format!(" (line {})", at.line)).join("");
+        self.styled(STRONG, &format!("{subject}{line}:")).plain("\n");
+        clauses.iter().for_each(|clause| _ = self.plain(&format!("  {clause}\n")));
+    }
+
     fn check(&mut self, check: &CheckReport) {
         let CheckReport { claim, location, clause, result, .. } = check;
         match result {
@@ -202,11 +210,16 @@ impl Page {
             let gap = (omitted > 0).then(|| format!("... {}", count(omitted as usize, "call")));
             gap.into_iter().chain([format!("{} {}", frame.call, at(&frame.location))])
         });
+        let hidden = run.steps.len().saturating_sub(STEPS_SHOWN);
+        let steps =
+            run.steps[hidden..].iter().map(|it| format!("{} {}", it.step, at(&it.location)));
+        let earlier = (hidden > 0 || run.has_earlier_steps).then(|| "...".to_owned());
         let big = "this needs integers beyond 63 bits; --int63 gives OCaml's own";
-        self.details("let", run.shared.iter().map(equation))
-            .details("on", run.call.clone())
-            .details("with", choices.chain(more.map(|more| format!("and {more} more"))))
+        self.details("let", run.shared.iter().map(equation)).details("on", run.call.clone());
+        run.heap.iter().for_each(|heap| self.heap(heap));
+        self.details("with", choices.chain(more.map(|more| format!("and {more} more"))))
             .details("via", calls)
+            .details("run", earlier.into_iter().chain(steps))
             .details("note", run.needs_big_integers.then(|| big.into()));
     }
 
@@ -227,6 +240,7 @@ impl Results for ProgramReport {
     fn show(&self, page: &mut Page, file: &str, time: &str) {
         let is_single = self.typings.len() == 1 && self.verdict == Verdict::Safe;
         self.typings.iter().for_each(|typing| page.typing(typing, is_single));
+        self.invariants.iter().for_each(|inferred| page.inferred(inferred));
         self.checks.iter().for_each(|check| page.check(check));
         let (style, verdict) = match self.verdict {
             Verdict::Safe => (GOOD, "safe"),
@@ -261,9 +275,9 @@ impl ProgramReport {
         let rest = rest.iter().filter(|(number, _)| *number > 0);
         let rest = rest.map(|(number, word)| format!("{number} {word}"));
         let tally = [first].into_iter().chain(rest).join(", ");
-        match self.verdict {
-            Verdict::Safe => format!("{tally}; integers are {}", self.integers),
-            Verdict::Unsafe | Verdict::Unknown => tally,
+        match (self.verdict, self.integers) {
+            (Verdict::Safe, Some(integers)) => format!("{tally}; integers are {integers}"),
+            _ => tally,
         }
     }
 }

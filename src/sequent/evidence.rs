@@ -44,7 +44,7 @@ pub struct Edge {
 
 impl ProofGraph {
     /// The graph of several proofs side by side.
-    pub(super) fn new(proofs: impl IntoIterator<Item = Proof<String, String>>) -> Self {
+    pub(crate) fn new(proofs: impl IntoIterator<Item = Proof<String, String>>) -> Self {
         let mut graph = Self::default();
         for proof in proofs {
             let root = graph.add(&proof, 0, &mut vec![Visit::NotYet; proof.nodes.len()]).step;

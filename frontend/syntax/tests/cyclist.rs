@@ -49,8 +49,8 @@ proc pop(p)
    1: branch q=nil | q!=nil  -> 2 | 3
    2: return
    3: branch true | true  -> 4 | 4
-   4: _link := *
-   5: r := new(_link)
+   4: ?link := *
+   5: r := new(?link)
    6: pop(r)  # check 1
    7: return
 ";

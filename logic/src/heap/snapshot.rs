@@ -1,5 +1,6 @@
 //! A stack and heap that were read from a file, laid out for millions of cells.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use index_vec::IndexVec;
@@ -107,6 +108,12 @@ impl Snapshot {
     /// The cells, in the order in which they were added.
     pub fn cells(&self) -> impl ExactSizeIterator<Item = CellId> + DoubleEndedIterator + use<> {
         (0..self.cells.len()).map(CellId::new)
+    }
+
+    /// The fields of the cell at each address.
+    pub fn to_cells(&self) -> BTreeMap<Constant, Vec<Constant>> {
+        let fields = |cell| self.fields(cell).iter().map(|field| self.constant(*field)).collect();
+        self.cells().map(|cell| (self.constant(self.address(cell)), fields(cell))).collect()
     }
 
     /// The cell whose address is `value`.

@@ -142,11 +142,11 @@ impl Printer<'_> {
             }
             Operation::Choose(vars) => format!("{} := *", self.variables(vars)),
             Operation::Load(var, place) => {
-                format!("{} := {}", self.variable(var), self.place(place).0)
+                format!("{} := {}", self.variable(var), self.place(place))
             }
             Operation::Store(place, value) => {
-                let (place, role) = self.place(place);
-                format!("{place} := {}", self.value(value, role))
+                let role = self.slot(place).map_or(Role::Location, |it| it.role);
+                format!("{} := {}", self.place(place), self.value(value, role))
             }
             Operation::Allocate(var, record, fields) => {
                 let record = &self.program.definitions.records[*record];
@@ -161,17 +161,22 @@ impl Printer<'_> {
         }
     }
 
-    /// `cell.field`, and the role of the field.
-    fn place(&self, place: &Place) -> (String, Role) {
+    /// The name of the field of `place`, or else its position.
+    pub fn field(&self, place: &Place) -> String {
+        let name = self.slot(place).map(|it| it.name.to_string()).filter(|name| !name.is_empty());
+        name.unwrap_or_else(|| place.field.to_string())
+    }
+
+    fn slot(&self, place: &Place) -> Option<&Slot> {
         let records = &self.program.definitions.records;
-        let field = match place.record {
+        match place.record {
             Some(record) => records[record].fields.get(place.field),
             None => records.iter().find_map(|record| record.fields.get(place.field)),
-        };
-        let name = field.map(|it| it.name.to_string()).filter(|name| !name.is_empty());
-        let name = name.unwrap_or_else(|| place.field.to_string());
-        let role = field.map_or(Role::Location, |it| it.role);
-        (format!("{}.{name}", self.location(&place.cell.address)), role)
+        }
+    }
+
+    fn place(&self, place: &Place) -> String {
+        format!("{}.{}", self.location(&place.cell.address), self.field(place))
     }
 
     fn record(&self, id: RecordId) -> &str {

@@ -60,8 +60,12 @@ pub fn find_failures(program: &Program, deadline: Instant) -> (Vec<Run>, bool) {
             let models = models(goal, knowledge, &arithmetic, effort.models);
             models.into_iter().map(|model| start(*id, &program.procedures[*id], &model))
         });
-        for start in starts.sorted_by_key(|start| start.cells.len()).take_while(|_| !arithmetic.is_late()) {
-            explore(&interpreter, start, effort, &mut |run| _ = found.entry(run.check).or_insert(run));
+        for start in
+            starts.sorted_by_key(|start| start.cells.len()).take_while(|_| !arithmetic.is_late())
+        {
+            explore(&interpreter, start, effort, &mut |run| {
+                _ = found.entry(run.check).or_insert(run)
+            });
         }
         if arithmetic.is_late() || round >= FIRST_EXIT && !found.is_empty() {
             break;

@@ -121,7 +121,7 @@ impl<'u, 'a> Body<'u, 'a> {
     fn allocate(&mut self, target: Word<'a>, span: Span) -> Result<Operation> {
         for field in self.unit.fields.keys().skip(self.blanks.len()) {
             let id = self.scope.slots.len() as u32;
-            self.scope.slots.push(Slot::new(format!("_{field}"), Role::Location));
+            self.scope.slots.push(Slot::new(format!("?{field}"), Role::Location));
             self.blanks.push(Var { id, sort: Role::Location.sort() });
         }
         self.push(Action::Do(Operation::Choose(self.blanks.clone()), OPEN), span);

@@ -127,6 +127,11 @@ impl<'a> Interpreter<'a> {
         Ok(machine)
     }
 
+    /// Runs from `start` for as long as it takes.
+    pub fn run(&'a self, start: &Start, oracle: Oracle) -> Ending {
+        self.start(start).map_or_else(Ending::Stopped, |machine| machine.run(u64::MAX, oracle))
+    }
+
     fn activation(&self, id: ProcedureId, stack: &[Option<Constant>]) -> Activation<'a> {
         let procedure = &self.program.procedures[id];
         let mut variables = stack[..procedure.arity].to_vec();

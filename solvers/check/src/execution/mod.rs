@@ -124,12 +124,8 @@ pub struct Step {
 
 /// Carries out `run`, and describes the failure if it is the one claimed.
 pub fn replay(program: &Program, run: &Run, deadline: Instant) -> Result<Failure, Cause> {
-    let interpreter = Interpreter::new(program, deadline);
     let mut answers = run.answers.iter().copied();
-    let ending = match interpreter.start(&run.start) {
-        Ok(machine) => machine.run(u64::MAX, &mut |_| answers.next()),
-        Err(stop) => Ending::Stopped(stop),
-    };
+    let ending = Interpreter::new(program, deadline).run(&run.start, &mut |_| answers.next());
     Err(Cause::Unconfirmed(match ending {
         Ending::Failed(failure) if failure.check == run.check => return Ok(*failure),
         Ending::Stopped(Stop::Undecided(cause)) => return Err(cause),

@@ -1,0 +1,15 @@
+//! Decides the checks of pointer programs.
+//!
+//! A [`Prover`] proves what it can of a program from any source. [`verify`] is for Cyclist's
+//! programs, which can be run as they are: it searches for failing runs beside the proof.
+
+mod goal;
+mod invariants;
+mod prover;
+mod stage;
+mod verify;
+
+pub use self::goal::{Answer, Goal, Shaped};
+pub use self::invariants::Discovery;
+pub use self::prover::{Gap, Method, Prover, Step};
+pub use self::verify::{Decision, Verified, verify};

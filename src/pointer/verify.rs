@@ -1,0 +1,201 @@
+//! The agenda for one of Cyclist's programs: the proof, with the search for failing runs beside it.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use hornpipe_check::execution::{Failure, replay};
+use hornpipe_core::Check;
+use hornpipe_logic::pointer::{Run, Start};
+use hornpipe_logic::{Cause, CheckId, Outcome};
+use hornpipe_syntax::cyclist::Compiled;
+use index_vec::IndexVec;
+use itertools::Itertools;
+
+use super::goal::{Answer, Goal};
+use super::prover::{Method, Prover, Step};
+use super::stage::Stage;
+use crate::Limits;
+use crate::ladder::Doubt;
+use crate::ladder::rungs::{AFTER_FAILURE, FIRST_SEARCH, SEARCH};
+use crate::queue::{self, Account, Agenda, Attempt, Obligation, Queue, Receipt, Reply};
+use crate::report::Halt;
+use crate::sequent::{CounterModel, Detail, Verdict};
+
+/// How long a replay may run past the deadline.
+const LATE_REPLAY: Duration = Duration::from_millis(200);
+
+/// The result of one check.
+#[derive(Clone, Debug)]
+pub enum Decision {
+    /// No run fails there.
+    Proved(Method),
+    /// A run from this start does, as its replay has shown.
+    Fails(Start, Box<Failure>),
+    /// No run enters the procedure that it is in.
+    Unused,
+    /// Neither a proof nor a failing run was found.
+    Unknown(Doubt),
+}
+
+/// The results for a program.
+#[derive(Debug)]
+pub struct Verified {
+    /// Its checks.
+    pub checks: IndexVec<CheckId, Check>,
+    /// The result of each.
+    pub decisions: IndexVec<CheckId, Decision>,
+    /// The program, and what was found out about it.
+    pub prover: Prover,
+}
+
+/// Proves or refutes each check of a program, and adds what it tried to `attempts`.
+pub fn verify(
+    queue: &Queue,
+    Compiled { program, checks, unused }: Compiled,
+    detail: Detail,
+    limits: Limits,
+    attempts: &mut Vec<Attempt>,
+) -> Result<Verified, Halt> {
+    let mut search = Search {
+        prover: Prover::new(Arc::new(program), detail),
+        asked: checks.indices().filter(|check| !unused.contains(check)).collect(),
+        account: SEARCH,
+        runs: Stage::new(Some(FIRST_SEARCH)),
+        last_call: None,
+    };
+    attempts.extend(queue.run(&mut search, limits));
+    let Search { prover, runs, last_call, .. } = search;
+    let mut failures = confirm(&prover, runs.result.map(|it| it.0).unwrap_or_default(), limits)?;
+    let was_cut_short = last_call.is_some_and(|last_call| last_call < limits.deadline);
+    let decide = |check| {
+        Ok(match (failures.remove(&check), prover.result(check)) {
+            _ if unused.contains(&check) => Decision::Unused,
+            (None, Ok(method)) => Decision::Proved(method),
+            (None, Err(gap)) => Decision::Unknown(match gap.doubt(&checks) {
+                Doubt::Unsolved(Cause::Timeout) if was_cut_short => Doubt::CutShort,
+                doubt => doubt,
+            }),
+            (Some((start, failure)), Err(_)) => Decision::Fails(start, Box::new(failure)),
+            (Some((start, _)), Ok(method)) => {
+                let (how, name) =
+                    (method.name(), &prover.program().procedures[start.procedure].name);
+                let message =
+                    format!("a check that is proved by {how} fails on a call of `{name}`");
+                return Err(Halt::InternalError { message });
+            }
+        })
+    };
+    Ok(Verified { decisions: checks.indices().map(decide).try_collect()?, checks, prover })
+}
+
+impl Verified {
+    /// The start of the failure that comes first in the source, or else the proof if it is whole.
+    pub fn evidence(&self) -> Verdict {
+        let decisions =
+            self.checks.iter().zip(&self.decisions).sorted_by_key(|(check, _)| check.span);
+        let mut verdict = Outcome::Proved(self.prover.graph().cloned().unwrap_or_default());
+        for (_, decision) in decisions {
+            match decision {
+                Decision::Fails(Start { procedure, stack, cells }, _) => {
+                    let procedure = &self.prover.program().procedures[*procedure];
+                    return Outcome::Refuted(CounterModel::of_state(procedure, stack, cells));
+                }
+                Decision::Unknown(_) => {
+                    verdict = Outcome::Unknown(Cause::GaveUp("a check is not proved".into()));
+                }
+                Decision::Proved(_) | Decision::Unused => {}
+            }
+        }
+        verdict
+    }
+}
+
+/// Replays `runs`. One that cannot be replayed within the limits is no evidence.
+fn confirm(
+    prover: &Prover,
+    runs: Vec<Run>,
+    limits: Limits,
+) -> Result<BTreeMap<CheckId, (Start, Failure)>, Halt> {
+    let mut failures = BTreeMap::new();
+    let limits = limits.extended(LATE_REPLAY);
+    for run in runs {
+        let (program, start) = (Arc::clone(prover.program()), run.start.clone());
+        match limits.run(move || replay(&program, &run, limits.deadline)).flatten() {
+            Ok(failure) => _ = failures.insert(failure.check, (start, failure)),
+            Err(Cause::Timeout | Cause::OutOfMemory) => {}
+            Err(cause) => return Err(Halt::InternalError { message: cause.to_string() }),
+        }
+    }
+    Ok(failures)
+}
+
+struct Search {
+    prover: Prover,
+    asked: Vec<CheckId>,
+    account: Account,
+    /// The failing runs, and whether more time would find no others.
+    runs: Stage<(Vec<Run>, bool)>,
+    /// When to stop, now that the verdict is known.
+    last_call: Option<Instant>,
+}
+
+enum Purpose {
+    Prove(Step),
+    Break(Receipt, Duration),
+}
+
+impl Search {
+    fn is_proved(&self) -> bool {
+        self.asked.iter().all(|check| self.prover.result(*check).is_ok())
+    }
+}
+
+impl Agenda for Search {
+    type Purpose = Purpose;
+
+    fn next(&mut self) -> Option<Obligation<Purpose>> {
+        if self.is_proved() {
+            return None;
+        }
+        let own = self.runs.slice.map(|slice| self.account.bid(slice));
+        if self.prover.bid().is_some_and(|bid| own.is_none_or(|own| bid <= own)) {
+            return Some(self.prover.next()?.map(Purpose::Prove));
+        }
+        let slice = self.runs.begin()?;
+        Some(Obligation {
+            goal: queue::Goal::Pointer(Goal::Failures(Arc::clone(self.prover.program()))),
+            purpose: Purpose::Break(self.account.charge(slice), slice),
+            slice,
+            title: "search for failing runs".into(),
+        })
+    }
+
+    fn record(&mut self, purpose: Purpose, reply: Reply) {
+        let (receipt, slice) = match purpose {
+            Purpose::Prove(step) => return self.prover.record(step, reply),
+            Purpose::Break(receipt, slice) => (receipt, slice),
+        };
+        self.account.refund(receipt);
+        let result = reply.and_then(|answer| match answer {
+            queue::Answer::Pointer(Answer::Failures(runs, is_complete)) => Ok((runs, is_complete)),
+            other => Err(other.out_of_place()),
+        });
+        if result.as_ref().is_ok_and(|(runs, _)| !runs.is_empty()) {
+            self.last_call.get_or_insert(Instant::now() + AFTER_FAILURE);
+        }
+        self.runs.end(slice, result, |(_, is_complete)| !is_complete);
+    }
+
+    fn wants(&self, purpose: &Purpose) -> bool {
+        !self.is_proved()
+            && match purpose {
+                Purpose::Prove(step) => self.prover.wants(step),
+                Purpose::Break(..) => true,
+            }
+    }
+
+    fn cut_off(&self) -> Option<Instant> {
+        self.last_call
+    }
+}
