@@ -168,6 +168,15 @@ impl Specification {
 }
 
 impl Program {
+    /// The formulas of all specifications and predicates.
+    pub fn formulas(&self) -> impl Iterator<Item = &Formula> {
+        let contracts = self.specifications.iter().flat_map(|specification| {
+            let ensures = specification.heap.iter().map(|heap| &heap.ensures);
+            [&specification.requires].into_iter().chain(ensures)
+        });
+        contracts.chain(self.predicates.iter().map(|predicate| &predicate.cases))
+    }
+
     /// What `var` is, if it is one of these functions of the library.
     pub fn list_function(&self, var: VarId) -> Option<ListFunction> {
         match (self[var].origin, &*self[var].name) {

@@ -8,6 +8,8 @@ use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 use serde::{Deserialize, Serialize};
 
+use crate::Pattern;
+
 index_vec::define_index_type! {
     /// An interned [`Type`]: equal types have equal ids.
     pub struct TypeId = u32;
@@ -102,6 +104,8 @@ pub struct Types {
     /// The datatypes that `free` takes or some `|->` describes, at any type arguments. Lists,
     /// options and exceptions are never among them.
     pub cells: BTreeSet<DataId>,
+    /// The type variables for which some use puts a type that holds cells.
+    pub cell_variables: BTreeSet<TypeVar>,
 }
 
 impl Type {
@@ -171,31 +175,20 @@ impl Types {
         self.is_cell(constructor) && all.iter().filter(|c| !c.fields.is_empty()).count() > 1
     }
 
-    /// Whether comparing values of this type may come to a cell. A type variable may stand for one.
+    /// Whether a pattern of this constructor with these fields may use the cell that it meets.
+    pub fn pattern_uses_cell(&self, constructor: ConstructorId, fields: &[Pattern]) -> bool {
+        let reads = fields.iter().any(|field| !matches!(field, Pattern::Any));
+        self.test_uses_cell(constructor) || reads && self.is_cell(constructor)
+    }
+
+    /// Whether comparing values of this type may come to a cell.
     pub fn may_hold_cell(&self, ty: TypeId) -> bool {
-        let (mut pending, mut seen) = (vec![(ty, true)], FxHashSet::default());
-        let mut visited = FxHashSet::default();
-        while let Some((ty, is_outer)) = pending.pop().filter(|_| !self.cells.is_empty()) {
-            let parts = match &self[ty] {
-                // A datatype's parameters are accounted for by its arguments.
-                Type::Var(_) if is_outer => return true,
-                Type::Data(data, _) if self.cells.contains(data) => return true,
-                Type::Data(data, arguments) => {
-                    if seen.insert(*data) {
-                        let constructors = &self.datatypes[*data].constructors;
-                        let fields = constructors.iter().flat_map(|each| &each.fields);
-                        pending.extend(fields.map(|field| (field.ty, false)));
-                    }
-                    arguments
-                }
-                Type::Tuple(parts) => parts,
-                Type::Array(element) => std::slice::from_ref(element),
-                _ => &[][..],
-            };
-            let parts = parts.iter().filter(|part| visited.insert((**part, is_outer)));
-            pending.extend(parts.map(|part| (*part, is_outer)));
-        }
-        false
+        let is_cell = |part: &Type| match part {
+            Type::Var(var) => self.cell_variables.contains(var),
+            Type::Data(data, _) => self.cells.contains(data),
+            _ => false,
+        };
+        !self.cells.is_empty() && !matches!(self[ty], Type::Arrow(..)) && self.contains(ty, is_cell)
     }
 
     /// The id of `ty`.

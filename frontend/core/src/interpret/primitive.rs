@@ -48,6 +48,7 @@ impl<D: Domain> Machine<'_, D> {
                 self.same(a, b)
             }
             Primitive::Identity => Ok(a),
+            Primitive::Event | Primitive::Free | Primitive::Identical => Err(ILL_FORMED),
             Primitive::Opaque(operation) => self.opaque(operation, a),
             _ => self.sequence(primitive, a),
         }

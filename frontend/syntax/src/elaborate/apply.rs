@@ -72,7 +72,7 @@ impl<'a> Elaborator<'a> {
             if let Some(length) = self.contract_length(path, arguments)? {
                 return Ok(length);
             }
-            let known = self.find_value(path)?;
+            let known = self.find_in_term(path)?;
             if let Referent::Intrinsic(intrinsic) = known.referent
                 && intrinsic.expands_in_place()
             {

@@ -3,7 +3,7 @@
 //! Code can call the functions that it names, and those that reach it in a value from outside.
 //! The latter are taken to be all the functions of a fitting type that the program hands around.
 
-use hornpipe_core::Primitive::{ArrayMake, ArraySet};
+use hornpipe_core::Primitive::{ArrayMake, ArraySet, Event, Free};
 use hornpipe_core::{Binding, Chooser, ConstructorId, ExprId, ExprKind, Pattern, VarId};
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -29,6 +29,8 @@ pub(super) struct Behaviour {
     /// What it may assign, apart from what it has just made.
     pub writes: Vec<Cell>,
     pub chooses: bool,
+    /// Whether it may emit an event or free a cell.
+    pub acts: bool,
     pub raises: bool,
     /// Whether it may neither return nor fail.
     pub may_not_end: bool,
@@ -37,7 +39,7 @@ pub(super) struct Behaviour {
 impl Behaviour {
     /// Whether nothing but its result shows that it ran.
     pub(super) fn is_silent(&self) -> bool {
-        self.writes.is_empty() && !(self.chooses || self.raises || self.may_not_end)
+        self.writes.is_empty() && !(self.chooses || self.acts || self.raises || self.may_not_end)
     }
 }
 
@@ -54,11 +56,13 @@ pub(super) struct Functions<'d, 'a> {
 }
 
 impl<'d, 'a> Functions<'d, 'a> {
-    pub(super) fn new(draft: &'d Draft<'a>) -> Self {
+    /// `terms` are those of contracts, which need not be in any code.
+    pub(super) fn new(draft: &'d Draft<'a>, terms: impl Iterator<Item = ExprId>) -> Self {
         let library = draft.library.values().map(|definition| &definition.binding);
         let mut bindings: Vec<_> = draft.top_level.iter().chain(library).collect();
         let roots = bindings.iter().flat_map(|binding| members(binding)).map(|(_, value)| value);
-        let live = draft.descendants(roots.chain(draft.entries.iter().map(|entry| entry.body)));
+        let entries = draft.entries.iter().map(|entry| entry.body);
+        let live = draft.descendants(roots.chain(entries).chain(terms));
         let mut arguments = FxHashMap::default();
         for id in &live {
             match &draft.exprs[*id].kind {
@@ -225,6 +229,7 @@ impl<'f, 'd, 'a> Search<'f, 'd, 'a> {
                     arms.iter().for_each(|arm| bind(&mut own, &arm.pattern))
                 }
                 ExprKind::Raise(..) | ExprKind::Violate(_) => self.found.raises = true,
+                ExprKind::Primitive(Event | Free, _) => self.found.acts = true,
                 ExprKind::Choose(chooser) => self.found.chooses |= *chooser != Chooser::Contract,
                 _ => {}
             }

@@ -74,6 +74,11 @@ pub(super) fn has_constructor(pattern: ast::Pattern) -> bool {
     }
 }
 
+/// The variables of a scheme, as a draft holds them.
+pub(super) fn type_variables(scheme: Scheme) -> Vec<TypeVar> {
+    scheme.variables.iter().map(|variable| TypeVar::new(variable.index())).collect()
+}
+
 impl<'a> Elaborator<'a> {
     pub(super) fn local_bindings(
         &mut self,
@@ -180,8 +185,7 @@ impl<'a> Elaborator<'a> {
     }
 
     fn set_scheme(&mut self, var: VarId, scheme: Scheme) {
-        let variables = scheme.variables.iter().map(|variable| TypeVar::new(variable.index()));
-        self.draft.variables[var].generalised = variables.collect();
+        self.draft.variables[var].generalised = type_variables(scheme);
     }
 
     /// Also returns, for each equation, the types that its annotation says are arbitrary.

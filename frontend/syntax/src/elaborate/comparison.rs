@@ -10,6 +10,9 @@ use super::Elaborator;
 use crate::infer::{INT, Shape, Ty};
 use crate::{Result, unsupported};
 
+/// For each type variable, the references to the variables that generalise it.
+type Uses = FxHashMap<Ty, Vec<(ExprId, VarId)>>;
+
 pub(super) fn is_comparison(primitive: Primitive) -> bool {
     matches!(primitive, Equal | Less | LessEqual | Greater | GreaterEqual | Compare)
 }
@@ -72,24 +75,33 @@ impl Elaborator<'_> {
         if pending.is_empty() {
             return pending;
         }
-        let mut uses: FxHashMap<Ty, Vec<(ExprId, VarId)>> = FxHashMap::default();
+        let (mut uses, mut found) = (self.generalised_uses(), Vec::new());
+        pending.reverse();
+        while let Some((ty, span)) = pending.pop() {
+            found.push((ty, span));
+            for variable in self.draft.types.parts(ty) {
+                pending.extend(self.instances_of(variable, &mut uses));
+            }
+        }
+        found
+    }
+
+    pub(super) fn generalised_uses(&self) -> Uses {
+        let mut uses = Uses::default();
         for (id, var) in self.draft.uses(ExprId::new(0), self.draft.exprs.next_idx()) {
             for variable in &self.draft.variables[var].generalised {
                 uses.entry(Ty::new(variable.index())).or_default().push((id, var));
             }
         }
-        let mut found = Vec::new();
-        pending.reverse();
-        while let Some((ty, span)) = pending.pop() {
-            found.push((ty, span));
-            for variable in self.draft.types.parts(ty) {
-                for (reference, var) in uses.remove(&variable).unwrap_or_default() {
-                    let instance = self.instance_of(variable, var, reference);
-                    pending.push((instance, self.draft.exprs[reference].span));
-                }
-            }
-        }
-        found
+        uses
+    }
+
+    /// What each of the `uses` of a type variable puts for it, and where. They are then used up.
+    pub(super) fn instances_of(&mut self, variable: Ty, uses: &mut Uses) -> Vec<(Ty, Span)> {
+        let instance = |(reference, var)| {
+            (self.instance_of(variable, var, reference), self.draft.exprs[reference].span)
+        };
+        uses.remove(&variable).unwrap_or_default().into_iter().map(instance).collect()
     }
 
     /// Only a library functor's argument can bring a user's type into the library's own text.

@@ -1,7 +1,9 @@
-//! Contracts, as code that checks them. `ensures` joins the function's body, and `requires` is
-//! elaborated again around each reference to the function.
+//! Pure contracts, as code that checks them. `ensures` joins the function's body, and `requires` is
+//! elaborated again around each reference to the function. The rest is a specification.
 
-use hornpipe_core::{Arm, Binding, CheckKind, DataId, ExprId, ExprKind, Pattern, VarId};
+use hornpipe_core::{
+    Arm, Binding, CheckKind, DataId, ExprId, ExprKind, Pattern, SpecificationId, VarId,
+};
 use hornpipe_logic::{Diagnostic, Span};
 use rustc_hash::FxHashMap;
 
@@ -20,16 +22,34 @@ use crate::{Result, counted, unsupported};
 #[derive(Clone)]
 pub(super) struct Contracted<'a> {
     pub function: VarId,
-    contract: &'a ast::Contract<'a>,
+    pub contract: &'a ast::Contract<'a>,
     /// The contract's names for the arguments.
-    parameters: &'a [ast::Parameter<'a>],
-    scope: Scope<'a>,
+    pub parameters: &'a [ast::Parameter<'a>],
+    pub scope: Scope<'a>,
+    /// Whether it has a heap formula or a ghost, so that `requires` and `ensures` are not code.
+    pub is_data: bool,
+    pub specification: Option<SpecificationId>,
 }
 
 impl<'a> Contracted<'a> {
+    /// The `requires` clauses that become code.
     fn requirements(&self) -> impl Iterator<Item = (ast::Expr<'a>, Span)> + use<'a> {
-        self.contract.clauses.iter().filter_map(|(clause, span)| match clause {
+        let is_code = !self.is_data;
+        self.contract.preconditions().filter(move |_| is_code)
+    }
+}
+
+impl<'a> ast::Contract<'a> {
+    pub(super) fn preconditions(&self) -> impl Iterator<Item = (ast::Expr<'a>, Span)> + use<'a> {
+        self.clauses.iter().filter_map(|(clause, span)| match clause {
             Clause::Requires(condition) => Some((*condition, *span)),
+            _ => None,
+        })
+    }
+
+    pub(super) fn postconditions(&self) -> impl Iterator<Item = (ast::Expr<'a>, Span)> + use<'a> {
+        self.clauses.iter().filter_map(|(clause, span)| match clause {
+            Clause::Ensures(condition) => Some((*condition, *span)),
             _ => None,
         })
     }
@@ -65,9 +85,20 @@ impl<'a> Elaborator<'a> {
         let mut scope = self.context.scope.clone();
         let refused = Value::Refused("cannot be used in a contract of its own definition");
         scope.values.extend(group.iter().map(|name| (name.text, refused)));
-        let contracted = Contracted { function, contract, parameters, scope };
+        let mut contracted = Contracted {
+            function,
+            contract,
+            parameters,
+            scope,
+            is_data: false,
+            specification: None,
+        };
+        self.specify(&mut contracted, &arguments, self.type_of(body))?;
 
-        let body = self.ensuring(&contracted, &arguments, body)?;
+        let mut body = self.ensuring(&contracted, &arguments, body)?;
+        if let Some(specification) = contracted.specification {
+            body = self.build(ExprKind::Specified(specification, body), self.type_of(body));
+        }
         // This finds the mistakes in the other clauses, and lets them narrow the function's type.
         let unit = self.unit();
         self.assuming(&contracted, &arguments, unit)?;
@@ -156,6 +187,14 @@ impl<'a> Elaborator<'a> {
         Ok(self.statement(check))
     }
 
+    /// What the contract calls the result.
+    pub(super) fn result_pattern(&self, contract: &ast::Contract<'a>) -> ast::Pattern<'a> {
+        contract.header.and_then(|header| header.result).unwrap_or_else(|| {
+            let name = ast::Name { text: "result", span: contract.span };
+            ast::Pattern { kind: self.arena.alloc(PatternKind::Variable(name)), span: name.span }
+        })
+    }
+
     /// `body`, followed by the checks of `ensures`.
     fn ensuring(
         &mut self,
@@ -164,27 +203,21 @@ impl<'a> Elaborator<'a> {
         body: ExprId,
     ) -> Result<ExprId> {
         let contract = contracted.contract;
+        if contracted.is_data {
+            return Ok(body);
+        }
         self.in_contract(contracted, arguments, |this| {
             let mut state = ClauseState::postcondition(this.draft.variables.next_idx());
             let result = this.temporary("result", this.type_of(body));
-            let pattern = contract.header.and_then(|header| header.result).unwrap_or_else(|| {
-                let name = ast::Name { text: "result", span: contract.span };
-                ast::Pattern {
-                    kind: this.arena.alloc(PatternKind::Variable(name)),
-                    span: name.span,
-                }
-            });
+            let pattern = this.result_pattern(contract);
             let mut steps =
                 vec![Step::Bind(Binding::Value(result, body)), this.name_value(pattern, result)?];
-            for (clause, span) in contract.clauses {
-                if let Clause::Ensures(condition) = clause {
-                    let check = this.at(*span, |this| {
-                        this.enforce(*condition, CheckKind::Ensures, &mut state)
-                    })?;
-                    steps.push(Step::Bind(check));
-                }
+            for (condition, span) in contract.postconditions() {
+                let check =
+                    this.at(span, |this| this.enforce(condition, CheckKind::Ensures, &mut state))?;
+                steps.push(Step::Bind(check));
             }
-            if !contract.clauses.iter().any(|(clause, _)| matches!(clause, Clause::Ensures(_))) {
+            if contract.postconditions().next().is_none() {
                 return Ok(body);
             }
             let result = this.var(result);
@@ -266,11 +299,12 @@ impl<'a> Elaborator<'a> {
         Scheme { variables: self.arena.alloc_slice_fill_iter(variables), ty: variable.ty }
     }
 
-    /// Turns each reference `f` to a function with a `requires` into `fun x -> check x; f x`.
+    /// Turns each reference `f` to a function with a `requires` or a specification into
+    /// `fun x -> check x; f x`.
     pub(super) fn guard_references(&mut self) -> Result<()> {
         let contracts: FxHashMap<_, _> = std::mem::take(&mut self.contracts)
             .into_iter()
-            .filter(|contracted| contracted.requirements().next().is_some())
+            .filter(|each| each.specification.is_some() || each.requirements().next().is_some())
             .map(|contracted| (contracted.function, contracted))
             .collect();
         let mut done = ExprId::new(0);
@@ -305,7 +339,10 @@ impl<'a> Elaborator<'a> {
         let function = self.build(ExprKind::Var(contracted.function), ty);
         self.unguarded.insert(function);
         let arguments = self.vars(&parameters);
-        let call = self.call(function, arguments, result);
+        let mut call = self.call(function, arguments, result);
+        if let Some(site) = self.call_site(contracted) {
+            call = self.build(ExprKind::Guarded(site, call), result);
+        }
         let body = self.in_contract(contracted, &parameters, |this| {
             let mut checks = Vec::new();
             for (condition, span) in contracted.requirements() {

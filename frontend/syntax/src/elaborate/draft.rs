@@ -25,6 +25,14 @@ pub(crate) struct Draft<'a> {
     /// Stands for all the exceptions that the program cannot name, if an input needs it.
     pub other_exception: Option<ConstructorId>,
     pub integers: Integers,
+    pub predicates: IndexVec<PredicateId, Predicate>,
+    pub specifications: IndexVec<SpecificationId, Specification>,
+    /// The declared types whose blocks are cells.
+    pub cells: Vec<DataId>,
+    /// The `=` that are written in contracts, where they compare cells by address.
+    pub identities: FxHashSet<ExprId>,
+    /// Each event that a contract names, and where.
+    pub named_events: Vec<(Name, Span)>,
 }
 
 pub(crate) struct LibraryDefinition {
@@ -44,6 +52,11 @@ impl<'a> Draft<'a> {
             entries: Vec::new(),
             other_exception: None,
             integers: if options.int63 { Integers::Wrapping } else { Integers::Mathematical },
+            predicates: IndexVec::new(),
+            specifications: IndexVec::new(),
+            cells: Vec::new(),
+            identities: FxHashSet::default(),
+            named_events: Vec::new(),
         }
     }
 
@@ -308,13 +321,17 @@ impl<'a> Elaborator<'a> {
     }
 
     /// The blame for a failure here. In the library, linking replaces it with the user's reference.
+    /// In a term it is never used, as the failure only makes the formula false.
     pub(super) fn blame(&mut self, kind: CheckKind, details: &[(&str, VarId)]) -> Blame {
-        if self.context.origin == Origin::Library {
+        if self.context.origin == Origin::Library || self.context.inside_data {
             return Blame { check: CheckId::new(0), details: Vec::new() };
         }
-        let (check, _) = self.draft.checks.insert_full(Check { kind, span: self.here });
         let details = details.iter().map(|(name, var)| (Name::from(*name), *var)).collect();
-        Blame { check: CheckId::new(check), details }
+        Blame { check: self.check(kind, self.here), details }
+    }
+
+    pub(super) fn check(&mut self, kind: CheckKind, span: Span) -> CheckId {
+        CheckId::new(self.draft.checks.insert_full(Check { kind, span }).0)
     }
 
     /// Raises a standard exception, in an expression of type `ty`.

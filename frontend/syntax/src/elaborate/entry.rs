@@ -84,6 +84,7 @@ impl<'a> Elaborator<'a> {
         self.types().reveal();
         for (mut entry, contracted, span) in calls {
             if let Some(contracted) = contracted {
+                entry.specification = contracted.specification;
                 let arguments: Vec<_> = entry.inputs.iter().map(|input| input.var).collect();
                 entry.body =
                     self.at(span, |this| this.assuming(contracted, &arguments, entry.body))?;

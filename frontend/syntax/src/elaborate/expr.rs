@@ -78,6 +78,9 @@ impl<'a> Elaborator<'a> {
                 let (literal, ty) = literal(constant);
                 Ok(self.build(ExprKind::Literal(literal), ty))
             }
+            Syntax::Variable(_) if self.context.clause.is_some() && self.is_heap_atom(expr) => {
+                self.misplaced_heap()
+            }
             Syntax::Variable(path) => self.find_value(path).and_then(|known| self.reference(known)),
             Syntax::Apply(head, arguments) => self.application(head, arguments),
             Syntax::Infix(left, operator, right) => self.infix(left, operator, right),

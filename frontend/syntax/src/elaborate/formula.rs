@@ -63,19 +63,29 @@ impl<'a> Elaborator<'a> {
         state: &mut ClauseState,
     ) -> Result<(ExprId, bool)> {
         let start = self.draft.exprs.next_idx();
+        let (holds, raises) =
+            self.observe(|this| this.in_clause(state, |this| this.formula(condition, polarity)));
+        state.calls_unknown =
+            self.draft.exprs[start..].iter().any(|expr| matches!(expr.kind, ExprKind::Apply(..)));
+        Ok((holds?, raises))
+    }
+
+    /// Works with the notations and names that only contracts have.
+    pub(super) fn in_clause<T>(
+        &mut self,
+        state: &mut ClauseState,
+        work: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
         self.context.clause = Some(std::mem::take(state));
-        let (holds, raises) = self.scoped(|this| {
+        let result = self.scoped(|this| {
             if !this.context.scope.values.contains_key("rev") {
                 let rev = this.library_value("List", "rev")?;
                 this.context.scope.values.insert("rev", Value::Known(rev));
             }
-            Ok(this.observe(|this| this.formula(condition, polarity)))
-        })?;
+            work(this)
+        });
         *state = self.context.clause.take().unwrap_or_default();
-        let holds = holds?;
-        state.calls_unknown =
-            self.draft.exprs[start..].iter().any(|expr| matches!(expr.kind, ExprKind::Apply(..)));
-        Ok((holds, raises))
+        result
     }
 
     pub(super) fn formula(&mut self, expr: ast::Expr<'a>, polarity: Polarity) -> Result<ExprId> {
@@ -112,6 +122,8 @@ impl<'a> Elaborator<'a> {
     pub(super) fn logic_term(&mut self, expr: ast::Expr<'a>, logic: Logic<'a>) -> Result<ExprId> {
         match logic {
             Logic::Old(inner) => self.old(inner),
+            Logic::Separate(..) | Logic::PointsTo(..) => self.misplaced_heap(),
+            Logic::Wildcard => self.error("syntax error: unexpected `_`"),
             _ => self.formula(expr, Polarity::Both),
         }
     }

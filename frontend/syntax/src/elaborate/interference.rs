@@ -25,6 +25,8 @@ pub(super) enum Role {
     Checked,
     /// It is evaluated before the call, for `old`.
     Remembered,
+    /// It belongs to a specification or a predicate.
+    Data,
 }
 
 /// Refuses the terms that could leave a trace. Returns the checks that may not end.
@@ -34,6 +36,10 @@ pub(super) fn check_terms(functions: &Functions, terms: &[Term]) -> Result<Vec<E
         let behaviour = functions.evaluating(code);
         if behaviour.chooses || !behaviour.writes.is_empty() {
             let message = "a contract cannot assign or choose, nor call a function that may";
+            return Err(Diagnostic::new(span, message));
+        }
+        if behaviour.acts {
+            let message = "a contract cannot emit or free, nor call a function that may";
             return Err(Diagnostic::new(span, message));
         }
         match role {

@@ -11,8 +11,8 @@ use hornpipe_logic::Span;
 use super::Elaborator;
 use super::draft::{arm, binder};
 use super::scope::Referent;
-use crate::infer::{INT, Meaning, Shape, Ty};
-use crate::ocaml::ast::{self, TypeKind};
+use crate::infer::{INT, Meaning, STRING, Shape, Ty, UNIT};
+use crate::ocaml::ast::{self, Label, TypeKind};
 use crate::{Result, unsupported};
 
 #[derive(Clone, Copy)]
@@ -51,6 +51,7 @@ fn total(primitive: &str) -> Option<Primitive> {
         "%greater_equal" => GreaterEqual,
         "%compare" => Compare,
         "%identity" => Identity,
+        "%event" => Event,
         "%array_length" => ArrayLength,
         "%string_length" => StringLength,
         "%concat" => StringConcat,
@@ -113,7 +114,9 @@ impl<'a> Elaborator<'a> {
         let arity = arrows.count() - 1;
         let primitive = match self.context.origin {
             Origin::Library => str::from_utf8(primitive).unwrap_or_default(),
-            _ => self.check_external(name, scheme.ty, arity, primitive).map(|()| ANY_VALUE)?,
+            _ if name.text == "event" => self.check_event(scheme.ty, arity).map(|()| "%event")?,
+            _ if name.text == "free" => self.declare_free(scheme.ty, arity).map(|()| "%free")?,
+            _ => self.check_external(scheme.ty, arity, primitive).map(|()| ANY_VALUE)?,
         };
         let intrinsic = Intrinsic {
             name: self.qualified(name.text),
@@ -127,13 +130,15 @@ impl<'a> Elaborator<'a> {
         Ok(())
     }
 
-    fn check_external(
-        &mut self,
-        name: ast::Name,
-        ty: Ty,
-        arity: usize,
-        primitive: &[u8],
-    ) -> Result<()> {
+    fn check_event(&mut self, ty: Ty, arity: usize) -> Result<()> {
+        let wanted = self.types().arrow(Label::None, STRING, UNIT);
+        if arity == 1 && self.types().unify(ty, wanted).is_ok() {
+            return Ok(());
+        }
+        self.error("the external `event` must have the type `string -> unit`")
+    }
+
+    fn check_external(&mut self, ty: Ty, arity: usize, primitive: &[u8]) -> Result<()> {
         let (parameters, result) = self.types().uncurry(ty);
         let is_base = match self.types().shape(result) {
             Shape::Named(id, _) => {
@@ -141,10 +146,8 @@ impl<'a> Elaborator<'a> {
             }
             shape => matches!(shape, Shape::Tuple([])),
         };
-        let what = match name.text {
-            "free" => "the external `free` of heap contracts",
-            "event" => "the external `event` of temporal contracts",
-            _ if arity == 0 => return self.error("an external must be a function"),
+        let what = match arity {
+            0 => return self.error("an external must be a function"),
             // These have a meaning of their own, which is not to give any value.
             _ if primitive != b"%ignore"
                 && (primitive.starts_with(b"%") || primitive.starts_with(b"caml_")) =>
@@ -219,6 +222,10 @@ impl<'a> Elaborator<'a> {
         ty: Ty,
     ) -> Option<ExprId> {
         Some(match (intrinsic.primitive, operands) {
+            ("%free", &[cell]) => {
+                self.freed(self.type_of(cell));
+                self.primitive(Free, operands, ty)
+            }
             ("%and", &[a, b]) => self.and(a, b),
             ("%or", &[a, b]) => self.or(a, b),
             ("%equal", &[a, b]) => self.equality(Equal, a, b),
@@ -400,6 +407,10 @@ impl<'a> Elaborator<'a> {
                 return self.match_with(value, arms);
             }
         }
-        self.test(comparison, a, b)
+        let test = self.test(comparison, a, b);
+        if comparison == Equal && self.context.clause.is_some() {
+            self.draft.identities.insert(test);
+        }
+        test
     }
 }

@@ -6,6 +6,7 @@
 mod apply;
 mod behaviour;
 mod binding;
+mod cell;
 mod comparison;
 mod contract;
 mod data;
@@ -18,6 +19,7 @@ mod fidelity;
 mod format;
 mod formula;
 mod function;
+mod heap;
 mod interference;
 mod intrinsic;
 mod library;
@@ -27,13 +29,16 @@ mod old;
 mod order;
 mod partial;
 mod pattern;
+mod predicate;
 mod quantifier;
 mod scope;
 mod signature;
+mod specification;
+mod temporal;
 mod termination;
 
 use bumpalo::Bump;
-use hornpipe_core::{Binding, ExprId, Origin, VarId};
+use hornpipe_core::{Binding, ExprId, Origin, SpecificationId, VarId};
 use hornpipe_logic::{Diagnostic, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -92,6 +97,8 @@ fn attempt<'a>(
         lookups: Vec::new(),
         uncopied: Vec::new(),
         local_exception: None,
+        cell_types: Vec::new(),
+        leak_checks: Vec::new(),
     };
     elaborator.open_stdlib()?;
     let main = elaborator.files()?;
@@ -101,13 +108,15 @@ fn attempt<'a>(
         None => elaborator.entries(&main, options)?,
     }
     elaborator.types().reveal();
+    elaborator.settle_cells()?;
     elaborator.guard_references()?;
     elaborator.check_comparisons()?;
     elaborator.admit_witnesses()?;
     elaborator.check_uncopied()?;
     elaborator.settle_lookups();
 
-    let functions = Functions::new(&elaborator.draft);
+    let data = elaborator.terms.iter().filter(|term| term.role == interference::Role::Data);
+    let functions = Functions::new(&elaborator.draft, data.map(|term| term.code));
     interference::check_guards(&functions)?;
     let endless = interference::check_terms(&functions, &elaborator.terms)?;
     let distinguished = fidelity::distinguished(&functions, &elaborator.library);
@@ -148,6 +157,10 @@ struct Elaborator<'a> {
     uncopied: Vec<(Ty, Span)>,
     /// The place of some `let exception`.
     local_exception: Option<Span>,
+    /// The types that a `free` takes or a `|->` describes.
+    cell_types: Vec<cell::CellType>,
+    /// Where each heap contract leaks, if the program turns out to declare `free`.
+    leak_checks: Vec<(SpecificationId, Span)>,
 }
 
 /// What is set aside while a library definition is loaded.
@@ -165,6 +178,8 @@ struct Context<'a> {
     raises: bool,
     inside_expression: bool,
     clause: Option<formula::ClauseState>,
+    /// Whether this is a term of a specification or predicate, which has no checks of its own.
+    inside_data: bool,
 }
 
 impl<'a> Context<'a> {
@@ -179,6 +194,7 @@ impl<'a> Context<'a> {
             raises: false,
             inside_expression: false,
             clause: None,
+            inside_data: false,
         }
     }
 }

@@ -162,6 +162,7 @@ impl<'a> Elaborator<'a> {
                 let closure = Rc::new(Closure { syntax, scope: self.context.scope.clone() });
                 self.define(|scope| _ = scope.signatures.insert(name.text, closure.clone()));
             }
+            ItemKind::Predicates(group) => self.predicates(group)?,
             ItemKind::Open(module) => self.open(module)?,
             ItemKind::Include(module) => {
                 let contents = self.structure(module)?;
@@ -214,7 +215,11 @@ impl<'a> Elaborator<'a> {
                     Closure { syntax: (parameter, body), scope: this.context.scope.clone() };
                 // The body must be right for any argument, and what it defines here is dropped.
                 let (emitted, contracts) = (this.context.emitted.len(), this.contracts.len());
+                let (specifications, leak_checks) =
+                    (this.draft.specifications.len(), this.leak_checks.len());
                 this.apply_functor(&functor, None)?;
+                this.draft.specifications.truncate(specifications);
+                this.leak_checks.truncate(leak_checks);
                 this.context.emitted.truncate(emitted);
                 this.contracts.truncate(contracts);
                 Ok(Module::Functor(Rc::new(functor)))

@@ -7,10 +7,8 @@ use super::expr::LoopStep;
 use super::formula::Polarity;
 use super::scope::{Scope, Value};
 use crate::infer::{BOOL, INT, Shape, Ty};
-use crate::ocaml::ast::{self, ExprKind as Syntax, Logic, Path, Quantifier};
+use crate::ocaml::ast::{self, Binder, ExprKind as Syntax, Logic, Path, Quantifier};
 use crate::{Result, unsupported};
-
-type Binder<'a> = (ast::Name<'a>, Option<ast::Type<'a>>);
 
 /// The values that a loop tries.
 struct Range {
@@ -77,7 +75,7 @@ impl<'a> Elaborator<'a> {
         Ok(self.let_in(choices, body))
     }
 
-    fn binder_type(&mut self, annotation: Option<ast::Type<'a>>) -> Result<Ty> {
+    pub(super) fn binder_type(&mut self, annotation: Option<ast::Type<'a>>) -> Result<Ty> {
         match annotation {
             Some(annotation) => self.type_expr(annotation),
             None => Ok(self.types().fresh()),

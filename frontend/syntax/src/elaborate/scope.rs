@@ -10,6 +10,7 @@ use super::Elaborator;
 use super::intrinsic::Intrinsic;
 use super::library::{DefinitionId, ModuleId};
 use super::pattern::Alias;
+use super::predicate::KnownPredicate;
 use crate::infer::{Constructor, Scheme};
 use crate::ocaml::ast::{self, Path};
 use crate::{Result, unsupported};
@@ -25,6 +26,8 @@ pub(super) struct Scope<'a> {
     /// The records that have a field of each name, the latest last.
     pub fields: Names<'a, im::Vector<&'a Constructor<'a>>>,
     pub modules: Names<'a, Module<'a>>,
+    /// Only formulas see these, so a comment cannot hide a value from the program.
+    pub predicates: Names<'a, KnownPredicate<'a>>,
     pub signatures: Names<'a, Rc<Closure<'a, ast::Signature<'a>>>>,
 }
 
@@ -76,6 +79,7 @@ impl<'a> Scope<'a> {
         extend(&mut self.types, &other.types);
         extend(&mut self.constructors, &other.constructors);
         extend(&mut self.modules, &other.modules);
+        extend(&mut self.predicates, &other.predicates);
         extend(&mut self.signatures, &other.signatures);
         for (label, records) in &other.fields {
             self.fields.entry(label).or_default().append(records.clone());

@@ -68,8 +68,10 @@ impl<'a> Elaborator<'a> {
         sealing: Sealing,
     ) -> Result<Module<'a>> {
         let mut abstracted = Vec::new();
-        let view =
+        let mut view =
             self.view(Subject { module, span: self.here }, signature, &[], &mut abstracted)?;
+        // A signature has no way to list them.
+        view.predicates = module.map(|module| module.predicates.clone()).unwrap_or_default();
         for id in abstracted {
             self.draft.types.declarations[id].hidden = sealing == Sealing::Opaque;
         }

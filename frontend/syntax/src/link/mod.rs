@@ -3,6 +3,9 @@
 //!
 //! Every binder gets a new variable each time that it is copied.
 
+mod cells;
+mod events;
+mod specification;
 mod types;
 
 use hornpipe_core::*;
@@ -20,6 +23,8 @@ pub(crate) fn link(mut draft: Draft) -> Program {
         (std::mem::take(&mut draft.top_level), std::mem::take(&mut draft.entries));
     let checks = std::mem::take(&mut draft.checks);
     let program = Program { integers: draft.integers, ..Program::default() };
+    let specifications = draft.specifications.iter_enumerated();
+    let mut specified: FxHashMap<_, _> = specifications.map(|(id, s)| (s.function, id)).collect();
     let mut linker = Linker {
         draft,
         program,
@@ -28,19 +33,32 @@ pub(crate) fn link(mut draft: Draft) -> Program {
         unit: Unit::default(),
         variables: FxHashMap::default(),
         shared: FxHashMap::default(),
+        predicates: FxHashMap::default(),
+        identities: Vec::new(),
     };
 
     for binding in top_level {
+        let functions = binding.definitions().into_iter().map(|(var, _)| var);
+        let specifications: Vec<_> = functions.filter_map(|var| specified.remove(&var)).collect();
         let binding = linker.binding(binding);
+        specifications.into_iter().for_each(|id| linker.specification(id));
         linker.program.top_level.push(binding);
     }
     let entries = entries.into_iter().map(|entry| linker.entry(entry)).collect();
     if let Some(other) = linker.draft.other_exception {
         linker.constructor(other);
     }
-    let Linker { program, types, checks, .. } = linker;
+    for cell in std::mem::take(&mut linker.draft.cells) {
+        let linked = linker.types.datatype(&mut linker.draft.types, cell);
+        linker.types.types.cells.insert(linked);
+    }
+    let Linker { draft, program, types, mut checks, identities, .. } = linker;
 
-    Program { types: types.types, checks: checks.into_iter().collect(), entries, ..program }
+    let specifications = draft.specifications;
+    let mut program = Program { types: types.types, entries, specifications, ..program };
+    cells::find_uses(&mut program, &identities, &mut checks);
+    program.warnings = events::never_emitted(&program, &draft.named_events);
+    Program { checks: checks.into_iter().collect(), ..program }
 }
 
 struct Linker<'a> {
@@ -53,6 +71,10 @@ struct Linker<'a> {
     variables: FxHashMap<VarId, VarId>,
     /// The library definitions that are linked, by the check that their failures are charged to.
     shared: FxHashMap<(VarId, Option<CheckId>), VarId>,
+    /// The predicates that are linked.
+    predicates: FxHashMap<PredicateId, PredicateId>,
+    /// The copies of [`Draft::identities`].
+    identities: Vec<ExprId>,
 }
 
 /// The user's code, or one copy of a library definition.
@@ -63,7 +85,8 @@ struct Unit {
     types: FxHashMap<Ty, TypeId>,
     /// In the library: the place of the user's reference.
     span: Option<Span>,
-    /// In a library definition that can raise: the check of the user's reference.
+    /// In a library definition that can raise: the check of the user's reference. In a term of a
+    /// specification: a check that is never blamed.
     check: Option<CheckId>,
 }
 
@@ -81,12 +104,15 @@ impl Linker<'_> {
         self.types.constructor(&mut self.draft.types, id)
     }
 
+    fn type_variables(&mut self, variables: &[TypeVar]) -> Vec<TypeVar> {
+        let linked = variables.iter().map(|each| self.ty(Ty::new(each.index()))).collect();
+        self.types.variables_of(linked)
+    }
+
     fn bind(&mut self, var: VarId) -> VarId {
         let mut variable = self.draft.variables[var].clone();
         variable.ty = self.ty(variable.ty);
-        let linked: Vec<_> =
-            variable.generalised.iter().map(|each| self.ty(Ty::new(each.index()))).collect();
-        variable.generalised = self.types.variables_of(linked);
+        variable.generalised = self.type_variables(&variable.generalised);
         variable.span = self.unit.span.unwrap_or(variable.span);
         let linked = self.program.variables.push(variable);
         self.variables.insert(var, linked);
@@ -189,7 +215,9 @@ impl Linker<'_> {
             ExprKind::Specified(_, inner) | ExprKind::Guarded(_, inner) => self.exprs([inner]),
         }
         let ty = self.ty(ty);
-        self.program.exprs.push(Expr { kind, ty, span })
+        let linked = self.program.exprs.push(Expr { kind, ty, span });
+        self.identities.extend(self.draft.identities.contains(&id).then_some(linked));
+        linked
     }
 
     /// Joins `(f a) b` into `f a b`, and turns `(fun x -> e) a` into `let x = a in e`. Neither
@@ -216,12 +244,16 @@ impl Linker<'_> {
     }
 
     fn arm(&mut self, arm: &mut Arm) {
+        self.pattern(&mut arm.pattern);
+        self.exprs(arm.guard.iter_mut().chain([&mut arm.body]));
+    }
+
+    fn pattern(&mut self, pattern: &mut Pattern) {
         let mut bound = FxHashMap::default();
-        for_each_binder(&mut arm.pattern, &mut |var| {
+        for_each_binder(pattern, &mut |var| {
             *var = *bound.entry(*var).or_insert_with(|| self.bind(*var))
         });
-        self.constructors(&mut arm.pattern);
-        self.exprs(arm.guard.iter_mut().chain([&mut arm.body]));
+        self.constructors(pattern);
     }
 
     fn constructors(&mut self, pattern: &mut Pattern) {

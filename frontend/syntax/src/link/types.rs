@@ -73,7 +73,7 @@ impl TypeLinker {
         types.into_iter().filter_map(variable).collect()
     }
 
-    fn datatype(&mut self, store: &mut Store, id: DataId) -> DataId {
+    pub(super) fn datatype(&mut self, store: &mut Store, id: DataId) -> DataId {
         if let Some(done) = self.datatypes.get(&id) {
             return *done;
         }

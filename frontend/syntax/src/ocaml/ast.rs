@@ -4,6 +4,8 @@ use std::fmt;
 
 use hornpipe_logic::Span;
 
+use super::temporal::Unread;
+
 /// A piece of syntax and its place, which includes any parentheses around it.
 pub(crate) struct Node<'a, Kind> {
     pub kind: &'a Kind,
@@ -22,6 +24,7 @@ pub(crate) type Expr<'a> = Node<'a, ExprKind<'a>>;
 pub(crate) type Pattern<'a> = Node<'a, PatternKind<'a>>;
 pub(crate) type Type<'a> = Node<'a, TypeKind<'a>>;
 pub(crate) type Item<'a> = Node<'a, ItemKind<'a>>;
+pub(crate) type Effect<'a> = Node<'a, EffectKind<'a>>;
 pub(crate) type Module<'a> = Node<'a, ModuleKind<'a>>;
 pub(crate) type Signature<'a> = Node<'a, SignatureKind<'a>>;
 pub(crate) type Specification<'a> = Node<'a, SpecificationKind<'a>>;
@@ -145,8 +148,45 @@ pub(crate) enum Logic<'a> {
     Not(Expr<'a>),
     Implies(Expr<'a>, Expr<'a>),
     Equivalent(Expr<'a>, Expr<'a>),
-    Quantified(Quantifier, &'a [(Name<'a>, Option<Type<'a>>)], Expr<'a>),
+    Quantified(Quantifier, &'a [Binder<'a>], Expr<'a>),
     Old(Expr<'a>),
+    /// `a ** b`
+    Separate(Expr<'a>, Expr<'a>),
+    /// `address |-> contents`
+    PointsTo(Expr<'a>, Expr<'a>),
+    /// `_`
+    Wildcard,
+}
+
+/// A variable of a quantifier, or a ghost.
+pub(crate) type Binder<'a> = (Name<'a>, Option<Type<'a>>);
+
+#[derive(Clone, Copy)]
+pub(crate) enum EffectKind<'a> {
+    Event(&'a [u8]),
+    Any,
+    /// With no parts, `emp`.
+    Sequence(&'a [Effect<'a>]),
+    /// With no parts, `bot`.
+    Union(&'a [Effect<'a>]),
+    Power(Effect<'a>, Exponent<'a>),
+    /// `guard && effect`
+    Guarded(Expr<'a>, Effect<'a>),
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Exponent<'a> {
+    Star,
+    Omega,
+    Count(Expr<'a>),
+}
+
+/// `predicate name parameters = body`
+#[derive(Clone, Copy)]
+pub(crate) struct Predicate<'a> {
+    pub name: Name<'a>,
+    pub parameters: &'a [Pattern<'a>],
+    pub body: Expr<'a>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -192,12 +232,13 @@ pub(crate) struct Contract<'a> {
     pub span: Span,
 }
 
-/// `result = function parameters`
+/// `result = function parameters [ghosts]`
 #[derive(Clone, Copy)]
 pub(crate) struct Header<'a> {
     pub result: Option<Pattern<'a>>,
     pub function: Name<'a>,
     pub parameters: &'a [Parameter<'a>],
+    pub ghosts: &'a [Binder<'a>],
 }
 
 #[derive(Clone, Copy)]
@@ -205,6 +246,10 @@ pub(crate) enum Clause<'a> {
     Requires(Expr<'a>),
     Ensures(Expr<'a>),
     Raises(Pattern<'a>),
+    After(Effect<'a>),
+    Emits(Effect<'a>),
+    /// It is read when it is elaborated, as a formula cannot live in the arena.
+    Satisfies(&'a Unread<'a>),
 }
 
 #[derive(Clone, Copy)]
@@ -294,6 +339,8 @@ pub(crate) enum ItemKind<'a> {
     Signature(Name<'a>, Signature<'a>),
     Open(Module<'a>),
     Include(Module<'a>),
+    /// Predicates that may refer to each other.
+    Predicates(&'a [Predicate<'a>]),
 }
 
 #[derive(Clone, Copy)]

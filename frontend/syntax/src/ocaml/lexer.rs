@@ -9,9 +9,11 @@ use bumpalo::Bump;
 use hornpipe_logic::{Diagnostic, Span};
 use logos::{Lexer, Logos};
 
+use super::annotation::{self, Annotation};
 use super::ast::Constant;
 use super::literal;
-use crate::{Result, illegal_character, unsupported};
+use super::temporal::Unread;
+use crate::{Result, illegal_character};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Token<'a> {
@@ -34,6 +36,8 @@ pub(crate) enum Token<'a> {
     LetOperator(&'a str),
     /// `and*` and the like.
     AndOperator(&'a str),
+    /// What follows `after`, `emits` or `satisfies`.
+    Unread(&'a Unread<'a>),
     /// The start of a construct that is refused, and its name.
     Unsupported(&'static str),
 }
@@ -111,14 +115,8 @@ struct Scanner<'a> {
     file: u32,
     text: &'a [u8],
     tokens: Vec<Located<'a>>,
-    /// Inside a contract: what its next `->` means.
-    contract: Option<Arrow>,
-}
-
-#[derive(Clone, Copy)]
-enum Arrow {
-    Implication,
-    AfterPattern,
+    /// The `(*@` comment that is being read.
+    contract: Option<Annotation>,
 }
 
 impl<'a> Scanner<'a> {
@@ -137,6 +135,12 @@ impl<'a> Scanner<'a> {
             match lexeme {
                 Ok(Lexeme::Comment) => self.comment(&mut lexer)?,
                 Ok(Lexeme::Attribute) => self.skip_attribute(&mut lexer)?,
+                Ok(_) if let Some(length) = self.shorter_in_effect(lexer.slice()) => {
+                    let start = lexer.span().start;
+                    self.scan(start..start + length)?;
+                    lexer = Lexeme::lexer(&self.text[..range.end]);
+                    lexer.bump(start + length);
+                }
                 _ => {
                     let token = self.token(lexeme.ok(), &mut lexer)?;
                     self.push(token, lexer.span());
@@ -146,8 +150,24 @@ impl<'a> Scanner<'a> {
         Ok(())
     }
 
+    /// Where to cut a lexeme that runs on past a power, as in `A^*|B` or `A^2.B`.
+    fn shorter_in_effect(&self, lexeme: &[u8]) -> Option<usize> {
+        let length = match (lexeme, self.tokens.last()) {
+            _ if !self.contract?.is_temporal => return None,
+            ([b'^', b'*', ..], _) => 2,
+            ([b'0'..=b'9', ..], Some((_, Token::Infix("^"), _))) => {
+                lexeme.iter().position(|byte| *byte == b'.')?
+            }
+            _ => return None,
+        };
+        (length < lexeme.len()).then_some(length)
+    }
+
     fn push(&mut self, token: Token<'a>, range: Range<usize>) {
-        let token = self.in_context(token);
+        let token = match (&mut self.contract, self.tokens.last()) {
+            (Some(contract), Some((_, previous, _))) => contract.read(token, *previous),
+            _ => token,
+        };
         if let (Token::Fixed("."), Some((_, last, end))) = (token, self.tokens.last_mut())
             && let Token::Upper(module) = *last
         {
@@ -163,36 +183,6 @@ impl<'a> Scanner<'a> {
     fn mark_last_semicolon(&mut self) {
         if let Some((_, last @ Token::Fixed(";"), _)) = self.tokens.last_mut() {
             *last = Token::Fixed("last ;");
-        }
-    }
-
-    /// Gives the words of a contract their special meaning.
-    fn in_context(&mut self, token: Token<'a>) -> Token<'a> {
-        let Some(arrow) = &mut self.contract else { return token };
-        match token {
-            Token::Lower(
-                word @ ("requires" | "ensures" | "raises" | "forall" | "exists" | "old" | "not"),
-            ) if !matches!(self.tokens.last(), Some((_, Token::Qualifier(_), _))) => {
-                *arrow = Arrow::Implication;
-                Token::Fixed(word)
-            }
-            Token::Fixed("fun" | "function" | "with" | "|") => {
-                *arrow = Arrow::AfterPattern;
-                token
-            }
-            Token::Fixed("->") => match std::mem::replace(arrow, Arrow::Implication) {
-                Arrow::Implication => Token::Fixed("implies"),
-                Arrow::AfterPattern => token,
-            },
-            Token::Infix("<->") => Token::Fixed("iff"),
-            Token::Lower("predicate") => Token::Unsupported("a heap `predicate`"),
-            Token::Lower("emp") => Token::Unsupported("the heap formula `emp`"),
-            Token::Infix("|->") => Token::Unsupported("the heap formula `|->`"),
-            Token::Infix("**") => Token::Unsupported("the heap formula `**`"),
-            Token::Lower("after") => Token::Unsupported("the temporal clause `after`"),
-            Token::Lower("emits") => Token::Unsupported("the temporal clause `emits`"),
-            Token::Lower("satisfies") => Token::Unsupported("the temporal clause `satisfies`"),
-            _ => token,
         }
     }
 
@@ -294,21 +284,18 @@ impl<'a> Scanner<'a> {
         if self.contract.is_some() {
             return self.error(opening, "a contract cannot hold another");
         }
-        // A contract belongs to the definition before it, even across `;;`.
         let separator = self.tokens.pop_if(|(_, token, _)| *token == Token::Fixed(";;"));
         self.push(Token::Fixed("(*@"), opening.clone());
-        let first = self.tokens.len();
-        self.contract = Some(Arrow::Implication);
+        let first = self.tokens.len() - 1;
+        self.contract = Some(Annotation::default());
         self.scan(opening.end..closing.start)?;
-        self.contract = None;
-        // Heap and temporal clauses have a syntax of their own, which must not hide the refusal.
-        for &(start, token, end) in &self.tokens[first..] {
-            if let Token::Unsupported(what) = token {
-                return Err(unsupported(Span { file: self.file, start, end }, what));
-            }
-        }
+        let is_definition = self.contract.take().is_some_and(|comment| comment.is_definition);
         self.push(Token::Fixed("*)"), closing);
-        self.tokens.extend(separator);
+        let grouped = annotation::group(self.arena, self.text, &self.tokens.split_off(first));
+        // A contract belongs to the definition before it, even across `;;`.
+        self.tokens.extend(separator.filter(|_| is_definition));
+        self.tokens.extend(grouped);
+        self.tokens.extend(separator.filter(|_| !is_definition));
         Ok(())
     }
 

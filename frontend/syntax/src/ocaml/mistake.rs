@@ -37,6 +37,9 @@ pub(super) fn explain(
                 "a contract must come directly after the definition of its function",
             );
         }
+        Fixed("(*@ predicate") => {
+            return Diagnostic::new(span, "a predicate must stand between two definitions");
+        }
         Fixed("") => "the text ends too early".to_owned(),
         Fixed("*)") => "the contract ends too early".to_owned(),
         Token::Constant(_) => "unexpected constant".to_owned(),
@@ -87,7 +90,6 @@ fn left_out(read: &[Token], expects: impl Fn(&str) -> bool) -> Option<(usize, &'
         [.., Fixed("."), Infix(_)] => (2, "an indexing operator"),
         [.., Infix("%")] => (1, "an extension node"),
         [.., Fixed("'"), Lower(_), Fixed("." | "'")] => (3, "a polymorphic field or parameter"),
-        [.., Fixed("["), Lower(_), Fixed(":")] => (3, "a ghost argument"),
         [.., Fixed("lazy")] if expects("_") => (1, "a `lazy` pattern"),
         _ => return None,
     })

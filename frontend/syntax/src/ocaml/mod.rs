@@ -1,11 +1,13 @@
 //! OCaml text to a syntax tree.
 
+mod annotation;
 pub(crate) mod ast;
 pub(crate) mod build;
 mod lexer;
 mod literal;
 mod mistake;
 mod operators;
+pub(crate) mod temporal;
 
 lalrpop_util::lalrpop_mod!(
     #[allow(clippy::all, unreachable_pub)]
@@ -54,7 +56,15 @@ fn parse<'a>(
 ) -> Result<Parsed<'a>> {
     check_size(file, text)?;
     let tokens = lexer::tokens(arena, file, marker, text)?;
-    let builder = build::Builder { arena, file };
+    parse_tokens(build::Builder { arena, file }, text, &tokens)
+}
+
+/// Parses tokens of `text`, of which the first is a marker.
+fn parse_tokens<'a>(
+    builder: build::Builder<'a>,
+    text: &[u8],
+    tokens: &[lexer::Located<'a>],
+) -> Result<Parsed<'a>> {
     let parsed = grammar::StartParser::new().parse(builder, tokens.iter().copied().map(Ok));
-    parsed.map_err(|error| mistake::explain(error, file, text, &tokens))
+    parsed.map_err(|error| mistake::explain(error, builder.file, text, tokens))
 }

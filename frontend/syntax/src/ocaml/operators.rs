@@ -7,6 +7,10 @@ use super::ast::{Constant, Expr, ExprKind, Logic, Name, Pattern, PatternKind};
 use super::build::Builder;
 use super::literal;
 
+/// What the grammar calls the `**` and `|->` of heap formulas. No operator of OCaml has a space.
+pub(super) const SEPARATION: &str = " **";
+pub(super) const POINTS_TO: &str = " |->";
+
 /// From loose to tight.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Level {
@@ -16,7 +20,9 @@ pub(super) enum Level {
     Comma,
     Or,
     And,
+    Separation,
     Not,
+    PointsTo,
     Comparison,
     Append,
     Cons,
@@ -35,6 +41,8 @@ impl Level {
             "," => Self::Comma,
             "||" | "or" => Self::Or,
             "&&" | "&" => Self::And,
+            SEPARATION => Self::Separation,
+            POINTS_TO => Self::PointsTo,
             "::" => Self::Cons,
             "mod" | "land" | "lor" | "lxor" => Self::Product,
             "lsl" | "lsr" | "asr" => Self::Power,
@@ -122,6 +130,8 @@ impl<'a> Operand<'a> for Expr<'a> {
         let kind = match level {
             Level::Comma => ExprKind::Tuple(b.slice(operands)),
             Level::Cons => ExprKind::List(b.slice(&operands[..operands.len() - 1]), Some(last)),
+            Level::Separation => ExprKind::Logic(Logic::Separate(first, last)),
+            Level::PointsTo => ExprKind::Logic(Logic::PointsTo(first, last)),
             Level::Not => ExprKind::Logic(Logic::Not(last)),
             Level::Implication if operator.text == "->" => {
                 ExprKind::Logic(Logic::Implies(first, last))

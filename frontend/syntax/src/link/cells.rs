@@ -1,0 +1,98 @@
+//! Gives each use of a cell its check. Only the whole program tells which types are cells.
+
+use hornpipe_core::Primitive::{Compare, Equal, Free, Greater, GreaterEqual, Less, LessEqual};
+use hornpipe_core::*;
+use hornpipe_logic::{CheckId, Span};
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+/// Fills in [`Program::accesses`]. `identities` are the `=` of contracts, which use no cell.
+pub(super) fn find_uses(
+    program: &mut Program,
+    identities: &[ExprId],
+    checks: &mut IndexSet<Check, FxBuildHasher>,
+) {
+    let frees = |expr: &Expr| matches!(expr.kind, ExprKind::Primitive(Free, _));
+    if program.types.cells.is_empty() && !program.exprs.iter().any(frees) {
+        return;
+    }
+    find_cell_variables(program);
+    for id in identities {
+        if let ExprKind::Primitive(_, operands) = &program[*id].kind
+            && program.types.may_hold_cell(program[operands[0]].ty)
+        {
+            program.exprs[*id].kind = ExprKind::Primitive(Primitive::Identical, operands.clone());
+        }
+    }
+    let definitions = program.top_level.iter().flat_map(Binding::definitions);
+    let entries = program.entries.iter().map(|entry| entry.body);
+    let mut pending: Vec<_> = definitions.map(|(_, value)| value).chain(entries).collect();
+    pending.reverse();
+    while let Some(id) = pending.pop() {
+        pending.extend(program[id].kind.children().into_iter().rev());
+        if let Some((kind, span)) = use_in(program, &program[id]) {
+            let (check, _) = checks.insert_full(Check { kind, span });
+            program.accesses.insert(id, CheckId::new(check));
+        }
+    }
+}
+
+/// How an expression may misuse a cell, and the place to blame.
+fn use_in(program: &Program, expr: &Expr) -> Option<(CheckKind, Span)> {
+    let types = &program.types;
+    let (is_use, span) = match &expr.kind {
+        ExprKind::Primitive(Free, _) => return Some((CheckKind::Free, expr.span)),
+        ExprKind::GetField(_, constructor, _) | ExprKind::SetField { constructor, .. } => {
+            (types.is_cell(*constructor), expr.span)
+        }
+        ExprKind::Primitive(Equal | Less | LessEqual | Greater | GreaterEqual | Compare, sides) => {
+            (types.may_hold_cell(program[sides[0]].ty), expr.span)
+        }
+        ExprKind::Match(value, arms) | ExprKind::Try(value, arms) => {
+            (arms.iter().any(|arm| looks_into_cell(types, &arm.pattern)), program[*value].span)
+        }
+        _ => return None,
+    };
+    is_use.then_some((CheckKind::Access, span))
+}
+
+fn looks_into_cell(types: &Types, pattern: &Pattern) -> bool {
+    let mut found = false;
+    pattern.walk(&mut |part| {
+        if let Pattern::Construct(constructor, fields) = part {
+            found |= types.pattern_uses_cell(*constructor, fields);
+        }
+    });
+    found
+}
+
+/// Fills in [`Types::cell_variables`].
+fn find_cell_variables(program: &mut Program) {
+    let mut uses = Vec::new();
+    for expr in &program.exprs {
+        match expr.kind {
+            ExprKind::Var(var) if !program[var].generalised.is_empty() => uses.push((var, expr.ty)),
+            _ => {}
+        }
+    }
+    for instance in program.formulas().flatten().flat_map(|case| &case.instances) {
+        let parameters = program.predicates[instance.predicate].parameters.iter().copied();
+        uses.extend(parameters.zip(instance.arguments.iter().map(|each| program[*each].ty)));
+    }
+    let mut instances = Vec::new();
+    for (var, ty) in uses {
+        let mut found = FxHashMap::default();
+        program.types.match_type(program[var].ty, ty, &mut found);
+        instances.extend(found);
+    }
+    let types = &mut program.types;
+    loop {
+        let known = types.cell_variables.len();
+        let holding: Vec<_> =
+            instances.extract_if(.., |(_, ty)| types.may_hold_cell(*ty)).collect();
+        types.cell_variables.extend(holding.into_iter().map(|(variable, _)| variable));
+        if types.cell_variables.len() == known {
+            return;
+        }
+    }
+}
