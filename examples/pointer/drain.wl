@@ -1,0 +1,8 @@
+# Frees a list.
+fields: next;
+precondition: chain(p);
+while p!=nil do
+  q := p;
+  p := p.next;
+  free(q)
+od
