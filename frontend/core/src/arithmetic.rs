@@ -22,6 +22,21 @@ impl Integers {
         })
     }
 
+    /// The result of `primitive` on two integers, if it is arithmetic or a comparison.
+    pub(crate) fn operation(self, primitive: Primitive, a: &Term, b: &Term) -> Option<Term> {
+        Some(match primitive {
+            Primitive::Equal | Primitive::Same => a.equals(b),
+            Primitive::Less => a.lt(b),
+            Primitive::LessEqual => a.le(b),
+            Primitive::Greater => b.lt(a),
+            Primitive::GreaterEqual => b.le(a),
+            Primitive::Compare => {
+                a.lt(b).ite(&Term::int(-1), &b.lt(a).ite(&Term::int(1), &Term::int(0)))
+            }
+            _ => return self.arithmetic(primitive, a, b),
+        })
+    }
+
     /// Brings a result into range.
     fn wrap(self, value: Term) -> Term {
         if self == Self::Mathematical {

@@ -10,6 +10,7 @@ pub mod interpret;
 mod program;
 mod specialise;
 mod specification;
+pub mod termination;
 mod translate;
 mod types;
 mod walk;

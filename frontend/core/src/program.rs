@@ -66,6 +66,8 @@ pub struct Variable {
     pub origin: Origin,
     /// Where it is bound.
     pub span: Span,
+    /// A check that holds if the calls of this recursive function cannot nest for ever.
+    pub termination: Option<CheckId>,
 }
 
 /// Who wrote a variable.

@@ -199,7 +199,7 @@ impl Specialiser<'_> {
     /// Where a function is defined, and the check that it ends.
     pub(super) fn identity(&self, function: ExprId) -> (hornpipe_logic::Span, Option<CheckId>) {
         match self.scopes.functions[&function].name {
-            Some(var) => (self.source[var].span, None),
+            Some(var) => (self.source[var].span, self.source[var].termination),
             None => (self.source[function].span, None),
         }
     }

@@ -96,7 +96,7 @@ impl Effects {
         effect
     }
 
-    fn at(&self, arrow: Node) -> &Effect {
+    pub(super) fn at(&self, arrow: Node) -> &Effect {
         self.arrows.get(&arrow).unwrap_or(&self.none)
     }
 

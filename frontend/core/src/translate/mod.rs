@@ -18,6 +18,7 @@ mod formula;
 mod function;
 mod handlers;
 mod instantiate;
+pub(crate) mod knots;
 mod layout;
 mod measure;
 mod path;

@@ -134,7 +134,14 @@ impl<'a> Elaborator<'a> {
 
     pub(super) fn declare_variable(&mut self, name: &str, ty: Ty, span: Span) -> VarId {
         let origin = self.context.origin;
-        let variable = Variable { name: name.into(), ty, generalised: Vec::new(), origin, span };
+        let variable = Variable {
+            name: name.into(),
+            ty,
+            generalised: Vec::new(),
+            origin,
+            span,
+            termination: None,
+        };
         self.draft.variables.push(variable)
     }
 
