@@ -1,14 +1,12 @@
 //! Decides a higher-order Horn problem in Horus's syntax.
 
 use std::sync::Arc;
-use std::time::Instant;
 
 use hornpipe_logic::hochc::{Expr, ExprKind, Problem, Symbol};
 use hornpipe_logic::{CheckId, Derivation, Model, Name, Sort, System, smtlib};
 use itertools::Itertools;
 
-use crate::ladder::rungs::TYPES_FIRST;
-use crate::ladder::{Climb, Doubt, Rung, Standing, Step, Subject};
+use crate::ladder::{Climb, Doubt, Rung, Standing, Step, Subject, ascend};
 use crate::queue::{Agenda, Attempt, Obligation, Queue, Reply};
 use crate::report::Halt;
 use crate::source::Sources;
@@ -42,13 +40,7 @@ pub fn prove(
     read.map_err(|diagnostic| Halt::located(diagnostic, sources))?;
 
     let mut search = UntilRefuted(Climb::new(subject.clone(), 1, tactics.engine, limits));
-    if tactics.types {
-        search.0.allowed = Rung::is_modular;
-        let deadline = Instant::now() + TYPES_FIRST.min(limits.remaining() / 3);
-        attempts.extend(queue.run(&mut search, Limits { deadline, ..limits }));
-        search.0.allowed = |_| true;
-    }
-    attempts.extend(queue.run(&mut search, limits));
+    attempts.extend(ascend(queue, &mut search, |search| &mut search.0, tactics.types));
     let UntilRefuted(climb) = search;
     Ok(match (climb.standings.get(&GOAL), climb.exact_refutation(GOAL)) {
         (Some(Standing::Proved(rung)), None) => {

@@ -28,7 +28,7 @@ pub use conditions::*;
 pub use evidence::*;
 pub use linear::*;
 pub use list::List;
-pub use notation::Notation;
+pub use notation::{Notation, unused_name};
 pub use proof::*;
 pub use sort::*;
 pub use source::*;

@@ -34,6 +34,15 @@ enum Level {
     Atom,
 }
 
+/// `wanted`, with as many primes as keep it apart from the names that are `taken`.
+pub fn unused_name(wanted: &str, taken: &[String]) -> String {
+    let mut name = wanted.to_owned();
+    while taken.contains(&name) {
+        name.push('\'');
+    }
+    name
+}
+
 impl Notation<'_> {
     /// `term`, so that it can stand beside `&&`.
     pub fn conjunct(&self, term: &Term) -> String {

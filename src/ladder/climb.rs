@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use hornpipe_chc::Strategy;
 use hornpipe_logic::{Cause, CheckId, Derivation, Diagnostic, Head, Model, Outcome, Span, System};
@@ -11,10 +11,12 @@ use serde::{Deserialize, Serialize};
 
 use super::effort::{Effort, Offer, Situation};
 use super::plan::Plan;
-use super::rungs::{FIRST_TRANSLATION, GROWTH};
+use super::rungs::{FIRST_TRANSLATION, GROWTH, TYPES_FIRST};
 use super::{Clauses, Rung, Subject};
 use crate::Limits;
-use crate::queue::{Account, Answer, Goal, Obligation, Receipt, Reply, horn_outcome};
+use crate::queue::{
+    Account, Agenda, Answer, Attempt, Goal, Obligation, Queue, Receipt, Reply, horn_outcome,
+};
 use crate::solve::graver;
 
 /// A checked model of a rung's rules and of the queries of some checks.
@@ -93,13 +95,32 @@ pub(crate) struct Climb {
     limits: Limits,
     stages: Vec<Stage>,
     /// Which rungs may be given time.
-    pub(crate) allowed: fn(Rung) -> bool,
+    allowed: fn(Rung) -> bool,
     pub(crate) open: BTreeSet<CheckId>,
     pub(crate) standings: FxHashMap<CheckId, Standing>,
     pub(crate) proofs: Vec<Proof>,
 
     refutations: Vec<Refutation>,
     check_count: usize,
+}
+
+/// Works on an agenda that contains a [`Climb`], which `climb` finds in it. If `types` are wanted,
+/// the rungs that give every function one have the first turn to themselves.
+pub(crate) fn ascend<A: Agenda>(
+    queue: &Queue,
+    agenda: &mut A,
+    climb: fn(&mut A) -> &mut Climb,
+    types: bool,
+) -> Vec<Attempt> {
+    let (limits, mut attempts) = (climb(agenda).limits, Vec::new());
+    if types {
+        climb(agenda).allowed = Rung::is_modular;
+        let deadline = Instant::now() + TYPES_FIRST.min(limits.remaining() / 3);
+        attempts = queue.run(agenda, Limits { deadline, ..limits });
+        climb(agenda).allowed = |_| true;
+    }
+    attempts.extend(queue.run(agenda, limits));
+    attempts
 }
 
 impl Climb {

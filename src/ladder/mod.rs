@@ -22,7 +22,7 @@ use hornpipe_logic::hochc::Problem;
 use hornpipe_logic::{Cause, CheckId, Diagnostic, Name, System};
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::climb::{Climb, Standing, Step};
+pub(crate) use self::climb::{Climb, Standing, Step, ascend};
 pub use self::climb::{Doubt, Proof};
 use self::rungs::{Method, RECIPES, Recipe, TYPES_FIRST};
 use crate::queue::{Answer, Goal, Queue};
@@ -105,7 +105,7 @@ impl Rung {
     }
 
     /// Whether its models give every function one type.
-    pub(crate) fn is_modular(self) -> bool {
+    fn is_modular(self) -> bool {
         self.recipe().method == Method::Refine(Policy::Modular)
     }
 

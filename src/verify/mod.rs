@@ -4,7 +4,6 @@ mod runs;
 mod search;
 
 use std::sync::Arc;
-use std::time::Instant;
 
 use hornpipe_chc::Strategy;
 use hornpipe_core::Program;
@@ -16,8 +15,8 @@ use itertools::Itertools;
 pub(crate) use self::runs::search_runs;
 use self::search::Search;
 use crate::Limits;
-use crate::ladder::rungs::TYPES_FIRST;
-use crate::ladder::{Doubt, Proof, Rung, Standing, Subject};
+
+use crate::ladder::{Doubt, Proof, Rung, Standing, Subject, ascend};
 use crate::queue::{Answer, Attempt, Goal, Queue};
 use crate::report::Halt;
 use crate::source::Sources;
@@ -103,13 +102,8 @@ pub fn verify(
 ) -> Result<Verified, Halt> {
     let mut search = Search::new(Arc::clone(&program), tactics, limits);
     search.try_small_inputs()?;
-    if tactics.types && search.failures.is_empty() {
-        search.climb.allowed = Rung::is_modular;
-        search.pause = Some(Instant::now() + TYPES_FIRST.min(limits.remaining() / 3));
-        attempts.extend(queue.run(&mut search, limits));
-        (search.climb.allowed, search.pause) = (|_| true, None);
-    }
-    attempts.extend(queue.run(&mut search, limits));
+    let types = tactics.types && search.failures.is_empty();
+    attempts.extend(ascend(queue, &mut search, |search| &mut search.climb, types));
     if let Some(fault) = search.fault {
         return Err(fault);
     }
@@ -182,7 +176,7 @@ impl Verified {
 
 #[cfg(test)]
 mod tests {
-    use std::time::Duration;
+    use std::time::{Duration, Instant};
 
     use hornpipe_syntax::Source;
 

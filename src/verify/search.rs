@@ -33,8 +33,7 @@ pub(super) struct Search {
     wants_model: bool,
     /// When to stop, now that the verdict is known.
     pub(super) last_call: Option<Instant>,
-    /// When to stop for the time being.
-    pub(super) pause: Option<Instant>,
+
     account: Account,
     /// The next slice for finding failures; `None` while one runs, and once more are of no use.
     slice: Option<Duration>,
@@ -57,7 +56,7 @@ impl Search {
             failures: BTreeMap::new(),
             fault: None,
             last_call: None,
-            pause: None,
+
             account: SEARCH,
             slice: None,
         }
@@ -161,6 +160,6 @@ impl Agenda for Search {
     }
 
     fn cut_off(&self) -> Option<Instant> {
-        self.last_call.into_iter().chain(self.pause).min()
+        self.last_call
     }
 }

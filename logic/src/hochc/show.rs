@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::{Polarity, Problem, Slot, Template, Typing};
-use crate::{Model, Name, Notation, Sort, System};
+use crate::{Model, Name, Notation, Sort, System, unused_name};
 
 impl Problem {
     /// The relations with their types, given a model of the clauses that came with `typings`.
@@ -19,20 +19,12 @@ impl Problem {
             let parameters = &system.predicates[typing.template.predicate].parameters;
             let mut ghosts = Vec::new();
             for ghost in &parameters[..typing.ghosts] {
-                ghosts.push(unused(&format!("'{}", ghost.name), &ghosts));
+                ghosts.push(unused_name(&format!("'{}", ghost.name), &ghosts));
             }
             (self.symbols[typing.relation].name.clone(), reader.template(&typing.template, ghosts))
         });
         types.unique().collect()
     }
-}
-
-fn unused(wanted: &str, taken: &[String]) -> String {
-    let mut name = wanted.to_owned();
-    while taken.contains(&name) {
-        name.push('\'');
-    }
-    name
 }
 
 struct Reader<'a> {
@@ -46,7 +38,7 @@ impl Reader<'_> {
         let own = &self.system.predicates[template.predicate].parameters[variables.len()..];
         let mut individuals = Vec::new();
         for parameter in own {
-            let name = unused(&parameter.name, &variables);
+            let name = unused_name(&parameter.name, &variables);
             individuals.push(match &parameter.sort {
                 Sort::Data(id) => format!("{name}:{}", self.system.datatypes[*id].name),
                 Sort::Array(_) => format!("{name}:array"),

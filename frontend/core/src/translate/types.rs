@@ -44,10 +44,7 @@ struct Scope {
 
 impl Scope {
     fn fresh(&mut self, wanted: &str) -> String {
-        let mut name = wanted.to_owned();
-        while self.taken.contains(&name) {
-            name.push('\'');
-        }
+        let name = hornpipe_logic::unused_name(wanted, &self.taken);
         self.taken.push(name.clone());
         name
     }
