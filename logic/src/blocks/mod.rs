@@ -153,6 +153,11 @@ impl Path {
         }))
     }
 
+    /// Whether it emits an event itself.
+    pub fn emits(&self) -> bool {
+        self.steps.iter().any(|step| matches!(step, Step::Emit(..)))
+    }
+
     /// The calls that come back, in order.
     pub fn calls(&self) -> impl Iterator<Item = &Atom> {
         self.steps.iter().filter_map(|step| match step {

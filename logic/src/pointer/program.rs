@@ -198,9 +198,17 @@ pub struct Call {
     pub resumptions: IndexVec<Exit, (Vec<Var>, Point)>,
     /// The check that fails if the procedure has contracts and the call meets none.
     pub requires: Option<CheckId>,
-    /// The check of each [`after`](Temporal::after) clause of the procedure. An entry's call has
-    /// none, and then the history goes on in any way that meets the clauses.
-    pub after: Vec<CheckId>,
+    /// The events before it.
+    pub history: History,
+}
+
+/// What the [`after`](Temporal::after) clauses within a call look back on.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum History {
+    /// The run so far. Each clause of the procedure itself has one of these checks.
+    Continues(Vec<CheckId>),
+    /// Any events that meet the clauses of the procedure, as at the entry of a contract.
+    Begins,
 }
 
 impl Action {

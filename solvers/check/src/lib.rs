@@ -10,6 +10,7 @@ mod model;
 mod ranking;
 mod replay;
 pub mod satisfaction;
+pub mod temporal;
 mod unfold;
 mod well_formed;
 

@@ -1,1 +1,3 @@
 //! Decides entailments between effects, and verifies what programs emit.
+
+pub mod program;

@@ -5,7 +5,7 @@
 use std::collections::BTreeSet;
 
 use hornpipe_logic::heap::Slot;
-use hornpipe_logic::pointer::{Action, Call, Exit, Operation, Procedure, ProcedureId};
+use hornpipe_logic::pointer::{Action, Call, Exit, History, Operation, Procedure, ProcedureId};
 use hornpipe_logic::{CheckId, Term};
 use index_vec::IndexVec;
 use itertools::{Itertools, chain};
@@ -94,10 +94,13 @@ impl Specialiser<'_> {
             }
         }
         let arguments = [holes.terms, path.contents(&fields)].concat();
-        let (requires, after) =
-            site.map(|site| (site.requires, site.after.clone())).unwrap_or_default();
-        let call = Call { procedure, arguments, resumptions, requires, after };
         let specification = self.source.specification_of(key.closure.function);
+        let history = match site {
+            None if specification.is_some() => History::Begins,
+            _ => History::Continues(site.map(|site| site.after.clone()).unwrap_or_default()),
+        };
+        let requires = site.and_then(|site| site.requires);
+        let call = Call { procedure, arguments, resumptions, requires, history };
         match site.is_none() && specification.is_some_and(|it| it.heap.is_some()) {
             true => self.pass_over(call, path),
             false => self.graph.end(Action::Call(call), path),

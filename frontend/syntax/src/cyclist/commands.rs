@@ -2,7 +2,9 @@
 
 use hornpipe_core::CheckKind;
 use hornpipe_logic::heap::{Heap, Role, Slot, nil};
-use hornpipe_logic::pointer::{Access, Action, Call, Command, Exit, Loop, Operation, Place, Point};
+use hornpipe_logic::pointer::{
+    Access, Action, Call, Command, Exit, History, Loop, Operation, Place, Point,
+};
 use hornpipe_logic::{Span, Term, Var};
 use index_vec::{IndexVec, index_vec};
 use itertools::Itertools;
@@ -142,7 +144,7 @@ impl<'u, 'a> Body<'u, 'a> {
             arguments: arguments.iter().map(|argument| self.term(*argument)).try_collect()?,
             resumptions: index_vec![(Vec::new(), OPEN)],
             requires: clause.map(|clause| self.unit.check(CheckKind::HeapRequires(clause), span)),
-            after: Vec::new(),
+            history: History::Continues(Vec::new()),
         };
         self.push(Action::Call(call), span);
         Ok(())

@@ -35,7 +35,9 @@ impl Cycles {
         let odd = self.steps.iter().map(|step| step.1).filter(|least| least % 2 == 1);
         let tails = odd.sorted().dedup().map(|odd| {
             let steps = self.steps.iter().filter(|(_, least)| *least >= odd);
-            steps.map(|(step, least)| Transition { marked: *least == odd, ..step.clone() }).collect()
+            steps
+                .map(|(step, least)| Transition { marked: *least == odd, ..step.clone() })
+                .collect()
         });
         let mut locations = IndexSet::<_, FxBuildHasher>::default();
         let mut transitions = Vec::new();

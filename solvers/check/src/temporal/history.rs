@@ -3,7 +3,7 @@
 use hornpipe_logic::effect::{Effect, Events, Firsts, Form};
 use hornpipe_logic::heap::{Role, Slot};
 use hornpipe_logic::pointer::{
-    Action, Call, Command, Loop, Operation, Point, Procedure, ProcedureId, Program,
+    Action, Call, Command, History, Loop, Operation, Point, Procedure, ProcedureId, Program,
 };
 use hornpipe_logic::{Term, Var};
 use indexmap::IndexSet;
@@ -33,7 +33,7 @@ pub(super) fn ending_in(effect: &Effect) -> Option<Vec<Events>> {
 }
 
 /// A program in which each run that begins at a procedure with `after` clauses, and each call that
-/// does not check them, first emits any history that meets them.
+/// begins a history, first emits any history that meets them.
 pub(super) fn with_histories(program: &Program) -> Program {
     let mut extended = program.clone();
     for (id, procedure) in program.procedures.iter_enumerated() {
@@ -45,7 +45,7 @@ pub(super) fn with_histories(program: &Program) -> Program {
         for command in extended.procedures.iter_mut().flat_map(|it| &mut it.commands) {
             if let Action::Call(call) = &mut command.action
                 && call.procedure == id
-                && call.after.is_empty()
+                && call.history == History::Begins
             {
                 call.procedure = caller;
             }
@@ -83,15 +83,16 @@ impl Caller {
     }
 
     fn call(&mut self, procedure: ProcedureId) -> Point {
+        let exits = self.0.exits.clone();
         let resume = |(exit, roles): (_, &Vec<Role>)| {
             let results = roles.iter().map(|role| self.declare(*role)).collect_vec();
             let values = results.iter().cloned().map(Term::from).collect();
             (results, self.add(Action::Leave(exit, values)))
         };
-        let resumptions = self.0.exits.clone().iter_enumerated().map(resume).collect();
+        let resumptions = exits.iter_enumerated().map(resume).collect();
         let arguments = (0..self.0.arity).map(|id| self.0.variable(id).into()).collect();
-        let after = Vec::new();
-        self.add(Action::Call(Call { procedure, arguments, resumptions, requires: None, after }))
+        let history = History::Continues(Vec::new());
+        self.add(Action::Call(Call { procedure, arguments, resumptions, requires: None, history }))
     }
 
     /// Commands that emit each finite trace of `history` and then go to `next`. Each derivative is

@@ -5,12 +5,13 @@
 //! for each state in which it is left. An infinite run is then an infinite path of nodes, on which
 //! a call that returns is one step, and one that does not is entered.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 use std::time::Instant;
 
 use hornpipe_logic::blocks::{End, Path, Site, Step};
 use hornpipe_logic::effect::{Letter, conjoin};
-use hornpipe_logic::pointer::{Exit, Point, ProcedureId};
+use hornpipe_logic::pointer::{Exit, History, Point, ProcedureId};
 use hornpipe_logic::ranking::{Graph, Transition};
 use hornpipe_logic::{
     Atom, Binder, Cause, CheckId, Clause, Head, Name, Predicate, PredicateId, Sort, System, Term,
@@ -32,7 +33,7 @@ pub struct Product {
     /// If these clauses have a model, no finite part of a run breaks the claim.
     pub safety: System,
     /// If this graph terminates, no infinite run does.
-    pub liveness: Graph,
+    pub(super) cycles: Graph,
 }
 
 /// What the monitor does during a part of a run.
@@ -123,8 +124,8 @@ pub(super) struct Builder<'a> {
     claim: &'a Claim,
     monitor: Box<dyn Monitor + 'a>,
     constants: Vec<Binder>,
-    /// Whether each procedure can concern the monitor.
-    is_watched: Vec<bool>,
+    /// The procedures that can concern the monitor.
+    watched: BTreeSet<ProcedureId>,
     paths: FxHashMap<Option<PredicateId>, Vec<Rc<Path>>>,
     moves: FxHashMap<(State, Letter), Vec<Move>>,
     nodes: IndexSet<Node, FxBuildHasher>,
@@ -136,20 +137,15 @@ pub(super) struct Builder<'a> {
 }
 
 impl<'a> Builder<'a> {
-    pub(super) fn new(
-        outline: &'a Outline,
-        claim: &'a Claim,
-        monitor: Box<dyn Monitor + 'a>,
-    ) -> Self {
-        let parameters = outline.parameters(claim.procedure());
+    pub(super) fn new(outline: &'a Outline, claim: &'a Claim) -> Self {
+        let monitor = claim.monitor();
+        let parameters = outline.parameters(claim.procedure);
         let constants = monitor.constants().iter().map(|var| parameters[var.id as usize].clone());
         let paths = outline.blocks.paths.iter().map(|path| (path.from, Rc::new(path.clone())));
         Self {
             constants: constants.collect(),
-            is_watched: outline.leading_to(|path| {
-                path.steps.iter().any(|step| matches!(step, Step::Emit(..)))
-                    || claim.is_checked_at_end_of(path, outline)
-            }),
+            watched: outline
+                .leading_to(|path| path.emits() || claim.is_checked_at_end_of(path, outline)),
             paths: paths.into_group_map().into_iter().collect(),
             outline,
             claim,
@@ -177,14 +173,14 @@ impl<'a> Builder<'a> {
         let predicates = self.nodes.iter().map(|node| self.predicate(node)).collect();
         let datatypes = self.outline.datatypes.clone();
         let safety = System { datatypes, predicates, clauses: self.clauses.into_iter().collect() };
-        Ok(Product { liveness: self.cycles.into_graph(&safety), safety })
+        Ok(Product { cycles: self.cycles.into_graph(&safety), safety })
     }
 
     fn begin_runs(&mut self) {
-        let mode = match self.claim {
-            Claim::Trace { scope: Scope::AnyCall, .. } => return self.watch_call(Vec::new()),
-            Claim::Trace { scope: Scope::Reachable, .. } => Mode::Ignored,
-            Claim::History { .. } => Mode::Watching(0),
+        let mode = match self.claim.scope {
+            _ if self.claim.is_about_history() => Mode::Watching(0),
+            Scope::AnyCall => return self.watch_call(Vec::new()),
+            Scope::Reachable => Mode::Ignored,
         };
         for path in self.paths.get(&None).into_iter().flatten() {
             let mut walk = Walk::new(path, mode);
@@ -196,8 +192,8 @@ impl<'a> Builder<'a> {
 
     /// Starts the monitor at a call of the claim's procedure, on arguments that `body` allows.
     fn watch_call(&mut self, body: Vec<Atom>) {
-        let procedure = self.claim.procedure();
-        let assumed = Step::Assume(self.outline.assumption(procedure));
+        let procedure = self.claim.procedure;
+        let assumed = Step::Assume(self.outline.assumption(procedure).clone());
         for (predicate, cut) in self.outline.blocks.cuts.iter_enumerated() {
             let variables = cut.predicate.parameters.clone();
             let atom = Atom { predicate, arguments: Binder::vars(&variables, 0) };
@@ -250,21 +246,24 @@ impl<'a> Builder<'a> {
         for path in self.paths.get(&Some(node.cut)).into_iter().flatten() {
             let mut walk = Walk { from: Some(id), ..Walk::new(path, node.mode) };
             let added = self.monitor_parameters(&node).map(|binders| walk.declare(&binders));
-            walk.body.push(Atom { predicate: id, arguments: [&state[..], &added.concat()].concat() });
+            walk.body
+                .push(Atom { predicate: id, arguments: [&state[..], &added.concat()].concat() });
             [walk.constants, walk.counters_at_call, walk.counters] = added;
             if cut.site == Site::Entry {
                 walk.counters.clone_from(&walk.counters_at_call);
             }
             self.pending.push(walk);
         }
-        match (cut.site, self.claim) {
+        match (cut.site, self.claim.scope) {
             (Site::Exit(_), _) => {
                 let (exits, waiting) = self.exits.entry((node.cut, node.entered)).or_default();
                 exits.push(id);
                 waiting.clone().into_iter().for_each(|walk| self.resume(walk, id));
             }
-            (Site::Entry, Claim::Trace { procedure, scope: Scope::Reachable, .. })
-                if node.mode == Mode::Ignored && cut.procedure == *procedure =>
+            (Site::Entry, Scope::Reachable)
+                if node.mode == Mode::Ignored
+                    && cut.procedure == self.claim.procedure
+                    && !self.claim.is_about_history() =>
             {
                 self.watch_call(vec![Atom { predicate: id, arguments: state }]);
             }
@@ -281,7 +280,8 @@ impl<'a> Builder<'a> {
             (Step::Assume(condition), _) => self.pending.extend(walk.assuming(condition.clone())),
             (Step::Emit(_, event), Mode::Watching(state)) => self.emit(&walk, state, event),
             (Step::Emit(..), _) => self.pending.push(walk),
-            (Step::Call(_, exit), _) => {
+            (Step::Call(point, exit), _) => {
+                self.recall(&mut walk, *point);
                 for (walk, mode) in self.modes_of_call(&walk, exit) {
                     let (exits, waiting) = self.exits.entry((exit.predicate, mode)).or_default();
                     waiting.push(walk.clone());
@@ -325,19 +325,16 @@ impl<'a> Builder<'a> {
     }
 
     fn silence_is_forbidden(&self, walk: &Walk) -> Term {
-        match self.claim {
-            Claim::Trace { .. } => self.rejects(walk, Ending::Silence),
-            Claim::History { .. } => false.into(),
+        if self.claim.is_about_history() {
+            false.into()
+        } else {
+            self.rejects(walk, Ending::Silence)
         }
-    }
-
-    fn procedure_of(&self, atom: &Atom) -> ProcedureId {
-        self.outline.blocks.cuts[atom.predicate].procedure
     }
 
     /// The modes in which to follow a call. All states share the procedures that have no events.
     fn modes_of_call(&self, walk: &Walk, callee: &Atom) -> Vec<(Walk, Mode)> {
-        if self.is_watched[self.procedure_of(callee).index()] {
+        if self.watched.contains(&self.outline.blocks.cuts[callee.predicate].procedure) {
             return vec![(walk.clone(), walk.mode)];
         }
         let forbidden = self.silence_is_forbidden(walk);
@@ -354,13 +351,27 @@ impl<'a> Builder<'a> {
         if let Mode::Watching(_) = node.mode {
             let counters = walk.declare(&self.counters(node.mode));
             arguments.extend([&walk.constants[..], &walk.counters, &counters].concat());
-            (walk.mode, walk.least, walk.counters) = (node.mode, walk.least.min(node.least), counters);
+            (walk.mode, walk.least, walk.counters) =
+                (node.mode, walk.least.min(node.least), counters);
         }
         walk.body.push(Atom { predicate: exit, arguments });
         self.pending.push(walk);
     }
 
-    fn finish(&mut self, walk: Walk) {
+    /// Starts the monitor of a history afresh, if the call at `point` has one of its own.
+    fn recall(&self, walk: &mut Walk, point: Point) {
+        if self.claim.is_about_history()
+            && walk.mode != Mode::Ignored
+            && self.outline.history(&walk.path, point) == Some(&History::Begins)
+        {
+            (walk.mode, walk.counters) = (Mode::Watching(0), Vec::new());
+        }
+    }
+
+    fn finish(&mut self, mut walk: Walk) {
+        if let End::Enter(point, _) = walk.path.end {
+            self.recall(&mut walk, point);
+        }
         let (End::Reach(end) | End::Enter(_, end)) = &walk.path.end else { return };
         match (self.outline.blocks.cuts[end.predicate].site, walk.from) {
             (Site::Entry, _) => self.enter(&walk, end),
@@ -382,7 +393,8 @@ impl<'a> Builder<'a> {
     fn enter(&mut self, walk: &Walk, entry: &Atom) {
         if self.claim.is_checked_at_end_of(&walk.path, self.outline) {
             let guesses = self.monitor.constants().iter().zip(&walk.constants);
-            let guessed = guesses.map(|(var, guess)| guess.equals(&entry.arguments[var.id as usize]));
+            let guessed =
+                guesses.map(|(var, guess)| guess.equals(&entry.arguments[var.id as usize]));
             let broken = Term::and(guessed.chain([self.rejects(walk, Ending::Return)]));
             walk.assuming(broken).inspect(|walk| self.forbid(walk));
         }
@@ -397,7 +409,7 @@ impl<'a> Builder<'a> {
     }
 
     fn reach(&mut self, walk: &Walk, mut node: Node, arguments: Vec<Term>) {
-        let is_about_traces = matches!(self.claim, Claim::Trace { .. });
+        let is_about_traces = !self.claim.is_about_history();
         if !is_about_traces {
             node.least = NO_EVENT;
         }

@@ -48,7 +48,10 @@ impl Threads {
             counters: Counters::new(&written, constants.len()),
             constants: constants.into_iter().collect(),
             endings,
-            states: IndexSet::from_iter([(written.into_iter().enumerate().map(thread).collect(), 0)]),
+            states: IndexSet::from_iter([(
+                written.into_iter().enumerate().map(thread).collect(),
+                0,
+            )]),
         }
     }
 

@@ -1,0 +1,178 @@
+//! A program as the product needs it: its paths, and its temporal clauses.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use hornpipe_logic::blocks::{Blocks, End, Path, Site, Step, UsesHeap};
+use hornpipe_logic::effect::Case;
+use hornpipe_logic::pointer::{Action, History, Point, ProcedureId, Program, Temporal};
+use hornpipe_logic::{Binder, CheckId, Datatypes, Term};
+use index_vec::IndexVec;
+use itertools::Itertools;
+
+use super::history::with_histories;
+use super::measures::{Measures, Observer};
+use super::{Claim, Property, Scope};
+
+/// Has a run with the same events for each run of a program, whose procedures keep their numbers.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Outline {
+    /// The datatypes of its terms.
+    pub datatypes: Datatypes,
+    /// Its paths.
+    pub blocks: Blocks,
+    /// What each parameter of each procedure tells of the parameters that it has in the program.
+    pub meanings: IndexVec<ProcedureId, Vec<Observer>>,
+    clauses: IndexVec<ProcedureId, Temporal>,
+    histories: BTreeMap<(ProcedureId, Point), History>,
+}
+
+impl Outline {
+    /// The outline that has just the runs of `program`.
+    pub fn exact(program: &Program) -> Result<Self, UsesHeap> {
+        let program = with_histories(program);
+        let mut histories = BTreeMap::new();
+        for (id, procedure) in program.procedures.iter_enumerated() {
+            for (point, command) in procedure.commands.iter_enumerated() {
+                if let Action::Call(call) = &command.action {
+                    histories.insert((id, point), call.history.clone());
+                }
+            }
+        }
+        let (after, emits, satisfies) = Default::default();
+        let none = Temporal { assumes: true.into(), after, emits, satisfies };
+        let procedures = || program.procedures.iter();
+        let clauses = procedures().map(|it| {
+            translated(it.temporal.as_ref().unwrap_or(&none), it.arity, &mut Term::clone)
+        });
+        let meanings = procedures()
+            .map(|it| (0..it.arity).map(|id| Observer::Value(it.variable(id).into())).collect());
+        Ok(Self {
+            datatypes: program.datatypes.clone(),
+            blocks: Blocks::of(&program)?,
+            meanings: meanings.collect(),
+            clauses: clauses.collect(),
+            histories,
+        })
+    }
+
+    /// The outline of `program` in which data gives way to integers and Booleans that describe it.
+    pub fn measured(program: &Program) -> Result<Self, UsesHeap> {
+        let (mut outline, measures) = (Self::exact(program)?, Measures::of(program));
+        for id in outline.clauses.indices() {
+            let mut terms = measures.over(outline.parameters(id));
+            outline.meanings[id] = terms.observers().cloned().collect();
+            let (arity, clauses) = (terms.variables().len(), &mut outline.clauses[id]);
+            let facts = terms.facts();
+            *clauses = translated(clauses, arity, &mut |term| terms.scalar(term));
+            clauses.assumes = Term::and([clauses.assumes.clone(), facts]);
+        }
+        for cut in &mut outline.blocks.cuts {
+            cut.predicate.parameters =
+                measures.over(&cut.predicate.parameters).variables().to_vec();
+            cut.current.clear();
+        }
+        outline.blocks.paths.iter_mut().for_each(|path| *path = measured(path, &measures));
+        Ok(Self { datatypes: Datatypes::new(), ..outline })
+    }
+
+    /// The parameters of a procedure.
+    pub fn parameters(&self, procedure: ProcedureId) -> &[Binder] {
+        let entry = self.blocks.at(procedure, Site::Entry).expect("each procedure has an entry");
+        &self.blocks.cuts[entry].predicate.parameters
+    }
+
+    /// What holds of the arguments of each call that does not fail at once.
+    pub fn assumption(&self, procedure: ProcedureId) -> &Term {
+        &self.clauses[procedure].assumes
+    }
+
+    /// The history of the call at `point`, unless `path` begins a run.
+    pub(super) fn history(&self, path: &Path, point: Point) -> Option<&History> {
+        self.histories.get(&(self.blocks.cuts[path.from?].procedure, point))
+    }
+
+    /// The procedure that `path` ends by calling, and the position of its `after` clause that has
+    /// this check.
+    pub(super) fn clause_checked(
+        &self,
+        path: &Path,
+        check: CheckId,
+    ) -> Option<(ProcedureId, usize)> {
+        let End::Enter(point, entry) = &path.end else { return None };
+        let History::Continues(checks) = self.history(path, *point)? else { return None };
+        let clause = checks.iter().position(|other| *other == check)?;
+        Some((self.blocks.cuts[entry.predicate].procedure, clause))
+    }
+
+    /// The claims, of either scope, that together say that `check` never fails.
+    pub fn claims(&self, check: CheckId, scope: Scope) -> Vec<Claim> {
+        let mut properties = Vec::new();
+        for (id, Temporal { emits, satisfies, .. }) in self.clauses.iter_enumerated() {
+            let emits = emits.iter().filter(|it| it.1 == check);
+            properties.extend(emits.map(|it| (id, Property::Emits(it.0.clone()))));
+            let satisfies = satisfies.iter().filter(|it| it.1 == check);
+            properties.extend(satisfies.map(|it| (id, Property::Satisfies(it.0.clone()))));
+        }
+        let checked = self.blocks.paths.iter().filter_map(|path| self.clause_checked(path, check));
+        properties.extend(checked.unique().map(|(callee, clause)| {
+            (callee, Property::After(self.clauses[callee].after[clause].clone(), check))
+        }));
+        let claim = |(procedure, property)| Claim { procedure, scope, property };
+        properties.into_iter().map(claim).collect()
+    }
+
+    /// The procedures that have a path which passes `test`, or call one that leads to such a path.
+    pub fn leading_to(&self, test: impl Fn(&Path) -> bool) -> BTreeSet<ProcedureId> {
+        let Blocks { cuts, paths } = &self.blocks;
+        let paths = paths.iter().filter_map(|path| Some((cuts[path.from?].procedure, path)));
+        let calls = paths.clone().filter_map(|(caller, path)| match &path.end {
+            End::Enter(_, entry) => Some((cuts[entry.predicate].procedure, caller)),
+            _ => None,
+        });
+        let callers = calls.into_group_map();
+        let mut pending = paths.filter(|(_, path)| test(path)).map(|(id, _)| id).collect_vec();
+        let mut found = BTreeSet::new();
+        while let Some(procedure) = pending.pop() {
+            if found.insert(procedure) {
+                pending.extend(callers.get(&procedure).into_iter().flatten());
+            }
+        }
+        found
+    }
+}
+
+/// Leaves out each case of an effect, and each part of the assumption, that `translate` does not
+/// state over so many parameters. That only asks for more.
+fn translated(
+    clauses: &Temporal,
+    arity: usize,
+    translate: &mut impl FnMut(&Term) -> Term,
+) -> Temporal {
+    let mut clauses = clauses.clone();
+    let assumed = translate(&clauses.assumes);
+    let assumed = assumed.conjuncts().iter().filter(|part| part.fresh_id() as usize <= arity);
+    clauses.assumes = Term::and(assumed.cloned());
+    for effect in clauses.after.iter_mut().chain(clauses.emits.iter_mut().map(|it| &mut it.0)) {
+        let cases = effect.cases.iter().filter(|case| case.bound.is_empty());
+        let cases = cases.map(|it| Case::new(translate(&it.guard), it.events.map_terms(translate)));
+        *effect = cases.filter(|case| case.fresh_id() as usize <= arity).collect();
+    }
+    clauses
+}
+
+fn measured(path: &Path, measures: &Measures) -> Path {
+    let mut terms = measures.over(&path.variables);
+    let step = |step: &Step| match step {
+        Step::Assume(condition) => Step::Assume(terms.scalar(condition)),
+        Step::Call(point, exit) => Step::Call(*point, terms.atom(exit)),
+        Step::Emit(..) => step.clone(),
+    };
+    let mut steps = path.steps.iter().map(step).collect_vec();
+    let end = match &path.end {
+        End::Reach(atom) => End::Reach(terms.atom(atom)),
+        End::Enter(point, entry) => End::Enter(*point, terms.atom(entry)),
+        End::Fail(_) | End::Stop => path.end.clone(),
+    };
+    steps.insert(0, Step::Assume(terms.facts()));
+    Path { from: path.from, variables: terms.variables().to_vec(), steps, end }
+}

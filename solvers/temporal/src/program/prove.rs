@@ -1,0 +1,121 @@
+//! Tries the methods in turn on each claim behind a check.
+
+use std::time::Instant;
+
+use hornpipe_check::temporal::{Claim, Evidence, Outline, Product, Property, Scope};
+use hornpipe_logic::pointer::Program;
+use hornpipe_logic::{Cause, CheckId, Head, Model, Outcome};
+use hornpipe_ranking::{HornSolver, rank};
+use serde::{Deserialize, Serialize};
+
+/// What the checked proof of a temporal clause consists of.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Proved {
+    /// The number of places in its products, each of which has an invariant.
+    pub invariants: usize,
+    /// The number of those places that have a ranking function.
+    pub rankings: usize,
+    /// Whether it goes through an inferred effect, and an entailment.
+    pub is_forward: bool,
+}
+
+#[derive(Clone, Copy)]
+enum Method {
+    Product(Scope),
+    Forward,
+    /// The product again, with data as it is and not by its measures.
+    Exact,
+}
+
+/// Proves that the `after`, `emits` or `satisfies` clause with this check holds wherever it is
+/// checked in `program`. Failure shows nothing, since the program may have runs that its source has not.
+pub fn prove(
+    program: &Program,
+    check: CheckId,
+    deadline: Instant,
+    horn: HornSolver,
+) -> Result<Proved, Cause> {
+    let outline = Outline::measured(program).map_err(|fault| Cause::GaveUp(fault.to_string()))?;
+    let mut whole = Proved::default();
+    for (position, claim) in outline.claims(check, Scope::AnyCall).into_iter().enumerate() {
+        let mut methods = vec![Method::Product(Scope::AnyCall)];
+        if !matches!(claim.property, Property::After(..)) {
+            methods.push(Method::Product(Scope::Reachable));
+        }
+        // The Horn engine knows datatypes, but not the functions on them.
+        if !program.datatypes.is_empty() && program.functions.is_empty() {
+            methods.push(Method::Exact);
+        }
+        methods.extend(matches!(claim.property, Property::Emits(_)).then_some(Method::Forward));
+        let part = first_success(&methods, deadline, |method, deadline| match *method {
+            Method::Product(scope) => {
+                by_product(&outline, &Claim { scope, ..claim.clone() }, deadline, horn)
+            }
+            Method::Forward => by_entailment(&outline, &claim, deadline, horn),
+            Method::Exact => {
+                let exact = Outline::exact(program).map_err(|it| Cause::GaveUp(it.to_string()))?;
+                by_product(&exact, &exact.claims(check, Scope::Reachable)[position], deadline, horn)
+            }
+        })?;
+        whole.invariants += part.invariants;
+        whole.rankings += part.rankings;
+        whole.is_forward |= part.is_forward;
+    }
+    Ok(whole)
+}
+
+/// Gives each candidate but the last half of the time that is left. If all fail, the cause is that
+/// of the first, unless more time might help.
+pub(super) fn first_success<Candidate, Success>(
+    candidates: &[Candidate],
+    deadline: Instant,
+    mut attempt: impl FnMut(&Candidate, Instant) -> Result<Success, Cause>,
+) -> Result<Success, Cause> {
+    let mut causes = Vec::new();
+    for (position, candidate) in candidates.iter().enumerate() {
+        let kept = deadline.saturating_duration_since(Instant::now()) / 2;
+        let is_last = position + 1 == candidates.len();
+        match attempt(candidate, if is_last { deadline } else { deadline - kept }) {
+            Ok(success) => return Ok(success),
+            Err(cause) => causes.push(cause),
+        }
+    }
+    let cause = causes.into_iter().min_by_key(|cause| *cause != Cause::Timeout);
+    Err(cause.unwrap_or_else(|| Cause::GaveUp("no effect was inferred".into())))
+}
+
+pub(super) fn by_product(
+    outline: &Outline,
+    claim: &Claim,
+    deadline: Instant,
+    horn: HornSolver,
+) -> Result<Proved, Cause> {
+    let product = Product::of(outline, claim, deadline)?;
+    let system = &product.safety;
+    let invariants = if system.clauses.iter().all(|clause| matches!(clause.head, Head::Atom(_))) {
+        let formulas = system.predicates.iter().map(|_| true.into()).collect();
+        Model { formulas, ..Model::default() }
+    } else {
+        match horn(system, deadline) {
+            Outcome::Proved(model) => model,
+            Outcome::Refuted(_) => {
+                return Err(Cause::GaveUp("a trace that breaks it could not be ruled out".into()));
+            }
+            Outcome::Unknown(cause) => return Err(cause),
+        }
+    };
+    let ranking =
+        rank(&product.liveness(&invariants), deadline, horn).map_err(|cause| match cause {
+            Cause::GaveUp(_) => {
+                Cause::GaveUp("an endless run that breaks it could not be ruled out".into())
+            }
+            other => other,
+        })?;
+    let rankings = ranking.measures.iter().filter(|measures| !measures.is_empty()).count();
+    product.check(&Evidence { invariants, ranking }, deadline)?;
+    Ok(Proved { invariants: system.predicates.len(), rankings, is_forward: false })
+}
+
+fn by_entailment(_: &Outline, _: &Claim, _: Instant, _: HornSolver) -> Result<Proved, Cause> {
+    Err(Cause::GaveUp("no effect was inferred".into()))
+}
