@@ -4,12 +4,16 @@
 mod bounds;
 mod derive;
 mod events;
+mod law;
+mod proof;
 mod show;
 mod trace;
 
 pub use bounds::{conjoin, plainly_implies};
 pub use derive::{Derivative, Firsts, Letter};
 pub use events::{Events, Form};
+pub use law::{Equation, Law, Operands, Rewriting};
+pub use proof::*;
 use serde::{Deserialize, Serialize};
 pub use show::{Printer, Syntax};
 pub use trace::{Piece, Trace, Word};

@@ -158,6 +158,9 @@ impl Events {
     }
 }
 
+/// So many rounds of a power are read one by one.
+const FEW: u32 = 16;
+
 /// What may remain of an effect, each with whether a round was started on the way to it.
 type Threads = IndexMap<Case, bool, FxBuildHasher>;
 
@@ -216,13 +219,13 @@ impl Reader {
         while count > Int::ZERO && !threads.is_empty() {
             if age + 1 == patience {
                 threads.retain(|case, has_round| {
-                    let Some((case, rounds)) = self.leap(case, word, Some(&count)) else {
+                    let Some((case, copies)) = self.leap(case, word, Some(&count)) else {
                         return true;
                     };
                     let after = self.repeat(
                         [(case, *has_round)].into_iter().collect(),
                         word,
-                        &count - rounds,
+                        &count - copies,
                     );
                     after.into_iter().for_each(|(case, round)| add(&mut finished, case, round));
                     false
@@ -238,23 +241,26 @@ impl Reader {
         threads
     }
 
-    /// Takes up to `most` rounds off a large power that starts `case`, if each is a copy of `word`.
+    /// Takes rounds off a large power that starts `case`, if each is a few copies of `word`. Gives
+    /// what remains and the number of copies that were read, which is at most `most`.
     fn leap(self, case: &Case, word: &Word, most: Option<&Int>) -> Option<(Case, Int)> {
         let (first, rest) = case.events.split_first();
         let Form::Power(body, count) = first.form() else { return None };
-        let rounds = most.into_iter().chain([count.as_int()?]).min()?;
-        if *rounds < Int::from(16) || body.may_be_infinite() {
+        let count = count.as_int().filter(|count| **count > Int::from(FEW))?;
+        if body.may_be_infinite() || most.is_some_and(|most| *most <= Int::from(FEW)) {
             return None;
         }
         // A round that ends early, or goes on, leaves something other than this.
-        let end = Events::any().then(&Events::any().star());
-        let after = self.word(start(&body.then(&end).into()), word);
-        if !after.contains_key(&Case::from(end)) || !self.is_hasty && after.len() > 1 {
-            return None;
-        }
-        let fewer = body.power(&Term::int(count.as_int()? - rounds));
+        let end = Case::from(Events::any().then(&Events::any().star()));
+        let mut after = start(&body.then(&end.events).into());
+        let copies = (1..=FEW).find(|_| {
+            after = self.word(std::mem::take(&mut after), word);
+            after.contains_key(&end) && (self.is_hasty || after.len() == 1)
+        })?;
+        let rounds = most.map_or(count.clone(), |most| (most / copies).min(count.clone()));
+        let fewer = body.power(&Term::int(count - &rounds));
         let events = Events::sequence([fewer].into_iter().chain(rest.cloned()));
-        Some((Case { events, ..case.clone() }, rounds.clone()))
+        Some((Case { events, ..case.clone() }, rounds * copies))
     }
 
     /// Whether `events`, which has no variables, has the trace that repeats `cycle` for ever.

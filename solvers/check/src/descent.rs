@@ -7,6 +7,7 @@
 //! left without the node. Loops are infinitely many, but their sloped relations are not.
 
 use std::collections::VecDeque;
+use std::iter::successors;
 
 use hornpipe_logic::{Tag, TracePair};
 use itertools::Itertools;
@@ -27,26 +28,44 @@ pub struct TraceEdge<'a> {
 
 /// Whether the graph with these edges meets the descent condition.
 pub fn descends(edges: &[TraceEdge]) -> bool {
+    stuck_loop(edges).is_none()
+}
+
+/// A closed path along which no trace progresses infinitely often when it is repeated for ever.
+/// There is one exactly when the descent condition fails.
+pub fn stuck_loop<'a>(edges: &[TraceEdge<'a>]) -> Option<Vec<TraceEdge<'a>>> {
     let flat = edges.iter().filter(|edge| edge.trace.iter().all(|pair| !pair.progress));
-    if !components(&flat.copied().collect_vec()).is_empty() {
-        return false;
+    if let Some(edges) = components(&flat.copied().collect_vec()).first() {
+        return Component::new(edges).stuck_loop();
     }
     let mut pending = components(edges);
     while let Some(mut edges) = pending.pop() {
-        let component = Component::new(&edges);
-        if component.is_one_cycle() {
-            if !component.cycle_descends() {
-                return false;
+        if let Some(shrinks) = common_measure(&edges) {
+            edges.retain(|edge| !edge.trace.contains(&shrinks));
+        } else {
+            let component = Component::new(&edges);
+            if let Some(found) = component.stuck_loop() {
+                return Some(found);
             }
-            continue;
+            edges.retain(|edge| edge.from != component.head);
         }
-        if !component.loops_descend() {
-            return false;
-        }
-        edges.retain(|edge| edge.from != component.head);
         pending.extend(components(&edges));
     }
-    true
+    None
+}
+
+/// The progress of a tag that every edge carries over to itself. A path that fails to descend ends
+/// up avoiding the edges that have it.
+fn common_measure(edges: &[TraceEdge]) -> Option<TracePair> {
+    let own = |edge: &TraceEdge| {
+        edge.trace.iter().filter(|pair| pair.from == pair.to).map(|pair| pair.from).collect_vec()
+    };
+    let common = edges.iter().map(own).reduce(|mut common, tags| {
+        common.retain(|tag| tags.contains(tag));
+        common
+    });
+    let mut progress = common?.into_iter().map(|tag| TracePair::shrinks(tag, tag));
+    progress.find(|pair| edges.iter().any(|edge| edge.trace.contains(pair)))
 }
 
 /// The edges inside each strongly connected component that has any.
@@ -66,23 +85,23 @@ fn components<'a>(edges: &[TraceEdge<'a>]) -> Vec<Vec<TraceEdge<'a>>> {
 }
 
 /// A strongly connected graph in which each node's tags are numbered from zero.
-struct Component {
+struct Component<'a> {
     /// The node whose loops are examined.
     head: usize,
-    exits: FxHashMap<usize, Vec<Exit>>,
+    exits: FxHashMap<usize, Vec<Exit<'a>>>,
     /// How many tags the head has.
     origins: usize,
 }
 
-struct Exit {
-    to: usize,
+struct Exit<'a> {
+    edge: TraceEdge<'a>,
     /// How many tags the target has.
     tags: usize,
     trace: Vec<TracePair>,
 }
 
-impl Component {
-    fn new(edges: &[TraceEdge]) -> Self {
+impl<'a> Component<'a> {
+    fn new(edges: &[TraceEdge<'a>]) -> Self {
         // A tag from which no trace goes on is of no use.
         let mut tags: FxHashMap<usize, Vec<Tag>> = FxHashMap::default();
         for edge in edges {
@@ -93,13 +112,13 @@ impl Component {
             tags.dedup();
         }
         let number = |node, tag| tags[&node].binary_search(&tag).ok().map(|index| index as Tag);
-        let mut exits: FxHashMap<usize, Vec<Exit>> = FxHashMap::default();
+        let mut exits: FxHashMap<usize, Vec<Exit<'a>>> = FxHashMap::default();
         for edge in edges {
             let trace = edge.trace.iter().filter_map(|pair| {
                 let (from, to) = (number(edge.from, pair.from)?, number(edge.to, pair.to)?);
                 Some(TracePair { from, to, ..*pair })
             });
-            let exit = Exit { to: edge.to, tags: tags[&edge.to].len(), trace: trace.collect() };
+            let exit = Exit { edge: *edge, tags: tags[&edge.to].len(), trace: trace.collect() };
             exits.entry(edge.from).or_default().push(exit);
         }
         // In a proof the first node is the outermost companion, which breaks the most cycles.
@@ -107,41 +126,38 @@ impl Component {
         Self { head, exits, origins: tags[&head].len() }
     }
 
-    fn is_one_cycle(&self) -> bool {
-        self.exits.values().all(|exits| exits.len() == 1)
-    }
-
-    /// A cycle that overlaps no other needs only one trip round it.
-    fn cycle_descends(&self) -> bool {
-        let (mut node, mut relation) = (self.head, Sloped::identity(self.origins));
-        for _ in 0..self.exits.len() {
-            let exit = &self.exits[&node][0];
-            (node, relation) = (exit.to, relation.then(exit));
-        }
-        relation.descends_when_repeated()
-    }
-
     /// Closes the relations of paths from the head under extension by an edge. Only the weakest
     /// are kept: a path that has all the traces of another descends wherever that one does.
-    fn loops_descend(&self) -> bool {
+    fn stuck_loop(&self) -> Option<Vec<TraceEdge<'a>>> {
         let mut weakest: FxHashMap<usize, Vec<Sloped>> = FxHashMap::default();
-        let mut pending = VecDeque::from([(self.head, Sloped::identity(self.origins))]);
-        while let Some((node, relation)) = pending.pop_front() {
-            for exit in &self.exits[&node] {
+        // Each path that is kept is an earlier one, if any, and one more edge.
+        let mut paths: Vec<(Option<usize>, TraceEdge)> = Vec::new();
+        let mut pending = VecDeque::from([(self.head, None, Sloped::identity(self.origins))]);
+        // A cycle that overlaps no other needs only one trip round it.
+        let is_one_cycle = self.exits.values().all(|exits| exits.len() == 1);
+        while let Some((node, path, relation)) = pending.pop_front() {
+            for exit @ Exit { edge, .. } in &self.exits[&node] {
                 let longer = relation.then(exit);
-                let known = weakest.entry(exit.to).or_default();
+                let known = weakest.entry(edge.to).or_default();
                 if known.iter().any(|other| other.is_within(&longer)) {
                     continue;
                 }
-                if exit.to == self.head && !longer.descends_when_repeated() {
-                    return false;
+                if edge.to == self.head && !longer.descends_when_repeated() {
+                    let steps = successors(Some((path, *edge)), |step| Some(paths[step.0?]));
+                    return Some(
+                        steps.map(|step| step.1).collect_vec().into_iter().rev().collect(),
+                    );
+                }
+                if edge.to == self.head && is_one_cycle {
+                    return None;
                 }
                 known.retain(|other| !longer.is_within(other));
                 known.push(longer.clone());
-                pending.push_back((exit.to, longer));
+                pending.push_back((edge.to, Some(paths.len()), longer));
+                paths.push((path, *edge));
             }
         }
-        true
+        None
     }
 }
 

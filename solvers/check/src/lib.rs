@@ -3,6 +3,7 @@
 mod cyclic;
 mod derivation;
 mod descent;
+pub mod effect;
 pub mod entailment;
 pub mod execution;
 pub mod fol;
@@ -16,7 +17,7 @@ mod well_formed;
 
 pub use cyclic::{ProofError, check_cyclic_proof};
 pub use derivation::check_derivation;
-pub use descent::{TraceEdge, descends};
+pub use descent::{TraceEdge, descends, stuck_loop};
 pub use model::check_model;
 pub use ranking::{check_ranking, cyclic_parts, marked_parts};
 pub use replay::{ReplayError, replay};

@@ -1,1 +1,3 @@
 //! The equational theories of lists and of effects, on the e-graphs of `egg`.
+
+pub mod effects;
