@@ -82,7 +82,7 @@ impl Prove {
         let result = common::read(file, limits).and_then(|source| {
             let sources = Sources::new(vec![source]);
             let tactics =
-                Tactics { engine: self.engine.strategy, types: self.types, certificate: false };
+                Tactics { engine: self.engine.strategy, types: self.types, ..Tactics::default() };
             let conclusion = prove(queue, &sources, tactics, limits, &mut attempts)?;
             Ok(GoalReport::new(conclusion, &sources))
         });

@@ -175,6 +175,7 @@ impl Verify {
             engine: self.engine.strategy,
             types: self.types,
             certificate: self.certificate.is_some(),
+            detail: self.detail(),
         };
         let verified = verify(queue, program, tactics, limits, attempts)?;
         let mut results = ProgramReport::new(&verified, &sources);

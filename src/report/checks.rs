@@ -11,7 +11,7 @@ use crate::ladder::Doubt;
 use crate::queue::Queue;
 use crate::sequent::HeapCell;
 use crate::source::{Location, Sources};
-use crate::verify::{Basis, Decision, Verified};
+use crate::verify::{Decision, Verified};
 
 /// The results for a program.
 #[derive(Clone, Debug, Serialize)]
@@ -190,8 +190,7 @@ impl ProgramReport {
         let program = &*verified.program;
         let report = |(check, decision): (CheckId, &Decision)| {
             let result = match decision {
-                Decision::Proved(Basis::Clauses(rung)) => CheckResult::Proved { by: rung.name() },
-                Decision::Proved(Basis::OnlyRun) => CheckResult::Proved { by: "run" },
+                Decision::Proved(basis) => CheckResult::Proved { by: basis.name() },
                 Decision::Fails(_, failure) => {
                     return CheckReport::failed(program, failure, sources);
                 }

@@ -29,9 +29,10 @@ pub enum Sequent {
 }
 
 /// How much of the evidence is wanted. It is checked either way.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Detail {
     /// None: proofs and counter-models come empty.
+    #[default]
     Verdict,
     /// Counter-models, but not proofs.
     CounterModels,

@@ -2,6 +2,7 @@
 
 mod runs;
 mod search;
+mod specialists;
 
 use std::sync::Arc;
 
@@ -17,8 +18,10 @@ use self::search::Search;
 use crate::Limits;
 
 use crate::ladder::{Doubt, Proof, Rung, Standing, Subject, ascend};
+use crate::pointer::{Method, Prover};
 use crate::queue::{Answer, Attempt, Goal, Queue};
 use crate::report::Halt;
+use crate::sequent::Detail;
 use crate::source::Sources;
 
 /// How to go about a proof.
@@ -30,6 +33,8 @@ pub struct Tactics {
     pub types: bool,
     /// Whether to prefer proofs that another solver can check.
     pub certificate: bool,
+    /// How much of a proof about the heap is wanted.
+    pub detail: Detail,
 }
 
 /// What shows that a check never fails.
@@ -39,6 +44,22 @@ pub enum Basis {
     Clauses(Rung),
     /// The program has no inputs, and it runs to its end.
     OnlyRun,
+    /// Nothing is left of it in the specialised program.
+    Specialisation,
+    /// A cyclic Hoare proof, with what this method adds to it.
+    Heap(Method),
+}
+
+impl Basis {
+    /// Its name in reports.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Clauses(rung) => rung.name(),
+            Self::OnlyRun => "run",
+            Self::Specialisation => "specialisation",
+            Self::Heap(method) => method.name(),
+        }
+    }
 }
 
 /// The result of one check.
@@ -55,7 +76,7 @@ pub enum Decision {
 }
 
 /// The results for a program, with their evidence.
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct Verified {
     /// The program.
     pub program: Arc<Program>,
@@ -63,6 +84,8 @@ pub struct Verified {
     pub decisions: IndexVec<CheckId, Decision>,
     /// Between them these cover every proved check that has a query.
     pub proofs: Vec<Proof>,
+    /// What was found out about its cells, if it has any.
+    pub heap: Option<Prover>,
 }
 
 /// Compiles `sources`, the last of which is the main file, while the first worker gets ready.
@@ -109,23 +132,30 @@ pub fn verify(
     }
     let was_cut_short = search.last_call.is_some_and(|last_call| last_call < limits.deadline);
     let decisions = program.checks.indices().map(|check| decide(&mut search, check, was_cut_short));
-    Ok(Verified { decisions: decisions.try_collect()?, program, proofs: search.climb.proofs })
+    let decisions = decisions.try_collect()?;
+    let heap = search.specialists.and_then(|it| it.ok()?.heap);
+    Ok(Verified { decisions, program, proofs: search.climb.proofs, heap })
 }
 
 fn decide(search: &mut Search, check: CheckId, was_cut_short: bool) -> Result<Decision, Halt> {
-    Ok(match (search.failures.remove(&check), search.climb.standings.get(&check)) {
+    let settled = match search.climb.standings.get(&check) {
+        Some(Standing::Proved(rung)) => Some(Decision::Proved(Basis::Clauses(*rung))),
+        Some(Standing::Unused) => Some(Decision::Unused),
+        None if search.unused.contains(&check) => Some(Decision::Unused),
+        None => search.proved.get(&check).copied().map(Decision::Proved),
+    };
+    Ok(match (search.failures.remove(&check), settled) {
         (Some((witness, failure)), None) => Decision::Fails(witness, Box::new(failure)),
-        (None, Some(Standing::Proved(rung))) => Decision::Proved(Basis::Clauses(*rung)),
-        (None, Some(Standing::Unused)) => Decision::Unused,
+        (None, Some(decision)) => decision,
         (None, None) if search.only_runs_return => Decision::Proved(Basis::OnlyRun),
-        (None, None) => Decision::Unknown(match search.climb.doubt(check) {
+        (None, None) => Decision::Unknown(match search.doubt(check) {
             Doubt::Unsolved(Cause::Timeout) if was_cut_short => Doubt::CutShort,
             doubt => doubt,
         }),
-        (Some((_, failure)), Some(standing)) => {
-            let how = match standing {
-                Standing::Proved(rung) => format!("proved by the {rung} clauses"),
-                Standing::Unused => "out of reach".into(),
+        (Some((_, failure)), Some(decision)) => {
+            let how = match decision {
+                Decision::Proved(basis) => format!("proved ({})", basis.name()),
+                _ => "out of reach".into(),
             };
             let run = failure.entry.map_or("the top level".into(), |call| format!("`{call}`"));
             let message = format!("a check that is {how} fails on {run}");

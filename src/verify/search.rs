@@ -1,18 +1,19 @@
-//! The agenda for a program: the ladder, with the search for failing runs beside it.
+//! The agenda for a program: the ladder and the specialists, with the search for failing runs beside it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use hornpipe_core::Program;
 use hornpipe_core::interpret::{Failure, Witness};
+use hornpipe_core::{Aspect, Program};
 use hornpipe_logic::{Cause, CheckId};
 
-use super::Tactics;
 use super::runs::try_runs;
+use super::specialists::{self, Specialists};
+use super::{Basis, Tactics};
 use crate::Limits;
 use crate::ladder::rungs::{AFTER_FAILURE, FIRST_SEARCH, GROWTH, SEARCH, TYPES_FIRST};
-use crate::ladder::{Climb, Step, Subject};
+use crate::ladder::{Climb, Doubt, Step, Subject};
 use crate::queue::{Account, Agenda, Answer, Finding, Goal, Obligation, Receipt, Reply, Searched};
 use crate::report::Halt;
 
@@ -23,6 +24,14 @@ pub(super) struct Search {
     program: Arc<Program>,
     limits: Limits,
     pub(super) climb: Climb,
+    /// If there is work for them, or else why they cannot do it.
+    pub(super) specialists: Option<Result<Specialists, Doubt>>,
+    /// The open checks that the ladder cannot see.
+    unseen: BTreeSet<CheckId>,
+    /// Those of them that no entry can reach.
+    pub(super) unused: BTreeSet<CheckId>,
+    /// What has been proved by other means than the ladder.
+    pub(super) proved: BTreeMap<CheckId, Basis>,
     /// The runs that have been replayed.
     pub(super) failures: BTreeMap<CheckId, (Witness, Failure)>,
     /// Set if an engine's evidence turns out to be false.
@@ -41,14 +50,35 @@ pub(super) struct Search {
 
 pub(super) enum Purpose {
     Prove(Step),
+    Specialist(specialists::Step),
     Break(Receipt, Duration),
+}
+
+/// The lines of attack, which bid for each free slot. Of equal bids the first wins.
+enum Line {
+    Specialists,
+    Ladder,
+    Runs,
 }
 
 impl Search {
     pub(super) fn new(program: Arc<Program>, tactics: Tactics, limits: Limits) -> Self {
         let subject = Subject::Program(Arc::clone(&program));
-        Self {
-            climb: Climb::new(subject, program.checks.len(), tactics.engine, limits),
+        let mut climb = Climb::new(subject, program.checks.len(), tactics.engine, limits);
+        let is_unseen =
+            |check: &CheckId| program.checks[*check].kind.aspect() != Aspect::Assertions;
+        let unseen: BTreeSet<_> = climb.open.extract_if(.., is_unseen).collect();
+        let used = if unseen.is_empty() { BTreeSet::new() } else { program.used_checks() };
+        let is_used = |check: &CheckId| {
+            used.contains(check) || program.checks[*check].kind.aspect() == Aspect::Termination
+        };
+        let (unseen, unused) = unseen.into_iter().partition(is_used);
+        let mut search = Self {
+            climb,
+            specialists: Specialists::new(&program, tactics, limits),
+            unseen,
+            unused,
+            proved: BTreeMap::new(),
             program,
             limits,
             only_runs_return: false,
@@ -59,7 +89,41 @@ impl Search {
 
             account: SEARCH,
             slice: None,
+        };
+        search.hear_specialists();
+        search
+    }
+
+    fn specialists(&mut self) -> Option<&mut Specialists> {
+        self.specialists.as_mut()?.as_mut().ok()
+    }
+
+    fn hear_specialists(&mut self) {
+        for check in self.open() {
+            if let Some(Ok(basis)) = self.specialists().and_then(|it| it.result(check)) {
+                self.prove(check, basis);
+            }
         }
+    }
+
+    fn prove(&mut self, check: CheckId, basis: Basis) {
+        self.proved.entry(check).or_insert(basis);
+        self.close(check);
+    }
+
+    fn close(&mut self, check: CheckId) {
+        self.climb.open.remove(&check);
+        self.unseen.remove(&check);
+    }
+
+    /// Why `check` is still open.
+    pub(super) fn doubt(&self, check: CheckId) -> Doubt {
+        let specialist = match &self.specialists {
+            Some(Ok(specialists)) => specialists.result(check).and_then(Result::err),
+            Some(Err(doubt)) if self.unseen.contains(&check) => Some(doubt.clone()),
+            _ => None,
+        };
+        specialist.unwrap_or_else(|| self.climb.doubt(check))
     }
 
     /// Tries small inputs here, while the first worker is still getting ready.
@@ -85,12 +149,14 @@ impl Search {
 
     fn is_over(&self) -> bool {
         // Even after a proof by running, it takes clauses to tell which checks are unused.
-        let is_shown = self.only_runs_return && !self.wants_model && self.climb.has_clauses();
-        self.climb.open.is_empty() || self.fault.is_some() || is_shown
+        let is_shown = self.only_runs_return
+            && !self.wants_model
+            && (self.climb.has_clauses() || self.climb.open.is_empty());
+        self.climb.open.is_empty() && self.unseen.is_empty() || self.fault.is_some() || is_shown
     }
 
     fn open(&self) -> Vec<CheckId> {
-        self.climb.open.iter().copied().collect()
+        self.climb.open.union(&self.unseen).copied().collect()
     }
 
     fn replay(&mut self, witness: Witness) {
@@ -100,7 +166,7 @@ impl Search {
         });
         match replayed {
             Ok(Ok((witness, failure))) => {
-                self.climb.open.remove(&failure.check);
+                self.close(failure.check);
                 self.failures.entry(failure.check).or_insert((witness, failure));
                 self.last_call.get_or_insert(Instant::now() + AFTER_FAILURE);
             }
@@ -119,10 +185,17 @@ impl Agenda for Search {
         if self.is_over() {
             return None;
         }
-        let slice = match (self.climb.bid(), self.slice) {
-            (Some(bid), Some(slice)) if self.account.bid(slice) < bid.amount => slice,
-            (Some(bid), _) => return Some(self.climb.accept(bid).map(Purpose::Prove)),
-            (None, slice) => slice?,
+        let climbing = self.climb.bid();
+        let bids = [
+            (self.specialists().and_then(|it| it.bid()), Line::Specialists),
+            (climbing.as_ref().map(|bid| bid.amount), Line::Ladder),
+            (self.slice.map(|slice| self.account.bid(slice)), Line::Runs),
+        ];
+        let bids = bids.into_iter().filter_map(|(bid, line)| Some((bid?, line)));
+        let slice = match bids.min_by_key(|(bid, _)| *bid)?.1 {
+            Line::Specialists => return Some(self.specialists()?.next()?.map(Purpose::Specialist)),
+            Line::Ladder => return Some(self.climb.accept(climbing?).map(Purpose::Prove)),
+            Line::Runs => self.slice?,
         };
         self.slice = None;
         Some(Obligation {
@@ -136,6 +209,12 @@ impl Agenda for Search {
     fn record(&mut self, purpose: Purpose, reply: Reply) {
         match purpose {
             Purpose::Prove(step) => self.climb.record(step, reply),
+            Purpose::Specialist(step) => {
+                if let Some(specialists) = self.specialists() {
+                    specialists.record(step, reply);
+                }
+                self.hear_specialists();
+            }
             Purpose::Break(receipt, slice) => {
                 self.account.refund(receipt);
                 let searched = match reply {
@@ -151,6 +230,9 @@ impl Agenda for Search {
     fn wants(&self, purpose: &Purpose) -> bool {
         match purpose {
             Purpose::Prove(step) => !self.is_over() && self.climb.wants(step),
+            Purpose::Specialist(step) => {
+                !self.is_over() && matches!(&self.specialists, Some(Ok(it)) if it.wants(step))
+            }
             Purpose::Break(..) => !self.is_over(),
         }
     }

@@ -9,8 +9,9 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use hornpipe_chc::Strategy;
-use hornpipe_core::{Encoding, Program, translate};
+use hornpipe_core::{Encoding, Inlining, Program, specialise, translate};
 use hornpipe_horn::higher::{Policy, defunctionalise, refine};
+use hornpipe_logic::blocks::Blocks;
 use hornpipe_logic::{CheckId, Head, HornOutcome, Outcome, System};
 use hornpipe_syntax::Options;
 use itertools::iproduct;
@@ -30,6 +31,8 @@ pub(crate) struct Tally {
     pub(crate) unknown: u64,
     /// Translations that the prover refuses to make.
     pub(crate) refused: u64,
+    /// Programs that were also tried as pointer programs.
+    pub(crate) specialised: u64,
     /// Checks that no run failed, and how many of those the first way proves.
     pub(crate) other_checks: u64,
     pub(crate) proved: u64,
@@ -45,6 +48,12 @@ fn solve(system: &System, checks: &BTreeSet<CheckId>) -> HornOutcome {
         Outcome::Unknown(_) => attempt(Strategy::Auto, time),
         answer => answer,
     }
+}
+
+/// The clauses of `program` as a pointer program, if the Horn engine alone can take them.
+fn specialised(program: &Program, inlining: Inlining) -> Option<System> {
+    let program = specialise(program, inlining).ok().filter(|it| it.functions.is_empty())?;
+    Some(Blocks::of(&program).ok()?.system(&program.datatypes))
 }
 
 impl Tally {
@@ -70,6 +79,10 @@ impl Tally {
                 systems.push((format!("{encoding:?}, {policy:?}"), system));
             }
         }
+        let inlining = [Inlining::Eager, Inlining::Sparing][self.programs as usize % 2];
+        let first_order = specialised(program, inlining);
+        self.specialised += u64::from(first_order.is_some());
+        systems.extend(first_order.map(|system| (format!("{inlining:?} specialisation"), system)));
         systems
     }
 
@@ -121,7 +134,7 @@ fn no_failing_check_is_proved() {
             );
         }
         println!("{tally:?}");
-        assert!(tally.refuted > 0 && tally.proved > 0);
+        assert!(tally.refuted > 0 && tally.specialised > 0 && tally.proved > 0);
     });
 }
 

@@ -161,6 +161,20 @@ impl SymbolicHeap {
 }
 
 impl Specification {
+    /// The terms of its clauses.
+    pub fn terms(&self) -> impl Iterator<Item = ExprId> {
+        let ensures = self.heap.iter().flat_map(|heap| &heap.ensures);
+        let traces = self.after.iter().chain(self.emits.iter().map(|it| &it.0));
+        let formulas = self.requires.iter().chain(ensures).flat_map(|case| case.terms());
+        formulas.chain(traces.flat_map(|traces| traces.terms.iter().copied()))
+    }
+
+    /// The checks that its function must pass at every call.
+    pub fn checks(&self) -> impl Iterator<Item = CheckId> {
+        let heap = self.heap.iter().flat_map(|heap| heap.broken.into_iter().chain(heap.leak));
+        heap.chain(self.emits.iter().map(|it| it.1)).chain(self.satisfies.iter().map(|it| it.1))
+    }
+
     /// Whether it speaks of events.
     pub fn is_temporal(&self) -> bool {
         !(self.after.is_empty() && self.emits.is_empty() && self.satisfies.is_empty())

@@ -2,6 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use hornpipe_logic::CheckId;
+use rustc_hash::FxHashMap;
+
 use crate::{Arm, Binding, ExprId, ExprKind, Pattern, Program, VarId};
 
 impl Binding {
@@ -84,6 +87,46 @@ impl Pattern {
 }
 
 impl Program {
+    /// The checks about the heap and about traces in what the top level or an entry refers to.
+    pub fn used_checks(&self) -> BTreeSet<CheckId> {
+        let (mut functions, mut pending) = (FxHashMap::default(), Vec::new());
+        let mut used = BTreeSet::new();
+        let define =
+            |bindings: &[Binding], functions: &mut FxHashMap<_, _>, pending: &mut Vec<_>| {
+                for (var, value) in bindings.iter().flat_map(Binding::definitions) {
+                    match self.is_value(value) {
+                        true => drop(functions.insert(var, value)),
+                        false => pending.push(value),
+                    }
+                }
+            };
+        define(&self.top_level, &mut functions, &mut pending);
+        pending.extend(self.entries.iter().map(|entry| entry.body));
+        while let Some(expr) = pending.pop() {
+            used.extend(self.accesses.get(&expr));
+            match &self[expr].kind {
+                ExprKind::Var(var) => pending.extend(functions.remove(var)),
+                ExprKind::Let(bindings, body) => {
+                    define(bindings, &mut functions, &mut pending);
+                    pending.push(*body);
+                    continue;
+                }
+                ExprKind::Guarded(site, _) => used.extend(site.requires.iter().chain(&site.after)),
+                ExprKind::Specified(id, _) => {
+                    let specification = &self.specifications[*id];
+                    used.extend(specification.checks());
+                    pending.extend(specification.terms());
+                    pending.extend(
+                        self.predicates.iter().flat_map(|it| &it.cases).flat_map(|it| it.terms()),
+                    );
+                }
+                _ => {}
+            }
+            pending.extend(self[expr].kind.children());
+        }
+        used
+    }
+
     /// Whether evaluating `expr` twice, or not at all, makes no difference.
     pub fn is_value(&self, expr: ExprId) -> bool {
         let are_values = || self[expr].kind.children().into_iter().all(|part| self.is_value(part));

@@ -1,6 +1,6 @@
 //! What a procedure refers to.
 
-use super::{Action, Operation, Procedure, ProcedureId, Program};
+use super::{Action, Call, History, Operation, Procedure, ProcedureId, Program};
 use crate::CheckId;
 
 impl Action {
@@ -32,7 +32,19 @@ impl Procedure {
         self.loops.iter().filter_map(|it| it.termination).chain(self.termination)
     }
 
-    /// Every check that it names, perhaps more than once.
+    /// The checks of its temporal clauses, and of those that its calls must meet.
+    pub fn temporal_checks(&self) -> Vec<CheckId> {
+        let own = self.temporal.iter().flat_map(|clauses| {
+            clauses.emits.iter().map(|it| it.1).chain(clauses.satisfies.iter().map(|it| it.1))
+        });
+        let calls = self.commands.iter().flat_map(|command| match &command.action {
+            Action::Call(Call { history: History::Continues(checks), .. }) => &checks[..],
+            _ => &[],
+        });
+        own.chain(calls.copied()).collect()
+    }
+
+    /// Every other check that it names, perhaps more than once.
     pub fn checks(&self) -> Vec<CheckId> {
         let commands = self.commands.iter().filter_map(|command| command.action.check());
         let contracts = self.contracts.iter().flat_map(|it| [it.broken].into_iter().chain(it.leak));
@@ -41,7 +53,7 @@ impl Procedure {
 }
 
 impl Program {
-    /// Every check that it names, in order.
+    /// Every check that it names, in order, but for the temporal ones.
     pub fn checks(&self) -> std::collections::BTreeSet<CheckId> {
         self.procedures.iter().flat_map(Procedure::checks).collect()
     }

@@ -23,7 +23,8 @@ impl Specialiser<'_> {
         let outer = std::mem::replace(&mut self.graph.here, self.source[expr].span);
         self.spend()?;
         let ty = self.layouts.concrete(self.source[expr].ty, &environment.types);
-        let outcomes = self.by_kind(expr, ty, environment, path)?;
+        let mut outcomes = self.by_kind(expr, ty, environment, path)?;
+        outcomes.iter_mut().for_each(|(path, value)| self.keep_small(value, path));
         self.graph.here = outer;
         Ok(outcomes)
     }

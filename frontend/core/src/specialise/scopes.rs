@@ -96,7 +96,7 @@ impl Scopes {
                 for binding in specification.heap.iter().flat_map(|heap| &heap.remembered) {
                     self.binding(program, binding, type_variables);
                 }
-                terms(specification).for_each(|term| self.expr(program, term, type_variables));
+                specification.terms().for_each(|term| self.expr(program, term, type_variables));
             }
             _ => {}
         }
@@ -156,7 +156,7 @@ impl Scopes {
             if let Some(specification) = program.specification_of(expr) {
                 let remembered = specification.heap.iter().flat_map(|heap| &heap.remembered);
                 let remembered = remembered.flat_map(Binding::definitions).map(|(_, value)| value);
-                let terms = terms(specification).chain(remembered);
+                let terms = specification.terms().chain(remembered);
                 let own = own_variables(specification);
                 let used = terms.flat_map(|term| free_variables(program, term));
                 free.extend(used.filter(|var| !own.contains(var)));
@@ -173,13 +173,6 @@ impl Program {
         let ExprKind::Specified(id, _) = self[body].kind else { return None };
         Some(&self.specifications[id])
     }
-}
-
-fn terms(specification: &Specification) -> impl Iterator<Item = ExprId> {
-    let ensures = specification.heap.iter().flat_map(|heap| &heap.ensures);
-    let traces = specification.after.iter().chain(specification.emits.iter().map(|it| &it.0));
-    let formulas = specification.requires.iter().chain(ensures).flat_map(|case| case.terms());
-    formulas.chain(traces.flat_map(|traces| traces.terms.iter().copied()))
 }
 
 fn own_variables(specification: &Specification) -> BTreeSet<VarId> {

@@ -9,6 +9,8 @@ use indexmap::IndexSet;
 use itertools::Itertools;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use super::value::LARGEST_TERM;
+
 pub(super) fn tidy(mut procedure: Procedure) -> Procedure {
     loop {
         keep_reachable(&mut procedure);
@@ -92,6 +94,7 @@ fn replace_copies(procedure: &mut Procedure) -> bool {
             terms.iter().map(|term| resolve(term, &copies)).filter(|it| it.as_var() != Some(&var));
         if let Ok(only) = others.unique().exactly_one().map_err(drop)
             && !only.mentions(&var)
+            && only.size() <= LARGEST_TERM
         {
             copies.insert(var, only);
         }

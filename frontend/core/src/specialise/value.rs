@@ -11,6 +11,9 @@ use super::graph::{FieldId, Path};
 use super::layout::{Layout, Substitution};
 use crate::{ConstructorId, ExprId, Integers, Origin, Type, TypeId, VarId};
 
+/// The size of the largest term that is written out at each use.
+pub(super) const LARGEST_TERM: u32 = 32;
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Value {
     /// It has no variables.
@@ -198,6 +201,17 @@ impl Specialiser<'_> {
                 term.equals(&nil()).not()
             }
             _ => true.into(),
+        }
+    }
+
+    /// Puts a large term in a variable, as one that is used twice would double at each step.
+    pub(super) fn keep_small(&mut self, value: &mut Value, path: &mut Path) {
+        if let Kind::Term(term) = &value.kind
+            && term.size() > LARGEST_TERM
+        {
+            let (small, mut vars) = self.fresh(value.ty, "");
+            self.graph.perform(Operation::Assign(vec![(vars.remove(0), term.clone())]), path);
+            *value = small;
         }
     }
 
