@@ -29,6 +29,7 @@ pub mod report;
 pub mod sequent;
 mod solve;
 pub mod source;
+pub mod temporal;
 mod verify;
 
 pub use limits::{Limits, no_thread, roomy_thread};

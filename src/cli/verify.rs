@@ -6,9 +6,9 @@ use std::time::{Duration, Instant};
 use anyhow::ensure;
 use clap::Args;
 use hornpipe::queue::{Attempt, Queue};
-use hornpipe::report::{Halt, ProgramReport, Status};
+use hornpipe::report::{Effects, Halt, ProgramReport, Status};
 use hornpipe::sequent::{Detail, Layout, Verdict, render};
-use hornpipe::{Limits, Tactics, compile, compile_in_worker, pointer, verify};
+use hornpipe::{Limits, Tactics, compile, compile_in_worker, pointer, temporal, verify};
 use hornpipe_logic::pointer::Syntax;
 use hornpipe_syntax::cyclist;
 
@@ -37,6 +37,9 @@ pub(crate) struct Verify {
     /// Print the invariants, summaries and lemmas that the proof about the heap has found
     #[arg(long)]
     invariants: bool,
+    /// Print the effect of each function that can emit an event
+    #[arg(long)]
+    effects: bool,
     /// If a check fails, write an OCaml script that fails there too
     #[arg(long, value_name = "FILE")]
     reproducer: Option<PathBuf>,
@@ -115,6 +118,7 @@ impl Verify {
             ("--int63", self.meaning.int63),
             ("--with", !self.meaning.with.is_empty()),
             ("--types", self.types),
+            ("--effects", self.effects),
             ("--reproducer", self.reproducer.is_some()),
             ("--certificate", self.certificate.is_some()),
             ("--engine", self.engine.strategy.is_some()),
@@ -177,8 +181,12 @@ impl Verify {
             certificate: self.certificate.is_some(),
             detail: self.detail(),
         };
+        // Inference goes first, since a check that stays unknown takes all the time there is.
+        let halfway = Limits { deadline: limits.deadline - limits.remaining() / 2, ..limits };
+        let effects = self.effects.then(|| temporal::effects(queue, &program, halfway, attempts));
         let verified = verify(queue, program, tactics, limits, attempts)?;
         let mut results = ProgramReport::new(&verified, &sources);
+        results.effects = effects.map(|effects| Effects::new(effects, &sources));
         if self.types {
             results.add_types(&verified, &sources, queue, limits.extended(LATE_TYPES));
         }

@@ -12,4 +12,5 @@ mod verify;
 pub use self::goal::{Answer, Goal, Shaped};
 pub use self::invariants::Discovery;
 pub use self::prover::{Gap, Method, Prover, Step};
+pub(crate) use self::stage::Stage;
 pub use self::verify::{Decision, Verified, verify};

@@ -8,24 +8,24 @@ use crate::ladder::rungs::GROWTH;
 
 /// A question that is asked again, with more time, for as long as time is what it lacks.
 #[derive(Debug)]
-pub(super) struct Stage<T> {
+pub(crate) struct Stage<T> {
     /// The latest answer, or else why there is none.
-    pub(super) result: Result<T, Cause>,
+    pub(crate) result: Result<T, Cause>,
     /// The time for the next turn, unless one is running or none is of use.
-    pub(super) slice: Option<Duration>,
+    pub(crate) slice: Option<Duration>,
     is_running: bool,
 }
 
 impl<T> Stage<T> {
-    pub(super) fn new(slice: Option<Duration>) -> Self {
+    pub(crate) fn new(slice: Option<Duration>) -> Self {
         Self { result: Err(Cause::Timeout), slice, is_running: false }
     }
 
-    pub(super) fn is_over(&self) -> bool {
+    pub(crate) fn is_over(&self) -> bool {
         self.slice.is_none() && !self.is_running
     }
 
-    pub(super) fn begin(&mut self) -> Option<Duration> {
+    pub(crate) fn begin(&mut self) -> Option<Duration> {
         let slice = self.slice.take()?;
         self.is_running = true;
         Some(slice)
@@ -33,7 +33,7 @@ impl<T> Stage<T> {
 
     /// Takes the result of a turn that had `slice`. An answer that `is_partial` is kept until
     /// there is a later one.
-    pub(super) fn end(
+    pub(crate) fn end(
         &mut self,
         slice: Duration,
         result: Result<T, Cause>,

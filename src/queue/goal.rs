@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::ladder::{Clauses, Proof, Rung, Subject};
 use crate::sequent::{Detail, Sequent, Verdict};
-use crate::{pointer, verify};
+use crate::{pointer, temporal, verify};
 
 /// A question for an engine.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -36,6 +36,8 @@ pub enum Goal {
     Sequent(Sequent, Detail),
     /// What holds of this pointer program?
     Pointer(pointer::Goal),
+    /// What holds of the traces of this program?
+    Temporal(temporal::Goal),
 }
 
 /// A way to write clauses.
@@ -66,6 +68,8 @@ pub enum Answer {
     Sequent(Verdict),
     /// To [`Goal::Pointer`].
     Pointer(pointer::Answer),
+    /// To [`Goal::Temporal`].
+    Temporal(temporal::Answer),
 }
 
 /// How a search for failing runs ends.
@@ -119,6 +123,7 @@ impl Goal {
                 let found = |witness| report(Finding::Failure(witness));
                 Answer::Searched(verify::search_runs(program, checks, deadline, found))
             }
+            Self::Temporal(goal) => Answer::Temporal(goal.answer(deadline, horn)),
             Self::Pointer(goal) => Answer::Pointer(goal.answer(deadline, horn)),
             Self::Sequent(sequent, detail) => {
                 Answer::Sequent(sequent.answer(*detail, deadline, horn))
@@ -128,7 +133,7 @@ impl Goal {
 
     /// Whether it is worth making Z3's context beforehand. Otherwise an engine makes one if it must.
     pub(super) fn expects_z3(&self) -> bool {
-        !matches!(self, Self::Pointer(_) | Self::Sequent(..))
+        !matches!(self, Self::Pointer(_) | Self::Sequent(..) | Self::Temporal(_))
     }
 }
 
@@ -179,6 +184,7 @@ impl fmt::Display for Answer {
             Self::Sequent(Outcome::Proved(_)) => f.write_str("proved"),
             Self::Sequent(Outcome::Refuted(_)) => f.write_str("refuted"),
             Self::Sequent(Outcome::Unknown(cause)) => cause.fmt(f),
+            Self::Temporal(answer) => answer.fmt(f),
             Self::Pointer(answer) => answer.fmt(f),
             Self::Types(types) => write!(f, "{} types", types.len()),
             Self::Searched(Searched::OnlyRunsReturn) => f.write_str("the only run returns"),

@@ -29,6 +29,9 @@ pub struct ProgramReport {
     /// What the proof of the heap's checks found out, if that was asked for.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub invariants: Vec<Inferred>,
+    /// The effects of its functions, if they were asked for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub effects: Option<super::Effects>,
 }
 
 /// A [`Discovery`](crate::pointer::Discovery), with its place.
@@ -217,7 +220,7 @@ impl ProgramReport {
         } else {
             Verdict::Safe
         };
-        Self { verdict, integers, checks, typings: Vec::new(), invariants: Vec::new() }
+        Self { verdict, integers, checks, typings: Vec::new(), invariants: Vec::new(), effects: None }
     }
 
     /// Adds the types of each proof.

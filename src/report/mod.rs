@@ -1,6 +1,7 @@
 //! What is said about an input, as data. It serialises to the JSON of `docs/cli.md`.
 
 mod checks;
+mod effects;
 mod goal;
 mod pointer;
 mod sequent;
@@ -13,6 +14,7 @@ use hornpipe_logic::{Cause, Diagnostic};
 use serde::Serialize;
 
 pub use self::checks::*;
+pub use self::effects::*;
 pub use self::goal::*;
 pub use self::sequent::*;
 pub use self::text::{Page, Results};

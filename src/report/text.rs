@@ -162,7 +162,7 @@ impl Page {
         }
     }
 
-    fn inferred(&mut self, Inferred { subject, location, clauses }: &Inferred) {
+    pub(super) fn inferred(&mut self, Inferred { subject, location, clauses }: &Inferred) {
         let line = location.iter().map(|at| format!(" (line {})", at.line)).join("");
         self.styled(STRONG, &format!("{subject}{line}:")).plain("\n");
         clauses.iter().for_each(|clause| _ = self.plain(&format!("  {clause}\n")));
@@ -241,6 +241,7 @@ impl Results for ProgramReport {
         let is_single = self.typings.len() == 1 && self.verdict == Verdict::Safe;
         self.typings.iter().for_each(|typing| page.typing(typing, is_single));
         self.invariants.iter().for_each(|inferred| page.inferred(inferred));
+        self.effects.iter().for_each(|effects| effects.show(page));
         self.checks.iter().for_each(|check| page.check(check));
         let (style, verdict) = match self.verdict {
             Verdict::Safe => (GOOD, "safe"),

@@ -3,10 +3,14 @@
 use std::time::Instant;
 
 use hornpipe_check::temporal::{Claim, Evidence, Outline, Product, Property, Scope};
+use hornpipe_logic::effect::{Case, Entailment};
 use hornpipe_logic::pointer::Program;
-use hornpipe_logic::{Cause, CheckId, Head, Model, Outcome};
+use hornpipe_logic::{Cause, CheckId, Head, Model, Outcome, Term};
 use hornpipe_ranking::{HornSolver, rank};
 use serde::{Deserialize, Serialize};
+
+use super::forward::Forward;
+use crate::entail;
 
 /// What the checked proof of a temporal clause consists of.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -116,6 +120,28 @@ pub(super) fn by_product(
     Ok(Proved { invariants: system.predicates.len(), rankings, is_forward: false })
 }
 
-fn by_entailment(_: &Outline, _: &Claim, _: Instant, _: HornSolver) -> Result<Proved, Cause> {
-    Err(Cause::GaveUp("no effect was inferred".into()))
+/// Proves an `emits` clause through the first inferred effect that entails it and can be proved.
+fn by_entailment(
+    outline: &Outline,
+    claim: &Claim,
+    deadline: Instant,
+    horn: HornSolver,
+) -> Result<Proved, Cause> {
+    let refusal = || Cause::GaveUp("the inferred effect does not entail it".into());
+    let Property::Emits(promised) = &claim.property else { return Err(refusal()) };
+    let mut conjectures = Forward::new(outline, deadline).conjectures(claim.procedure);
+    conjectures.retain(|behaviour| behaviour.falls_silent.cases.is_empty());
+    let assumed = |case: Case| {
+        Case { guard: Term::and([outline.assumption(claim.procedure).clone(), case.guard]), ..case }
+    };
+    first_success(&conjectures, deadline, |behaviour, deadline| {
+        let left = behaviour.emitted().cases.into_iter().map(assumed).collect();
+        match entail(&Entailment { names: Vec::new(), left, right: promised.clone() }, deadline) {
+            Outcome::Proved(_) => {}
+            Outcome::Refuted(_) => return Err(refusal()),
+            Outcome::Unknown(cause) => return Err(cause),
+        }
+        let claim = Claim { property: Property::Behaves(behaviour.clone()), ..claim.clone() };
+        Ok(Proved { is_forward: true, ..by_product(outline, &claim, deadline, horn)? })
+    })
 }

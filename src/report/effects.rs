@@ -1,0 +1,72 @@
+//! What is said about the effects of functions.
+
+use hornpipe_logic::Name;
+use hornpipe_temporal::program::Description;
+use serde::Serialize;
+
+use super::{Explanation, Inferred, Page};
+use crate::ladder::Doubt;
+use crate::source::{Location, Sources};
+use crate::temporal::FunctionEffect;
+
+/// The effects of the functions of a program.
+#[derive(Clone, Debug, Serialize)]
+pub struct Effects {
+    /// Those that can emit an event, in the order of the sources.
+    pub functions: Vec<EffectReport>,
+    /// Why none could be had.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub missing: Option<String>,
+}
+
+/// The effect of one function.
+#[derive(Clone, Debug, Serialize)]
+pub struct EffectReport {
+    /// The function.
+    pub name: Name,
+    /// Where it is defined.
+    pub location: Location,
+    /// Its effect.
+    #[serde(flatten)]
+    pub effect: Option<Description>,
+    /// Why none was proved.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub missing: Option<String>,
+}
+
+impl Effects {
+    /// Puts the result of [`effects`](crate::temporal::effects) into words.
+    pub fn new(result: Result<Vec<FunctionEffect>, Doubt>, sources: &Sources) -> Self {
+        let report = |FunctionEffect { name, span, effect }| EffectReport {
+            name,
+            location: sources.locate(span),
+            missing: effect.as_ref().err().map(ToString::to_string),
+            effect: effect.ok(),
+        };
+        let missing = result.as_ref().err().map(|doubt| Explanation::new(doubt, sources).reason);
+        Self { functions: result.into_iter().flatten().map(report).collect(), missing }
+    }
+
+    pub(super) fn show(&self, page: &mut Page) {
+        if let Some(reason) = &self.missing {
+            page.plain(&format!("The effects cannot be shown: {reason}.\n"));
+        }
+        for EffectReport { name, location, effect, missing } in &self.functions {
+            let unknown = missing.iter().map(|reason| format!("no effect was proved ({reason})"));
+            let clauses = effect.iter().flat_map(lines).chain(unknown).collect();
+            let location = Some(location.clone());
+            page.inferred(&Inferred { subject: name.to_string(), location, clauses });
+        }
+    }
+}
+
+/// The clause, and what it does not tell: which traces end in an exception, or in silence.
+fn lines(Description { emits, returns, raises, falls_silent, .. }: &Description) -> Vec<String> {
+    let parts = [
+        ("emits", Some(emits)),
+        ("returns after", raises.as_ref().and(returns.as_ref())),
+        ("raises after", raises.as_ref()),
+        ("falls silent after", falls_silent.as_ref()),
+    ];
+    parts.into_iter().filter_map(|(label, effect)| Some(format!("{label} {}", effect?))).collect()
+}
