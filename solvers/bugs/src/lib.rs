@@ -7,8 +7,10 @@
 
 mod explore;
 mod findings;
+mod lassos;
 mod path;
 mod random;
+mod recurrent;
 mod reproducer;
 mod shadow;
 mod shrink;
@@ -21,6 +23,7 @@ use hornpipe_logic::CheckId;
 
 use crate::explore::Explorer;
 use crate::findings::Findings;
+pub use crate::lassos::{LassoClient, Lassos};
 use crate::random::Tester;
 pub use crate::reproducer::reproducer;
 

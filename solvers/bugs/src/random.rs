@@ -98,18 +98,18 @@ impl<'c> Tester<'c> {
 
 /// All that determines a run.
 #[derive(Clone, Copy)]
-struct Trial {
-    entry: Option<usize>,
-    seed: u64,
+pub(crate) struct Trial {
+    pub entry: Option<usize>,
+    pub seed: u64,
     /// The bound on [`Sampler::size`].
-    largest: u64,
+    pub largest: u64,
     /// Whether integers may be of any size. Such a run is not given more steps if it needs them.
-    is_wild: bool,
+    pub is_wild: bool,
 }
 
 /// Answers at random. Each run has habits of its own, so that some runs are made of only equal
 /// numbers, only constants, or nearly only `true`.
-struct Sampler {
+pub(crate) struct Sampler {
     rng: Rng,
     constants: Constants,
     /// The scale of this run's inputs. At zero, every answer is zero.
@@ -130,7 +130,7 @@ struct Sampler {
 }
 
 impl Sampler {
-    fn new(program: &Program) -> Self {
+    pub(crate) fn new(program: &Program) -> Self {
         Self {
             rng: Rng::with_seed(0),
             constants: Constants::of(program),
@@ -147,7 +147,7 @@ impl Sampler {
         }
     }
 
-    fn start_run(&mut self, Trial { seed, largest, is_wild, .. }: Trial) {
+    pub(crate) fn start_run(&mut self, Trial { seed, largest, is_wild, .. }: Trial) {
         self.rng.seed(seed);
         // Each order of magnitude is as likely as any other.
         let halvings = self.rng.u32(0..largest.max(2).ilog2());

@@ -61,6 +61,8 @@ pub(super) struct Function {
     pub captures: Vec<Location>,
     /// The variable that it is bound to.
     pub name: Option<VarId>,
+    /// Its parameters, and then the variables that it captures.
+    pub variables: Vec<VarId>,
 }
 
 /// Where a function keeps a variable.

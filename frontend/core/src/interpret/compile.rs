@@ -162,13 +162,15 @@ impl<'p> Compiler<'p> {
         self.body.instructions.extend((!tail).then_some(Instruction::Return));
         let inner = std::mem::replace(&mut self.body, outer);
         self.finish(id, parameters.len() as u32, inner);
+        self.code.functions[id].variables.splice(..0, parameters.iter().copied());
     }
 
     fn finish(&mut self, id: FunctionId, arity: u32, body: Body) {
         let captures = body.captures.iter().map(|&var| self.locate(var)).collect();
         let start = self.code.instructions.len() as u32;
         let name = self.code.functions[id].name;
-        self.code.functions[id] = Function { start, arity, slots: body.slots, captures, name };
+        let (slots, variables) = (body.slots, body.captures.into_iter().collect());
+        self.code.functions[id] = Function { start, arity, slots, captures, name, variables };
         self.code.instructions.extend(body.instructions);
     }
 

@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use hornpipe_logic::Int;
 use serde::{Deserialize, Serialize};
 
-use crate::{Chooser, Integers, Primitive};
+use crate::{Chooser, ExprId, Integers, Primitive, VarId};
 
 /// Supplies a run's inputs, and may follow them through it.
 ///
@@ -31,6 +31,34 @@ pub trait Domain {
     /// Notes that the rest of the run relies on `symbol` having this value, as a condition, an
     /// index or a length. `site` numbers the instruction that looks at it.
     fn decide(&mut self, _symbol: Self::Symbol, _value: i64, _site: u32) {}
+
+    /// Notes that a function is about to start. Saying so stops the run there.
+    fn stops_at(&mut self, _start: Start) -> bool {
+        false
+    }
+}
+
+/// The start of a function's body.
+#[derive(Clone, Copy, Debug)]
+pub struct Start {
+    /// Numbers the function.
+    pub function: u32,
+    /// The variable that it is bound to.
+    pub name: Option<VarId>,
+    /// The call, unless it applies a result to arguments that were left over.
+    pub call: Option<ExprId>,
+    /// The number of frames below it.
+    pub depth: usize,
+    /// Whether it takes the place of its caller's frame.
+    pub is_tail: bool,
+}
+
+impl Start {
+    /// Whether the function that began at `earlier` has yet to return, given that it had not at the
+    /// start before this one. A tail call counts as part of its caller.
+    pub fn is_within(&self, earlier: &Start) -> bool {
+        self.depth + usize::from(self.is_tail) > earlier.depth
+    }
 }
 
 /// An integer and its symbol. Booleans are 0 and 1.

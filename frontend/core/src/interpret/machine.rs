@@ -1,10 +1,13 @@
 //! The machine's state and its control flow. It never recurses on the native stack.
 
+mod pattern;
+pub(super) mod turn;
+
 use hornpipe_logic::{CheckId, Int, Span};
 use serde::{Deserialize, Serialize};
 
 use super::code::{Code, FunctionId, Instruction, Location};
-use super::domain::{Domain, Source};
+use super::domain::{Domain, Source, Start};
 use super::input::Inputs;
 use super::trace::Tracer;
 use super::value::{Block, Data, Heap, Value};
@@ -426,7 +429,9 @@ impl<'c, D: Domain> Machine<'c, D> {
             captured: captured.start,
             surplus: count - function.arity,
         };
-        Ok(())
+        let (name, depth) = (function.name, self.callers.len());
+        let start = Start { function: id.raw(), name, call: at, depth, is_tail: tail };
+        if self.domain.stops_at(start) { Err(Stop::Steps) } else { Ok(()) }
     }
 
     /// The place of a call. Surplus arguments are applied at the call that was returned to.

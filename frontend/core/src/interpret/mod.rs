@@ -18,7 +18,8 @@ mod trace;
 mod value;
 
 pub use code::Code;
-pub use domain::{Concrete, Domain, Expected, Operand, Question, Source};
+pub use domain::{Concrete, Domain, Expected, Operand, Question, Source, Start};
 pub use failure::{Call, Choice, Ending, Failure, Invocation, Witness, explain, run};
+pub use machine::turn::{Circuit, Divergence, Lasso, NoTurn, Turn};
 pub use machine::{Limits, Machine, Outcome, Stop, Undetermined};
 pub use print::Notation;

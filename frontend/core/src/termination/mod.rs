@@ -12,9 +12,11 @@ mod quantity;
 
 use hornpipe_logic::{CheckId, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
+use serde::{Deserialize, Serialize};
 
 pub use self::calls::Calls;
 pub use self::instrument::{Claim, Purpose, instrument};
+use crate::interpret::Start;
 use crate::translate::knots::knots;
 use crate::{
     Binding, Check, CheckKind, DataId, ExprId, ExprKind, Origin, Program, Type, TypeId, Types,
@@ -22,7 +24,7 @@ use crate::{
 };
 
 /// Functions that call each other, or a loop.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Recursion {
     /// Its check, which copies of the same text share.
     pub check: CheckId,
@@ -36,7 +38,7 @@ pub struct Recursion {
 
 /// A place at which a run may go on for ever without a `let rec`. Its check is never proved by
 /// ranking functions.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Knot {
     /// Its check.
     pub check: CheckId,
@@ -45,7 +47,7 @@ pub struct Knot {
 }
 
 /// All that the termination of one program rests on.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Obligations {
     /// The user's recursions, and those of the library that walk something which may be endless.
     pub recursions: Vec<Recursion>,
@@ -76,6 +78,45 @@ impl Obligations {
             }
         }
         obligations
+    }
+
+    /// The check to charge with a cycle in which these functions start, the last being its head.
+    ///
+    /// That is a recursion which the cycle never enters from outside; or else one that is under way
+    /// and is `in_doubt`; or else a knot.
+    pub fn blame(
+        &self,
+        program: &Program,
+        starts: &[Start],
+        in_doubt: impl Fn(CheckId) -> bool,
+    ) -> Option<CheckId> {
+        let has = |recursion: &Recursion, start: &Start| {
+            recursion.functions.iter().any(|function| Some(function.0) == start.name)
+        };
+        let mut open: Vec<&Start> = Vec::new();
+        for start in starts {
+            while open.pop_if(|earlier| !start.is_within(earlier)).is_some() {}
+            open.push(start);
+        }
+        let under_way = || {
+            let all = self.recursions.iter().filter(|it| in_doubt(it.check));
+            all.filter(|it| open.iter().any(|start| has(it, start)))
+        };
+        let is_closed = |recursion: &&Recursion| {
+            let code = recursion.functions.iter().flat_map(|it| descendants(program, it.1));
+            let code: FxHashSet<_> = code.collect();
+            let mut own = starts.iter().filter(|start| has(recursion, start));
+            own.all(|start| start.call.is_some_and(|call| code.contains(&call)))
+        };
+        let started = self
+            .recursions
+            .iter()
+            .filter(|it| in_doubt(it.check) && starts.iter().any(|start| has(it, start)));
+        let recursions = under_way().filter(is_closed).chain(under_way()).map(|it| it.check);
+        recursions
+            .chain(self.knots.iter().map(|it| it.check))
+            .chain(started.map(|it| it.check))
+            .next()
     }
 }
 

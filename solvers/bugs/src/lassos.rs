@@ -1,0 +1,209 @@
+//! Searches for runs that never end. Any two nested calls of one function may be a turn of a cycle,
+//! so a run need not be long, nor itself diverge, to lead to one.
+
+use std::convert::Infallible;
+use std::time::Instant;
+
+use fastrand::Rng;
+use hornpipe_core::Chooser;
+use hornpipe_core::interpret::{
+    Circuit, Code, Concrete, Domain, Lasso, Machine, Operand, Outcome, Question, Source, Start,
+    Stop, Turn, Witness,
+};
+use hornpipe_logic::Int;
+use itertools::Itertools;
+
+use crate::random::{Sampler, Trial};
+use crate::recurrent::Finder;
+use crate::{entries, limits};
+
+/// The steps of a run in the first round. Every [`LONG_RUNS`]th has [`LONG_RUNS`] times as many.
+const RUN_STEPS: u64 = 1500;
+const LONG_RUNS: u64 = 16;
+/// The runs of the first round. Each round has four times as many as the one before.
+const FIRST_RUNS: u64 = 32;
+/// The most calls of the head that make one turn, near the start of a run and near its end.
+const SHORT_PERIOD: usize = 2;
+const LONG_PERIOD: usize = 12;
+/// About how many turns the solver is asked about for each run.
+const ATTEMPTS_PER_RUN: usize = 2;
+
+/// Looks for lassos, and passes on those that someone wants.
+pub struct Lassos<'a> {
+    code: &'a Code<'a>,
+    deadline: Instant,
+    finder: Finder,
+    client: &'a mut dyn LassoClient,
+}
+
+/// Says which lassos are worth the search.
+pub trait LassoClient {
+    /// Whether it would help to know that this turn repeats for ever.
+    fn wants(&self, turn: &Turn) -> bool;
+
+    /// Takes a lasso that it wants. This has yet to be checked.
+    fn take(&mut self, lasso: Lasso);
+
+    /// Whether it wants no more.
+    fn is_content(&self) -> bool;
+}
+
+impl<'a> Lassos<'a> {
+    /// A search that has tried nothing yet.
+    pub fn new(code: &'a Code<'a>, deadline: Instant, client: &'a mut dyn LassoClient) -> Self {
+        Self { code, deadline, finder: Finder::new(deadline), client }
+    }
+
+    /// Whether there is no point in going on.
+    pub fn is_over(&self) -> bool {
+        self.client.is_content() || self.deadline <= Instant::now()
+    }
+
+    /// Tries random runs. Later rounds try more of them, on larger inputs.
+    pub fn sample(&mut self, round: u32) {
+        let entries = entries(self.code.program());
+        let mut seeds = Rng::with_seed(round.into());
+        let mut machine = Machine::new(self.code, Watcher::new(Sampler::new(self.code.program())));
+        let mut seen = Vec::new();
+        for run in 0..FIRST_RUNS << (2 * round) {
+            if self.is_over() {
+                return;
+            }
+            let entry = entries[run as usize % entries.len()];
+            let largest = (run / entries.len() as u64).div_ceil(3).min(8 << (2 * round));
+            let steps = RUN_STEPS
+                * if run % LONG_RUNS == LONG_RUNS - 1 { LONG_RUNS << (2 * round) } else { 1 };
+            machine.domain.inner.start_run(Trial {
+                entry,
+                seed: seeds.u64(..),
+                largest,
+                is_wild: false,
+            });
+            let circuits = circuits(&mut machine, entry, steps);
+            let key = (entry, machine.answers().to_vec(), steps);
+            if !circuits.is_empty() && !seen.contains(&key) {
+                seen.push(key);
+                self.try_all(circuits);
+            }
+        }
+    }
+
+    /// Tries the run that gives the answers of `witness`, and then zeros.
+    pub fn follow(&mut self, witness: &Witness) {
+        let mut answers = witness.answers.iter();
+        let source = Concrete(|_: &Question| Some(answers.next().cloned().unwrap_or_default()));
+        let mut machine = Machine::new(self.code, Watcher::new(source));
+        let circuits = circuits(&mut machine, witness.entry, witness.limits.steps + RUN_STEPS);
+        self.try_all(circuits);
+    }
+
+    fn try_all(&mut self, circuits: Vec<Circuit>) {
+        self.finder.attempts = self.finder.attempts.max(3 * ATTEMPTS_PER_RUN) + ATTEMPTS_PER_RUN;
+        for circuit in circuits {
+            if !self.is_over()
+                && let Ok(turn) = circuit.turn(self.code)
+                && self.client.wants(&turn)
+                && let Some((recurrent, choices)) = self.finder.find(&turn)
+            {
+                self.client.take(Lasso { circuit, recurrent, choices });
+            }
+        }
+    }
+}
+
+/// A function's start, among those of a run.
+#[derive(Clone, Copy)]
+struct Activation {
+    start: Start,
+    /// How many functions started before it, and how many questions were answered.
+    position: usize,
+    answered: usize,
+}
+
+/// Follows which calls are under way, tail calls included.
+struct Watcher<D> {
+    inner: D,
+    started: usize,
+    answered: usize,
+    open: Vec<Activation>,
+    /// The longest that `open` has been, and how much of it is still the same.
+    deepest: Vec<Activation>,
+    shared: usize,
+}
+
+impl<D> Watcher<D> {
+    fn new(inner: D) -> Self {
+        Self { inner, started: 0, answered: 0, open: Vec::new(), deepest: Vec::new(), shared: 0 }
+    }
+}
+
+impl<D: Domain<Symbol = Infallible>> Domain for Watcher<D> {
+    type Symbol = Infallible;
+
+    fn answer(&mut self, question: &Question) -> Option<Operand<Infallible>> {
+        self.answered += 1;
+        let answer = self.inner.answer(question);
+        match question.source {
+            Source::Chooser(Chooser::Aside) => Some(Operand { value: Int::ZERO, symbol: None }),
+            _ => answer,
+        }
+    }
+
+    fn stops_at(&mut self, start: Start) -> bool {
+        while self.open.pop_if(|earlier| !start.is_within(&earlier.start)).is_some() {}
+        self.shared = self.shared.min(self.open.len());
+        self.open.push(Activation { start, position: self.started, answered: self.answered });
+        self.started += 1;
+        if self.open.len() > self.deepest.len() {
+            self.deepest.truncate(self.shared);
+            self.deepest.extend_from_slice(&self.open[self.shared..]);
+            self.shared = self.open.len();
+        }
+        false
+    }
+}
+
+/// Makes a run, and picks pairs of calls of one function from its deepest nest and from its last.
+fn circuits<D: Domain<Symbol = Infallible>>(
+    machine: &mut Machine<Watcher<D>>,
+    entry: Option<usize>,
+    steps: u64,
+) -> Vec<Circuit> {
+    let watcher = &mut machine.domain;
+    (watcher.started, watcher.answered, watcher.shared) = (0, 0, 0);
+    watcher.open.clear();
+    watcher.deepest.clear();
+    let outcome = machine.run(entry, limits(steps));
+    let goes_on = matches!(outcome, Outcome::Stopped(Stop::Steps | Stop::Depth | Stop::Allocation));
+    let Watcher { open, deepest, answered, .. } = &machine.domain;
+    let mut pairs = Vec::new();
+    for nest in [deepest, open] {
+        // From a call after the last choice, a run that has ended can go nowhere else.
+        let by_function = nest.iter().into_group_map_by(|call| call.start.function);
+        for calls in
+            by_function.into_values().filter(|calls| goes_on || calls[0].answered < *answered)
+        {
+            let early = (0..3).chain([calls.len() / 2]).cartesian_product(1..=SHORT_PERIOD);
+            let late = (1..=LONG_PERIOD)
+                .filter_map(|period| Some((calls.len().checked_sub(period + 1)?, period)));
+            for (first, period) in early.chain(late.filter(|it| goes_on || it.1 == 1)) {
+                if let Some(last) = calls.get(first + period) {
+                    pairs.push((calls[first].position, last.position - calls[first].position));
+                }
+            }
+        }
+    }
+    let circuit = |(stem, period)| Circuit {
+        entry,
+        answers: machine.answers().to_vec(),
+        stem,
+        period,
+        limits: limits(steps),
+    };
+    pairs
+        .into_iter()
+        .sorted_by_key(|&(stem, period)| (stem > 8, period, stem))
+        .dedup()
+        .map(circuit)
+        .collect()
+}
