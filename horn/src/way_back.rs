@@ -87,7 +87,7 @@ impl WayBack {
             functions: if self.functions.is_empty() { &model.functions } else { &self.functions }
                 .clone(),
             formulas: vec![Term::from(false); self.predicates.len()].into(),
-            joint: Vec::new(),
+            ..Model::default()
         };
         for (predicate, formula) in self.kept.iter().zip(&model.formulas) {
             known.formulas[*predicate] = formula.clone();

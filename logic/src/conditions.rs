@@ -8,7 +8,7 @@ use itertools::{Itertools, iproduct};
 
 use crate::{
     Atom, Binder, CheckId, Clause, ClauseId, ConstructorId, Datatypes, Function, FunctionId, Head,
-    Joint, Kind, Model, Op, Sort, System, Term,
+    Joint, Kind, Law, Model, Op, Reasons, Sort, System, Term,
 };
 
 /// A clause that must be valid when its predicates mean the formulas of the model.
@@ -28,6 +28,8 @@ pub enum Subject {
     Property(FunctionId),
     /// One case of the joint fact at this position.
     Joint(usize),
+    /// The lemma at this position.
+    Lemma(usize),
     /// A clause of the system.
     Clause(ClauseId),
 }
@@ -151,9 +153,28 @@ impl Model {
                 let known = self.joint_facts(iproduct!(&clause.body, &clause.body));
                 clause.to_mut().constraint = Term::and([clause.constraint.clone(), known]);
             }
+            if let Some(Reasons { lemmas, clauses }) = &self.reasons {
+                let used = clauses[id].iter().map(|it| it.formula(&self.functions.raw, lemmas));
+                clause.to_mut().constraint = Term::and(used.chain([clause.constraint.clone()]));
+            }
             Condition { subject: Subject::Clause(id), clause, proved_properties }
         });
-        properties.chain(joint).chain(clauses)
+        properties.chain(self.lemma_steps()).chain(joint).chain(clauses)
+    }
+
+    /// Each lemma follows from its instances, of which those of itself hold only of earlier values.
+    fn lemma_steps(&self) -> impl Iterator<Item = Condition<'_>> {
+        let lemmas = self.reasons.as_ref().map_or(&[][..], |reasons| &reasons.lemmas);
+        lemmas.iter().enumerate().map(move |(position, lemma)| {
+            let used = lemma.instances.iter().map(|instance| match instance.law {
+                Law::Lemma(own) if own == position => lemma.hypothesis(&instance.arguments),
+                _ => instance.formula(&self.functions.raw, lemmas),
+            });
+            let step =
+                denial(lemma.variables.clone(), Vec::new(), used.chain([lemma.formula.not()]));
+            let (subject, proved_properties) = (Subject::Lemma(position), self.functions.len());
+            Condition { subject, clause: Cow::Owned(step), proved_properties }
+        })
     }
 
     /// The steps of a structural induction, which assumes the properties of the recursive calls.

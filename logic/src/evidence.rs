@@ -3,7 +3,7 @@
 use index_vec::IndexVec;
 use serde::{Deserialize, Serialize};
 
-use crate::{Binder, ClauseId, FunctionId, Name, PredicateId, Sort, Term};
+use crate::{Binder, ClauseId, FunctionId, Name, PredicateId, Reasons, Sort, Term};
 
 /// What an engine says of a goal.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -49,6 +49,8 @@ pub struct Model {
     /// What holds of several facts at once. Where there is any, the formulas alone may be too weak
     /// for the clauses, and together they describe the least model.
     pub joint: Vec<Joint>,
+    /// The lemmas and unfoldings that the clauses need. Without them, the checker unfolds by itself.
+    pub reasons: Option<Reasons>,
 }
 
 /// A formula that holds of any two derivable facts of two predicates.

@@ -18,6 +18,30 @@ pub struct List {
     pub element: Sort,
 }
 
+/// One end of the order on integers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Extreme {
+    /// The lower.
+    Least,
+    /// The upper.
+    Greatest,
+}
+
+impl Extreme {
+    /// Both.
+    pub const ALL: [Self; 2] = [Self::Least, Self::Greatest];
+
+    /// Whether `a` is at least as near to this end as `b`.
+    pub fn is_nearer(self, a: &Term, b: &Term) -> Term {
+        if self == Self::Least { a.le(b) } else { b.le(a) }
+    }
+
+    /// The one that is nearer to this end.
+    pub fn of(self, a: &Term, b: &Term) -> Term {
+        self.is_nearer(a, b).ite(a, b)
+    }
+}
+
 impl List {
     /// Adds the lists of `element` to `datatypes`.
     pub fn declare(element: Sort, datatypes: &mut Datatypes) -> Self {
@@ -86,6 +110,20 @@ impl List {
     pub fn length(&self, functions: &mut IndexVec<FunctionId, Function>) -> FunctionId {
         self.define("length", 1, Term::int(0), functions, |id, _, tail| {
             Term::app(Op::Call(id), vec![tail], Sort::Int).plus(&Term::int(1))
+        })
+    }
+
+    /// `least` or `greatest`, of integers, which is added to `functions` unless it is there.
+    /// It is zero on the empty list.
+    pub fn extreme(
+        &self,
+        end: Extreme,
+        functions: &mut IndexVec<FunctionId, Function>,
+    ) -> FunctionId {
+        let name = if end == Extreme::Least { "least" } else { "greatest" };
+        self.define(name, 1, Term::int(0), functions, |id, head, tail| {
+            let rest = Term::app(Op::Call(id), vec![tail.clone()], Sort::Int);
+            tail.is(self.nil).ite(&head, &end.of(&head, &rest))
         })
     }
 

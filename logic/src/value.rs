@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use dashu_int::ops::{DivEuclid, RemEuclid};
 
-use crate::{ConstructorId, Int, Kind, Op, Sort, Term, Var};
+use crate::{ConstructorId, FunctionId, Int, Kind, Op, Sort, Term, Var};
 
 /// A constant. Two values are equal exactly when they mean the same.
 ///
@@ -74,6 +74,15 @@ impl Term {
     ///
     /// A connective has a value as soon as its known operands decide it.
     pub fn evaluate_with(&self, value_of: &impl Fn(&Var) -> Option<Value>) -> Option<Value> {
+        self.evaluate_calling(value_of, &|_, _| None)
+    }
+
+    /// The same, where `call` gives the results of calls.
+    pub fn evaluate_calling(
+        &self,
+        value_of: &impl Fn(&Var) -> Option<Value>,
+        call: &impl Fn(FunctionId, &[Value]) -> Option<Value>,
+    ) -> Option<Value> {
         let (op, operands) = match self.kind() {
             Kind::Bool(value) => return Some(Value::Bool(*value)),
             Kind::Int(value) => return Some(Value::Int(value.clone())),
@@ -81,7 +90,7 @@ impl Term {
             Kind::Quantified(..) => return None,
             Kind::App(op, operands) => (op, operands.as_slice()),
         };
-        let value = |term: &Term| term.evaluate_with(value_of);
+        let value = |term: &Term| term.evaluate_calling(value_of, call);
         let truth = |term: &Term| value(term)?.as_bool();
         let int = |term: &Term| match value(term)? {
             Value::Int(value) => Some(value),
@@ -124,6 +133,9 @@ impl Term {
             }
             (Op::Construct(constructor), _) => {
                 Value::Data(*constructor, operands.iter().map(value).collect::<Option<_>>()?)
+            }
+            (Op::Call(id), _) => {
+                call(*id, &operands.iter().map(value).collect::<Option<Vec<_>>>()?)?
             }
             (Op::Is(wanted), [a]) => {
                 Value::Bool(matches!(value(a)?, Value::Data(actual, _) if actual == *wanted))

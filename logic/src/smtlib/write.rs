@@ -93,6 +93,7 @@ pub fn write_certificate(system: &System, model: &Model) -> String {
         text += &match condition.subject {
             Subject::Property(_) => "; A case of a function's property.\n".into(),
             Subject::Joint(_) => "; A case of an induction over pairs of derivations.\n".into(),
+            Subject::Lemma(position) => format!("; Lemma {}, by induction.\n", position + 1),
             Subject::Clause(id) => format!("; Clause {}.\n", id.index() + 1),
         };
         let mut printer = Printer::new(&symbols, &condition.clause.variables);

@@ -1,5 +1,6 @@
 //! Checks the evidence behind every verdict.
 
+mod contents;
 mod cyclic;
 mod derivation;
 mod descent;
@@ -10,12 +11,14 @@ pub mod fol;
 mod lasso;
 mod model;
 mod ranking;
+mod reasons;
 mod replay;
 pub mod satisfaction;
 pub mod temporal;
 mod unfold;
 mod well_formed;
 
+pub use contents::check_contents;
 pub use cyclic::{ProofError, check_cyclic_proof};
 pub use derivation::check_derivation;
 pub use descent::{TraceEdge, descends, stuck_loop};

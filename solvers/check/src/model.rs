@@ -36,6 +36,7 @@ pub fn check_model(system: &System, model: &Model, deadline: Instant) -> Result<
         return Err(Cause::Unconfirmed(match condition.subject {
             Subject::Clause(id) => format!("clause {} {fault}", id.index() + 1),
             Subject::Joint(position) => format!("joint fact {} {fault}", position + 1),
+            Subject::Lemma(position) => format!("lemma {} {fault}", position + 1),
             Subject::Property(id) => {
                 format!("the property of `{}` {fault}", model.functions[id].name)
             }
@@ -53,7 +54,7 @@ fn violation(model: &Model, Condition { clause, .. }: &Condition) -> Term {
 
 /// To Z3 the functions are arbitrary; it is told only true facts about the calls at hand.
 fn refute(solver: &mut Solver, model: &Model, condition: &Condition, violation: &Term) -> Answer {
-    if model.functions.is_empty() {
+    if model.functions.is_empty() || model.reasons.is_some() {
         solver.assert(violation);
         return solver.check();
     }

@@ -2,7 +2,8 @@
 
 use hornpipe_logic::{Binder, ConstructorId, Function, Kind, Model, Op, Sort, System, Term, Var};
 
-/// Checks that every formula is well sorted, and that every function is structurally recursive.
+/// Checks that every formula is well sorted, and that every function that may be unfolded is
+/// structurally recursive.
 pub(crate) fn check(system: &System, model: &Model) -> Result<(), String> {
     let require = |holds: bool, name: &str, fault: &str| {
         if holds { Ok(()) } else { Err(format!("the definition of `{name}` {fault}")) }
@@ -19,7 +20,10 @@ pub(crate) fn check(system: &System, model: &Model) -> Result<(), String> {
         require(declared && sorted, name, "is ill-sorted")?;
         require(plain(body) && plain(property), name, "has a quantifier")?;
     }
-    for group in model.groups() {
+    if let Some(reasons) = &model.reasons {
+        crate::reasons::check(system, model, reasons)?;
+    }
+    for group in model.groups().into_iter().filter(|_| model.reasons.is_none()) {
         for function in &model.functions.raw[group.clone()] {
             let shrinks = function.is_structural(group.start.into(), &system.datatypes);
             require(shrinks, &function.name, "is not structurally recursive")?;

@@ -1,0 +1,231 @@
+//! The order in which the methods are tried: the cheapest first, until no query is left.
+
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
+
+use hornpipe_logic::{
+    Cause, CheckId, Clause, ClauseId, Function, FunctionId, Head, Outcome, PredicateId, System,
+    Term, Value,
+};
+use hornpipe_rewrite::lists::Signature;
+use index_vec::IndexVec;
+use itertools::Itertools;
+
+use crate::flow::Flow;
+use crate::guess::{Table, conserved, restated};
+use crate::knowledge::{Formulas, Knowledge};
+use crate::measures::Measured;
+use crate::prover::{Prover, Stage};
+use crate::sample::Samples;
+use crate::{Contents, HornSolver, trim};
+
+/// The Horn engine gets no more than this while there are other methods to try.
+const FIRST_TURN: Duration = Duration::from_secs(1);
+
+/// A way to find facts.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Method {
+    /// The clauses' own formulas, and what middle-out reasoning finds each loop to conserve.
+    Rippling,
+    /// What the samples suggest.
+    Observation,
+    /// The same, under each of some tests.
+    Cases,
+}
+
+/// Proves as many queries of `system`, whose terms call `functions`, as it can.
+///
+/// The model has yet to be checked.
+pub fn solve(
+    system: &System,
+    functions: &IndexVec<FunctionId, Function>,
+    deadline: Instant,
+    horn: HornSolver,
+) -> Result<Contents, Cause> {
+    let terms = system.clauses.iter().flat_map(Clause::terms);
+    let mut signature = Signature::new(&system.datatypes, functions, terms);
+    let flow = Flow::of(system, &mut signature);
+    // What is proved by then has to be trimmed and checked.
+    let spare = deadline.saturating_duration_since(Instant::now()) / 6;
+    let mut engine = Engine {
+        prover: Prover::new(&signature, deadline - spare),
+        knowledge: Knowledge::new(system),
+        flow: &flow,
+        open: system.clauses.indices().filter(|id| check_of(system, *id).is_some()).collect(),
+        unproved: BTreeMap::new(),
+    };
+    engine.search(horn);
+    let cause = match engine.prover.is_late() {
+        true => Cause::Timeout,
+        false => Cause::GaveUp("no invariant was found that implies it".into()),
+    };
+    let Engine { mut prover, knowledge, open, mut unproved, .. } = engine;
+    unproved.extend(open.iter().filter_map(|id| Some((check_of(system, *id)?, cause.clone()))));
+    let is_proved =
+        |id: &ClauseId| check_of(system, *id).is_some_and(|it| !unproved.contains_key(&it));
+    prover.deadline = deadline;
+    let model = trim::model(
+        &knowledge,
+        &mut prover,
+        &system.clauses.indices().filter(is_proved).collect_vec(),
+    )?;
+    Ok(Contents { unproved: unproved.into_iter().collect(), model })
+}
+
+fn check_of(system: &System, clause: ClauseId) -> Option<CheckId> {
+    match system.clauses[clause].head {
+        Head::False(check) => Some(check),
+        Head::Atom(_) => None,
+    }
+}
+
+struct Engine<'a> {
+    prover: Prover<'a>,
+    knowledge: Knowledge<'a>,
+    flow: &'a Flow,
+    /// The queries that are still to be excluded.
+    open: Vec<ClauseId>,
+    /// The checks that have been given up.
+    unproved: BTreeMap<CheckId, Cause>,
+}
+
+impl Engine<'_> {
+    fn search(&mut self, horn: HornSolver) {
+        self.close(Stage::Unfold);
+        if self.is_over() {
+            return;
+        }
+        let system = self.knowledge.system;
+        let samples =
+            Samples::of(system, self.prover.signature, &self.wanted(), self.prover.deadline);
+        self.open.retain(|id| check_of(system, *id).is_none_or(|it| !samples.failed.contains(&it)));
+        let cause = Cause::GaveUp("it can fail on contents that the shapes allow".into());
+        self.unproved.extend(samples.failed.iter().map(|check| (*check, cause.clone())));
+
+        let mut guesses = Guesses::default();
+        self.guess(Method::Rippling, &samples, &mut guesses);
+        self.guess(Method::Observation, &samples, &mut guesses);
+        let is_final = self.measure(horn, Instant::now() + FIRST_TURN);
+        self.close(Stage::UnfoldAgain);
+        if self.guess(Method::Cases, &samples, &mut guesses) || !is_final {
+            self.measure(horn, self.prover.deadline);
+        }
+    }
+
+    fn is_over(&self) -> bool {
+        self.open.is_empty() || self.prover.is_late()
+    }
+
+    /// Drops the queries that the facts exclude.
+    fn close(&mut self, stage: Stage) {
+        self.open.retain(|query| !self.knowledge.excludes(&mut self.prover, *query, stage));
+    }
+
+    /// The predicates that the open queries rest on.
+    fn wanted(&self) -> Vec<PredicateId> {
+        let clauses = &self.knowledge.system.clauses;
+        let premises =
+            |clause: &Clause| clause.body.iter().map(|atom| atom.predicate).collect_vec();
+        let mut wanted =
+            self.open.iter().flat_map(|id| premises(&clauses[*id])).unique().collect_vec();
+        let mut next = 0;
+        while let Some(&predicate) = wanted.get(next) {
+            let rules = clauses
+                .iter()
+                .filter(|it| it.head.atom().is_some_and(|it| it.predicate == predicate));
+            wanted.extend(
+                rules.flat_map(premises).filter(|it| !wanted.contains(it)).unique().collect_vec(),
+            );
+            next += 1;
+        }
+        wanted
+    }
+
+    /// Adds the guesses of `method` to those made before, and says whether any more were proved.
+    fn guess(&mut self, method: Method, samples: &Samples, guesses: &mut Guesses) -> bool {
+        if self.is_over() {
+            return false;
+        }
+        let (system, wanted) = (self.knowledge.system, self.wanted());
+        let table = |id: PredicateId| Table {
+            signature: self.prover.signature,
+            parameters: &system.predicates[id].parameters,
+            subjects: &self.flow.subjects[id],
+            uniformities: &self.flow.uniformities,
+            rows: samples.facts[id].iter().map(Vec::<Value>::as_slice).collect(),
+        };
+        let tables: IndexVec<PredicateId, _> =
+            system.predicates.indices().map(|id| wanted.contains(&id).then(|| table(id))).collect();
+        if method == Method::Rippling {
+            guesses.literals = restated(&self.knowledge, &self.prover, &tables);
+            guesses.made.resize(tables.len(), Vec::new());
+        }
+        for (id, table) in tables.iter_enumerated() {
+            let Some(table) = table.as_ref().filter(|_| !self.prover.is_late()) else {
+                guesses.made[id].clear();
+                continue;
+            };
+            let literals = &guesses.literals[id];
+            guesses.made[id].extend(match method {
+                Method::Rippling => {
+                    let mut found = conserved(&self.knowledge, &mut self.prover, id, table);
+                    let given = literals.iter().cloned().chain([Term::from(false)]);
+                    found.extend(given.filter(|it| table.holds(it)));
+                    found
+                }
+                Method::Observation => table.observed(),
+                Method::Cases => table.by_cases(literals),
+            });
+        }
+        self.learn(guesses.made.clone())
+    }
+
+    fn learn(&mut self, guesses: Formulas) -> bool {
+        let is_news = self.knowledge.strengthen(&mut self.prover, guesses);
+        if is_news {
+            self.close(Stage::Unfold);
+        }
+        is_news
+    }
+
+    /// Gives the numbers to the Horn engine, and says whether more time would not help it.
+    fn measure(&mut self, horn: HornSolver, deadline: Instant) -> bool {
+        if self.is_over() {
+            return true;
+        }
+        let wanted = self.wanted();
+        let mut measured =
+            Measured::new(&mut self.knowledge, &mut self.prover, self.flow, &wanted, &self.open);
+        while measured.system.clauses.iter().any(|clause| clause.head.atom().is_none()) {
+            match horn(&measured.system, deadline.min(self.prover.deadline)) {
+                Outcome::Proved(model) => {
+                    if model.functions.is_empty()
+                        && model.formulas.len() == measured.system.predicates.len()
+                    {
+                        self.learn(measured.guesses(&model));
+                    }
+                    break;
+                }
+                // The measures say too little for that check, and may say enough for the others.
+                Outcome::Refuted(derivation) => {
+                    let last = derivation
+                        .steps
+                        .last()
+                        .and_then(|it| measured.system.clauses.get(it.clause));
+                    let Some(head @ Head::False(_)) = last.map(|it| it.head.clone()) else { break };
+                    measured.system.clauses.retain(|clause| clause.head != head);
+                }
+                Outcome::Unknown(cause) => return cause != Cause::Timeout,
+            }
+        }
+        true
+    }
+}
+
+#[derive(Default)]
+struct Guesses {
+    /// The clauses' own formulas, whether they hold or not.
+    literals: Formulas,
+    /// All that have been made. One that is not inductive may become so with later ones.
+    made: Formulas,
+}

@@ -1,0 +1,84 @@
+//! Guesses at what holds of a predicate. None is believed until it is found to be inductive.
+
+mod middle_out;
+mod orders;
+mod restate;
+mod words;
+
+use hornpipe_logic::{Binder, Sort, Term, Value};
+use hornpipe_rewrite::lists::{Dice, Signature, atoms};
+use itertools::Itertools;
+
+pub(crate) use middle_out::conserved;
+pub(crate) use restate::restated;
+
+/// New terms are evaluated on at most this many samples. What comes of that is tested on all.
+const ROWS: usize = 40;
+/// A formula that holds on this many arbitrary values is taken to say nothing.
+const ARBITRARY: usize = 40;
+/// Cases are told apart by at most this many tests.
+const TEST_LIMIT: usize = 6;
+
+/// A predicate, as its samples show it.
+#[derive(Clone)]
+pub(crate) struct Table<'a> {
+    pub(crate) signature: &'a Signature,
+    pub(crate) parameters: &'a [Binder],
+    /// The parameters that have to do with data.
+    pub(crate) subjects: &'a [Term],
+    pub(crate) uniformities: &'a [Term],
+    pub(crate) rows: Vec<&'a [Value]>,
+}
+
+impl Table<'_> {
+    /// Whether `formula` holds of every sample.
+    pub(crate) fn holds(&self, formula: &Term) -> bool {
+        self.rows.iter().all(|row| self.signature.holds(formula, row))
+    }
+
+    /// The values of `term` on some samples from all over the table, if it has them.
+    fn column(&self, term: &Term) -> Option<Vec<Value>> {
+        let rows = self.rows.iter().step_by(self.rows.len().div_ceil(ROWS).max(1));
+        rows.map(|row| self.signature.evaluate(term, row)).collect()
+    }
+
+    /// Equations between concatenations, bounds on elements, and the like.
+    pub(crate) fn observed(&self) -> Vec<Term> {
+        if self.rows.is_empty() {
+            return Vec::new();
+        }
+        let (distinct, mut found) = words::equations(self);
+        found.extend(words::permutations(self, &distinct));
+        found.extend(orders::bounds(self, &distinct));
+        let mut dice = Dice::new(&self.signature.datatypes, found.iter());
+        let arbitrary =
+            |_| self.parameters.iter().map(|it| dice.value(&it.sort)).collect::<Option<Vec<_>>>();
+        let arbitrary = (0..ARBITRARY).filter_map(arbitrary).collect_vec();
+        let says_something = |it: &Term| !arbitrary.iter().all(|row| self.signature.holds(it, row));
+        found.retain(|formula| says_something(formula) && self.holds(formula));
+        found
+    }
+
+    /// What is [observed](Self::observed), or is among `literals`, only where some test holds.
+    pub(crate) fn by_cases(&self, literals: &[Term]) -> Vec<Term> {
+        let flags =
+            Binder::vars(self.parameters, 0).into_iter().filter(|it| *it.sort() == Sort::Bool);
+        let empty = self
+            .subjects
+            .iter()
+            .filter_map(|it| Some(self.signature.lists(it.sort())?.is_empty(it)));
+        let atoms = literals.iter().flat_map(atoms);
+        let tests =
+            flags.chain(atoms).chain(empty).filter(|it| !self.holds(it) && !self.holds(&it.not()));
+        let tests = tests.unique_by(|test| self.column(test)).take(TEST_LIMIT);
+        let mut found = Vec::new();
+        for test in tests.flat_map(|test| [test.not(), test]) {
+            let mut case = self.clone();
+            case.rows.retain(|row| self.signature.holds(&test, row));
+            let holding = literals.iter().filter(|it| **it != test && case.holds(it)).cloned();
+            let special = case.observed().into_iter().chain(holding).filter(|it| !self.holds(it));
+            found.extend(special.map(|formula| test.implies(&formula)));
+        }
+        found
+    }
+}

@@ -1,0 +1,52 @@
+//! Proves programs without a heap, whose variables hold what lists and trees contain.
+//!
+//! `docs/contents.md` describes the methods and their evidence.
+
+mod engine;
+mod flow;
+mod guess;
+mod induction;
+mod knowledge;
+mod measures;
+mod prover;
+mod sample;
+mod show;
+mod trim;
+
+use std::time::Instant;
+
+use hornpipe_check::check_contents;
+use hornpipe_logic::blocks::Blocks;
+use hornpipe_logic::pointer::Program;
+use hornpipe_logic::{Cause, CheckId, HornOutcome, Model, System};
+use serde::{Deserialize, Serialize};
+
+pub use engine::solve;
+
+/// Answers a Horn problem by the given time. Its answers are not trusted.
+pub type HornSolver<'a> = &'a mut dyn FnMut(&System, Instant) -> HornOutcome;
+
+/// What was proved of some clauses.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Contents {
+    /// The checks that may fail. No other can.
+    pub unproved: Vec<(CheckId, Cause)>,
+    /// A model of the clauses, without the queries for those checks.
+    pub model: Model,
+}
+
+impl Contents {
+    /// Whether no run fails `check` by a command or a contract.
+    pub fn holds(&self, check: CheckId) -> bool {
+        self.unproved.iter().all(|(other, _)| *other != check)
+    }
+}
+
+/// Proves as many checks of `program` as it can. The evidence has been checked.
+pub fn prove(program: &Program, deadline: Instant, horn: HornSolver) -> Result<Contents, Cause> {
+    let blocks = Blocks::of(program).map_err(|fault| Cause::GaveUp(fault.to_string()))?;
+    let contents = solve(&blocks.system(&program.datatypes), &program.functions, deadline, horn)?;
+    let unproved: Vec<_> = contents.unproved.iter().map(|it| it.0).collect();
+    check_contents(program, &unproved, &contents.model, deadline)?;
+    Ok(contents)
+}

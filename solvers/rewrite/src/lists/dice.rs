@@ -1,0 +1,101 @@
+//! Small random values, on which conjectures are tested.
+
+use hornpipe_logic::{ConstructorId, Datatypes, Int, List, Sort, Term, Value};
+use itertools::Itertools;
+
+/// The most constructors with fields in one value.
+const LARGEST: usize = 5;
+/// Values nest no deeper than this, however their types are defined.
+const DEEPEST: usize = 12;
+
+/// A source of values that is the same on every run.
+pub struct Dice<'a> {
+    datatypes: &'a Datatypes,
+    /// Chooses among other things.
+    pub rng: fastrand::Rng,
+    constants: Vec<Int>,
+}
+
+impl<'a> Dice<'a> {
+    /// Integers are small, or near a constant of `terms`.
+    pub fn new<'t>(datatypes: &'a Datatypes, terms: impl Iterator<Item = &'t Term>) -> Self {
+        let mut constants = Vec::new();
+        terms.for_each(|term| term.visit(&mut |part| constants.extend(part.as_int().cloned())));
+        let is_far = |it: &Int| *it < Int::from(-1) || *it > Int::from(3);
+        let constants = constants.into_iter().filter(is_far).unique().collect();
+        Self { datatypes, rng: fastrand::Rng::with_seed(0), constants }
+    }
+
+    /// A value of `sort`, if it has any that can be evaluated.
+    pub fn value(&mut self, sort: &Sort) -> Option<Value> {
+        let size = self.rng.usize(..=LARGEST);
+        self.sized(sort, size, DEEPEST)
+    }
+
+    fn sized(&mut self, sort: &Sort, size: usize, depth: usize) -> Option<Value> {
+        match sort {
+            Sort::Bool => Some(Value::Bool(self.rng.bool())),
+            Sort::Int => Some(Value::Int(self.integer())),
+            Sort::Data(id) => match List::of(*id, self.datatypes) {
+                Some(list) => self.list(&list, size, depth.checked_sub(1)?),
+                None => {
+                    let all = ConstructorId::all(*id, self.datatypes).collect_vec();
+                    self.construct(all, size, depth.checked_sub(1)?)
+                }
+            },
+            Sort::Array(sorts) => {
+                let element = self.sized(&sorts.1, size / 2, depth)?.to_term();
+                Term::const_array(sorts.0.clone(), &element).evaluate(&[])
+            }
+            Sort::Real | Sort::BitVec(_) => None,
+        }
+    }
+
+    fn integer(&mut self) -> Int {
+        match self.rng.choice(&self.constants).filter(|_| self.rng.u8(..3) == 0) {
+            Some(constant) => constant + Int::from(self.rng.i8(-1..=1)),
+            None => self.rng.i8(-2..=5).into(),
+        }
+    }
+
+    /// Half of the lists are in order, as few would be by chance.
+    fn list(&mut self, list: &List, length: usize, depth: usize) -> Option<Value> {
+        let element = |_| self.sized(&list.element, length / 2, depth);
+        let mut elements: Vec<_> = (0..length).map(element).collect::<Option<_>>()?;
+        match self.rng.u8(..8) {
+            0..=2 => elements.sort(),
+            3 => elements.sort_by(|a, b| b.cmp(a)),
+            _ => {}
+        }
+        let prepend = |rest, element| Value::Data(list.cons, [element, rest].into());
+        Some(elements.into_iter().rfold(Value::Data(list.nil, [].into()), prepend))
+    }
+
+    fn construct(
+        &mut self,
+        mut all: Vec<ConstructorId>,
+        size: usize,
+        depth: usize,
+    ) -> Option<Value> {
+        let datatypes = self.datatypes;
+        let parts = |it: &ConstructorId| {
+            it.lookup(datatypes).fields.iter().filter(|it| matches!(it.sort, Sort::Data(_))).count()
+        };
+        self.rng.shuffle(&mut all);
+        let constructor = all.into_iter().min_by_key(|it| match size {
+            0 => parts(it),
+            _ => usize::from(parts(it) == 0),
+        })?;
+        let (mut left, mut waiting) = (size.saturating_sub(1), parts(&constructor));
+        let fields = constructor.lookup(datatypes).fields.iter().map(|field| {
+            let mut share = 0;
+            if matches!(field.sort, Sort::Data(_)) {
+                waiting -= 1;
+                share = if waiting == 0 { left } else { self.rng.usize(..=left) };
+                left -= share;
+            }
+            self.sized(&field.sort, share, depth)
+        });
+        Some(Value::Data(constructor, fields.collect::<Option<_>>()?))
+    }
+}
