@@ -4,8 +4,11 @@ use index_vec::IndexVec;
 
 use crate::{
     Binder, Constructor, ConstructorId, Datatype, DatatypeId, Datatypes, Function, FunctionId, Op,
-    Sort, Term,
+    Sort, Term, Var,
 };
+
+/// The name of the functions that [`List::for_all`] makes.
+const FOR_ALL: &str = "List.for_all";
 
 /// A datatype with the shape of a list: a constant, and a pair of an element and the rest.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -92,15 +95,21 @@ impl List {
     /// `@`, which is added to `functions` unless it is there.
     pub fn append(&self, functions: &mut IndexVec<FunctionId, Function>) -> FunctionId {
         let other = Term::var(1, self.sort());
-        self.define("@", 2, other.clone(), functions, |id, head, tail| {
-            self.prepend(head, Term::app(Op::Call(id), vec![tail, other.clone()], self.sort()))
-        })
+        self.define(
+            "@",
+            std::slice::from_ref(&other),
+            other.clone(),
+            functions,
+            |id, head, tail| {
+                self.prepend(head, Term::app(Op::Call(id), vec![tail, other.clone()], self.sort()))
+            },
+        )
     }
 
     /// `rev`, which is added to `functions` unless it is there.
     pub fn rev(&self, functions: &mut IndexVec<FunctionId, Function>) -> FunctionId {
         let append = self.append(functions);
-        self.define("rev", 1, self.empty(), functions, |id, head, tail| {
+        self.define("rev", &[], self.empty(), functions, |id, head, tail| {
             let rest = Term::app(Op::Call(id), vec![tail], self.sort());
             Term::app(Op::Call(append), vec![rest, self.prepend(head, self.empty())], self.sort())
         })
@@ -108,7 +117,7 @@ impl List {
 
     /// `length`, which is added to `functions` unless it is there.
     pub fn length(&self, functions: &mut IndexVec<FunctionId, Function>) -> FunctionId {
-        self.define("length", 1, Term::int(0), functions, |id, _, tail| {
+        self.define("length", &[], Term::int(0), functions, |id, _, tail| {
             Term::app(Op::Call(id), vec![tail], Sort::Int).plus(&Term::int(1))
         })
     }
@@ -121,17 +130,35 @@ impl List {
         functions: &mut IndexVec<FunctionId, Function>,
     ) -> FunctionId {
         let name = if end == Extreme::Least { "least" } else { "greatest" };
-        self.define(name, 1, Term::int(0), functions, |id, head, tail| {
+        self.define(name, &[], Term::int(0), functions, |id, head, tail| {
             let rest = Term::app(Op::Call(id), vec![tail.clone()], Sort::Int);
             tail.is(self.nil).ite(&head, &end.of(&head, &rest))
         })
     }
 
-    /// A function of `arity` lists, by cases on the first. An earlier one counts if its body is the same.
+    /// The function of a list and of `others` which says that all elements pass `test`, where the one
+    /// further variable stands for the element. It is added to `functions` unless it is there.
+    pub fn for_all(
+        &self,
+        test: &Term,
+        others: &[Var],
+        functions: &mut IndexVec<FunctionId, Function>,
+    ) -> FunctionId {
+        let own: Vec<_> =
+            others.iter().zip(1..).map(|(var, id)| Term::var(id, var.sort.clone())).collect();
+        self.define(FOR_ALL, &own, true.into(), functions, |id, head, tail| {
+            let place = |var: &Var| others.iter().position(|other| other == var);
+            let test =
+                test.substitute(&|var| Some(place(var).map_or(&head, |at| &own[at]).clone()));
+            Term::and([test, Term::app(Op::Call(id), [&[tail], &own[..]].concat(), Sort::Bool)])
+        })
+    }
+
+    /// A function of a list and `others`, by cases on the list. An earlier one counts if it is the same.
     fn define(
         &self,
         name: &str,
-        arity: usize,
+        others: &[Term],
         if_empty: Term,
         functions: &mut IndexVec<FunctionId, Function>,
         otherwise: impl Fn(FunctionId, Term, Term) -> Term,
@@ -141,20 +168,39 @@ impl List {
         let tail = subject.field(self.cons, 1, self.sort());
         let body =
             |id| subject.is(self.nil).ite(&if_empty, &otherwise(id, head.clone(), tail.clone()));
+        let parameters =
+            [&subject].into_iter().chain(others).map(|it| Binder::new("x", it.sort().clone()));
+        let parameters: Vec<_> = parameters.collect();
         let is_it = |id: &FunctionId| {
-            functions[*id].parameters.len() == arity && functions[*id].body == body(*id)
+            functions[*id].parameters == parameters && functions[*id].body == body(*id)
         };
         functions.indices().find(is_it).unwrap_or_else(|| {
+            let (result, body) = (if_empty.sort().clone(), body(functions.next_idx()));
             functions.push(Function {
                 name: name.into(),
-                parameters: ["a", "b"][..arity]
-                    .iter()
-                    .map(|it| Binder::new(*it, self.sort()))
-                    .collect(),
-                result: if_empty.sort().clone(),
-                body: body(functions.next_idx()),
+                parameters,
+                result,
+                body,
                 property: true.into(),
             })
         })
+    }
+}
+
+impl Function {
+    /// If [`List::for_all`] made it: its test, with `element` and the arguments after the list.
+    pub(crate) fn element_test(&self, element: u32, arguments: &[Term]) -> Option<Term> {
+        fn fill(term: &Term, element: u32, arguments: &[Term]) -> Term {
+            match term.as_app() {
+                Some((Op::Field(..), [list])) if list.as_var().is_some_and(|var| var.id == 0) => {
+                    Term::var(element, term.sort().clone())
+                }
+                Some(_) => term.map_operands(|part| fill(part, element, arguments)),
+                None => term.instantiate(arguments),
+            }
+        }
+        let step = self.body.disjuncts().last().filter(|_| &*self.name == FOR_ALL)?;
+        let (_, test) = step.conjuncts().split_last()?;
+        Some(Term::and(test.iter().map(|part| fill(part, element, arguments))))
     }
 }

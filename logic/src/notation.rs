@@ -139,7 +139,7 @@ impl Notation<'_> {
         )
     }
 
-    /// Writes `::`, `@`, lists of one element, tests for `[]` and `<>` as OCaml does.
+    /// Writes `::`, `@`, lists of one element, tests for `[]`, `List.for_all` and `<>` as OCaml does.
     fn list_operator(&self, op: &Op, operands: &[Term]) -> Option<(Level, String)> {
         let name = |id: &ConstructorId| &*id.lookup(self.datatypes).name;
         let infix = |level, left, symbol, a: &Term, b: &Term| {
@@ -158,8 +158,29 @@ impl Notation<'_> {
             (Op::Call(id), [a, b]) if &*self.functions[*id].name == "@" => {
                 infix(Level::Append, Level::Cons, "@", a, b)
             }
+            (Op::Call(id), [list, ..]) => {
+                let mut variables = self.variables.to_vec();
+                let test = self.functions[*id].element_test(variables.len() as u32, operands)?;
+                let names = (1..).map(|primes| format!("e{}", "'".repeat(primes - 1)));
+                let element = { names }.find(|name| !variables.contains(name))?;
+                variables.push(element.clone());
+                let test = Notation { variables: &variables, ..*self }.show(&test);
+                let list = self.at(Level::Atom, list);
+                (Level::Application, format!("List.for_all (fun {element} -> {test}) {list}"))
+            }
             (Op::Is(id), [list]) if is_of_lists(id) => emptiness(list, name(id) == "[]"),
             (Op::Not, [denied]) => match denied.as_app()? {
+                (Op::Call(id), [list, ..]) => {
+                    let mut variables = self.variables.to_vec();
+                    let test =
+                        self.functions[*id].element_test(variables.len() as u32, operands)?;
+                    let names = (1..).map(|primes| format!("e{}", "'".repeat(primes - 1)));
+                    let element = { names }.find(|name| !variables.contains(name))?;
+                    variables.push(element.clone());
+                    let test = Notation { variables: &variables, ..*self }.show(&test);
+                    let list = self.at(Level::Atom, list);
+                    (Level::Application, format!("List.for_all (fun {element} -> {test}) {list}"))
+                }
                 (Op::Is(id), [list]) if is_of_lists(id) => emptiness(list, name(id) != "[]"),
                 (Op::Eq, sides) => (
                     Level::Comparison,

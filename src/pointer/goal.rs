@@ -5,6 +5,7 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Instant;
 
+use hornpipe_content::Contents;
 use hornpipe_heap::HornSolver;
 use hornpipe_logic::pointer::{Program, Reduction, Run};
 use hornpipe_logic::{Cause, CheckId};
@@ -48,13 +49,6 @@ pub struct Shaped {
     pub graph: ProofGraph,
 }
 
-/// What is known of contents.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Contents {
-    /// The checks that may fail.
-    pub unproved: Vec<(CheckId, Cause)>,
-}
-
 pub(super) type Ranks = BTreeMap<CheckId, Result<Vec<Ranked>, Cause>>;
 
 impl Goal {
@@ -68,8 +62,8 @@ impl Goal {
                     Shaped { reduction: Arc::new(shapes.reduction), graph }
                 }))
             }
-            Self::Contents(_) => {
-                Answer::Contents(Err(Cause::GaveUp("contents cannot be proved".into())))
+            Self::Contents(reduction) => {
+                Answer::Contents(hornpipe_content::prove(&reduction.program, deadline, horn))
             }
             Self::Ranks(reduction) => {
                 let ranks = hornpipe_ranking::rank_program(&reduction.program, deadline, horn);

@@ -5,11 +5,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use hornpipe_core::Check;
+use hornpipe_content::Contents;
 use hornpipe_logic::pointer::{Procedure, Program, Reduction, Standing};
 use hornpipe_logic::{Cause, CheckId};
 use index_vec::IndexSlice;
 
-use super::goal::{Answer, Contents, Goal, Ranks, Shaped};
+use super::goal::{Answer, Goal, Ranks, Shaped};
 use super::stage::Stage;
 use crate::ladder::Doubt;
 use crate::queue::{self, Account, Agenda, Obligation, Receipt, Reply};

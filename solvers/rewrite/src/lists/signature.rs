@@ -7,9 +7,6 @@ use hornpipe_logic::{
 use index_vec::IndexVec;
 use itertools::Itertools;
 
-/// The name of each function that tests all the elements of a list. No OCaml function has it.
-const EVERY: &str = "for all";
-
 /// Datatypes, and functions on them.
 pub struct Signature {
     /// The datatypes.
@@ -179,59 +176,11 @@ impl Signature {
         let first = test.fresh_id();
         let test = replace(test, element, &Term::var(first, element.sort().clone()));
         let others = test.vars().into_iter().filter(|var| var.id < first).collect_vec();
-        let id = self.define_every(&lists.list, &test, &others);
+        let id = lists.list.for_all(&test, &others, &mut self.functions);
+        self.descents.resize(self.functions.len(), Some(vec![0]));
+        self.uniformities.resize(self.functions.len(), Vec::new());
         let others = others.into_iter().map(Term::from);
         Some(self.call(id, [subject.clone()].into_iter().chain(others).collect()))
-    }
-
-    /// The one variable of `test` that is not among `others` stands for the element.
-    fn define_every(&mut self, list: &List, test: &Term, others: &[Var]) -> FunctionId {
-        let sorts = [list.sort()].into_iter().chain(others.iter().map(|var| var.sort.clone()));
-        let parameters = sorts.map(|sort| Binder::new("x", sort)).collect_vec();
-        let own = Binder::vars(&parameters, 0);
-        let [head, tail] = &list.cons.fields_of(&own[0], &self.datatypes)[..] else {
-            unreachable!("a list has a head and a tail")
-        };
-        let test = test.substitute(&|var| {
-            Some(others.iter().position(|it| it == var).map_or(head, |at| &own[at + 1]).clone())
-        });
-        let body = |id| {
-            let rest = Term::app(
-                Op::Call(id),
-                [std::slice::from_ref(tail), &own[1..]].concat(),
-                Sort::Bool,
-            );
-            Term::or([own[0].is(list.nil), Term::and([test.clone(), rest])])
-        };
-        self.functions.indices().find(|id| self.functions[*id].body == body(*id)).unwrap_or_else(
-            || {
-                self.descents.push(Some(vec![0]));
-                self.uniformities.push(Vec::new());
-                let body = body(self.functions.next_idx());
-                let (name, property) = (EVERY.into(), true.into());
-                self.functions.push(Function {
-                    name,
-                    parameters,
-                    result: Sort::Bool,
-                    body,
-                    property,
-                })
-            },
-        )
-    }
-
-    /// The test of a function that [`Self::every`] has added, in which variable 0 is the element.
-    pub fn element_test(function: &Function) -> Option<Term> {
-        fn lift(term: &Term) -> Term {
-            match term.as_app() {
-                Some((Op::Field(_, 0), [list])) if list.as_var().is_some_and(|var| var.id == 0) => {
-                    Term::var(0, term.sort().clone())
-                }
-                _ => term.map_operands(lift),
-            }
-        }
-        let step = function.body.disjuncts().last().filter(|_| &*function.name == EVERY)?;
-        Some(Term::and(step.conjuncts().split_last()?.1.iter().map(lift)))
     }
 
     pub(super) fn uniformities(&self, id: FunctionId) -> &[Term] {
