@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
-use hornpipe_core::Check;
 use hornpipe_content::Contents;
+use hornpipe_core::Check;
 use hornpipe_logic::pointer::{Procedure, Program, Reduction, Standing};
 use hornpipe_logic::{Cause, CheckId};
 use index_vec::IndexSlice;

@@ -22,7 +22,6 @@ pub use contents::check_contents;
 pub use cyclic::{ProofError, check_cyclic_proof};
 pub use derivation::check_derivation;
 pub use descent::{TraceEdge, descends, stuck_loop};
-pub use descent::{TraceEdge, descends};
 pub use lasso::check_lasso;
 pub use model::check_model;
 pub use ranking::{check_ranking, cyclic_parts, marked_parts};
