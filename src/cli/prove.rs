@@ -16,7 +16,7 @@ use super::sequents::{self, Sequents};
 
 #[derive(Args)]
 pub(crate) struct Prove {
-    /// Problems in Horus's syntax, or sequents (.tst); `-` is standard input
+    /// Problems in Horus's syntax, sequents (.tst) or entailments between effects (.ee); `-` is standard input
     #[arg(value_name = "FILE", default_value = STANDARD_INPUT)]
     files: Vec<PathBuf>,
     /// Print the refinement types that the proof gives to relations
@@ -46,6 +46,8 @@ impl Prove {
         let Sequents { goal, defs, proof, frame, .. } = &self.sequents;
         ensure!(proof.is_none() || !self.has_clauses(), "`--proof` applies only to sequents");
         ensure!(!frame || !self.has_clauses(), "`--frame` applies only to sequents");
+        let files = if goal.is_some() { &[sequents::GOAL.into()][..] } else { &self.files };
+        files.iter().try_for_each(|file| self.sequents.check_options(file))?;
         let inputs = || self.files.iter().chain(defs);
         let output = proof.as_ref().map(|path| OutputFile::new(path, inputs())).transpose()?;
         let definitions =
@@ -59,7 +61,6 @@ impl Prove {
             Decided::Sequents(report, evidence)
         };
         let (mut status, mut evidence) = (Status::Success, String::new());
-        let files = if goal.is_some() { &[sequents::GOAL.into()][..] } else { &self.files };
         queue.each(files, work, |decided| {
             let shown = match decided {
                 Decided::Problem(report) => self.common.show(&report),

@@ -58,7 +58,7 @@ impl CheckReport {
     ) -> Self {
         let story = Story { program, sources };
         let first = &program.procedures[start.procedure];
-        let CounterModel { mut stack, heap } =
+        let CounterModel { mut stack, heap, .. } =
             CounterModel::of_state(first, &start.stack, &start.cells);
         let ghosts = stack.split_off(first.arity);
         let arguments = stack.iter().map(|Named { name, value }| format!("{name} = {value}"));
@@ -98,7 +98,7 @@ impl CounterModel {
             record: "".into(),
             fields: fields.iter().map(ToString::to_string).collect(),
         });
-        Self { stack: named.collect(), heap: Some(cells.collect()) }
+        Self { stack: named.collect(), heap: Some(cells.collect()), ..Self::default() }
     }
 }
 

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::text::{BAD, DOUBTFUL, GOOD, count, equation};
 use super::{Page, Results, Status};
-use crate::sequent::{CounterModel, HeapCell, Verdict};
+use crate::sequent::{CounterModel, HeapCell, ProofGraph, Verdict};
 
 /// The most cells of a counter-model that are shown. JSON and `--proof` have them all.
 const CELLS_SHOWN: usize = 24;
@@ -30,6 +30,8 @@ pub struct SequentReport {
     counter_model: Option<CounterModel>,
     #[serde(skip_serializing_if = "Option::is_none")]
     reason: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    warning: Option<String>,
 }
 
 /// Of several, the greatest counts.
@@ -44,21 +46,38 @@ enum Standing {
 impl SequentReport {
     /// The verdict on `sequent`, which stands on `line`.
     pub fn new(line: usize, sequent: String, verdict: Verdict) -> Self {
-        let (verdict, frames, counter_model, reason) = match verdict {
-            Outcome::Proved(proof) => (Standing::Proved, proof.frames, None, None),
-            Outcome::Refuted(model) => (Standing::Refuted, Vec::new(), Some(model), None),
-            Outcome::Unknown(cause) => {
-                (Standing::Unknown, Vec::new(), None, Some(cause.to_string()))
-            }
+        let (frames, counter_model, reason, warning) = Default::default();
+        let bare = Self {
+            line,
+            sequent,
+            verdict: Standing::Unknown,
+            frames,
+            counter_model,
+            reason,
+            warning,
         };
-        Self { line, sequent, verdict, frames, counter_model, reason }
+        match verdict {
+            Outcome::Proved(ProofGraph { frames, warning, .. }) => {
+                Self { verdict: Standing::Proved, frames, warning, ..bare }
+            }
+            Outcome::Refuted(model) => {
+                Self { verdict: Standing::Refuted, counter_model: Some(model), ..bare }
+            }
+            Outcome::Unknown(cause) => Self { reason: Some(cause.to_string()), ..bare },
+        }
     }
 
     fn show_details(&self, page: &mut Page) {
+        if let Some(warning) = &self.warning {
+            page.headline(DOUBTFUL, "Warning", warning);
+        }
         page.details("why", self.reason.clone());
         page.details("rest", self.frames.clone());
-        let Some(CounterModel { stack, heap }) = &self.counter_model else { return };
+        let Some(CounterModel { stack, heap, trace, residue }) = &self.counter_model else {
+            return;
+        };
         page.details("with", stack.iter().map(equation));
+        page.details("on", trace.clone()).details("rest", residue.clone());
         heap.iter().for_each(|heap| page.heap(heap));
     }
 }

@@ -94,7 +94,7 @@ impl Page {
         self.plain(&" ".repeat(margin.len())).styled(style, &location.excerpt.underline).plain("\n")
     }
 
-    fn headline(&mut self, style: Style, word: &str, message: &str) -> &mut Self {
+    pub(super) fn headline(&mut self, style: Style, word: &str, message: &str) -> &mut Self {
         self.styled(style, word).plain(&format!(": {message}\n"))
     }
 

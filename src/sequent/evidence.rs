@@ -1,11 +1,12 @@
-//! Proofs and counter-models of either logic, put into words.
+//! Proofs and counter-models of any logic, put into words.
 
 use hornpipe_logic::fol::{self, Printer};
 use hornpipe_logic::heap::{Block, Entailment, Role, Slot, Witness};
 use hornpipe_logic::{Name, Proof};
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
-use serde::{Deserialize, Serialize};
+use serde::ser::SerializeStruct;
+use serde::{Deserialize, Serialize, Serializer};
 
 use crate::report::Named;
 
@@ -18,6 +19,8 @@ pub struct ProofGraph {
     pub steps: Vec<Step>,
     /// What the left side has over, in each of some cases, where that was asked.
     pub frames: Vec<String>,
+    /// Why the goal may not say what was meant.
+    pub warning: Option<String>,
 }
 
 /// One rule instance.
@@ -89,12 +92,32 @@ enum Visit {
 }
 
 /// Values at which the left side of a sequent holds and its right side does not.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
 pub struct CounterModel {
     /// The variables.
     pub stack: Vec<Named>,
     /// The cells; first-order logic has no heap.
     pub heap: Option<Vec<HeapCell>>,
+    /// Between effects: the finite trace or the lasso.
+    pub trace: Option<String>,
+    /// Between effects: what remains of the left side after the right, where that was asked.
+    pub residue: Option<String>,
+}
+
+/// JSON leaves out what only effects have. The workers' format has no way to.
+impl Serialize for CounterModel {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let is_json = serializer.is_human_readable();
+        let mut fields = serializer.serialize_struct("CounterModel", 4)?;
+        fields.serialize_field("stack", &self.stack)?;
+        fields.serialize_field("heap", &self.heap)?;
+        for (name, text) in [("trace", &self.trace), ("residue", &self.residue)] {
+            if text.is_some() || !is_json {
+                fields.serialize_field(name, text)?;
+            }
+        }
+        fields.end()
+    }
 }
 
 /// A cell of a [`CounterModel`].
@@ -119,7 +142,7 @@ impl CounterModel {
         let values = model.values.iter().map(|value| Printer(problem).term(value));
         Self {
             stack: problem.variables.iter().cloned().zip(values).map_into().collect(),
-            heap: None,
+            ..Self::default()
         }
     }
 
@@ -149,6 +172,10 @@ impl CounterModel {
             let fields = record.fields.iter().zip(fields).map(show).collect();
             HeapCell { address: format!("{address:#x}"), record: record.name.clone(), fields }
         };
-        Self { stack: stack.collect(), heap: Some(witness.memory.iter().map(cell).collect()) }
+        Self {
+            stack: stack.collect(),
+            heap: Some(witness.memory.iter().map(cell).collect()),
+            ..Self::default()
+        }
     }
 }

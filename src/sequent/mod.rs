@@ -1,5 +1,6 @@
-//! Decides sequents of separation logic and of first-order logic.
+//! Decides sequents of separation logic, of first-order logic and of effects.
 
+mod effects;
 mod evidence;
 mod render;
 
@@ -12,6 +13,7 @@ use hornpipe_logic::heap::Entailment;
 use hornpipe_logic::{Cause, Outcome, fol};
 use serde::{Deserialize, Serialize};
 
+pub use self::effects::Inclusion;
 pub use self::evidence::{CounterModel, Edge, HeapCell, ProofGraph, Step};
 pub use self::render::{Layout, render};
 use crate::Limits;
@@ -26,6 +28,8 @@ pub enum Sequent {
     Framed(Arc<Entailment>),
     /// In first-order logic.
     FirstOrder(Arc<fol::Problem>),
+    /// Between effects.
+    Effects(Arc<Inclusion>),
 }
 
 /// How much of the evidence is wanted. It is checked either way.
@@ -70,6 +74,7 @@ impl Sequent {
                     other => other,
                 }
             }
+            Self::Effects(inclusion) => inclusion.answer(detail, deadline),
             Self::FirstOrder(problem) => detail.of(
                 hornpipe_fol::prove(problem, deadline),
                 |proof| ProofGraph::of_first_order(problem, proof),

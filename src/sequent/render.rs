@@ -140,7 +140,8 @@ impl CounterModel {
     /// The model in the format that `check-heap` reads, where it has a heap.
     pub fn text(&self) -> String {
         let Some(heap) = &self.heap else {
-            return self.stack.iter().map(|it| format!("{} = {}\n", it.name, it.value)).collect();
+            let values = self.stack.iter().map(|it| format!("{} = {}\n", it.name, it.value));
+            return values.chain(self.trace.iter().map(|trace| format!("{trace}\n"))).collect();
         };
         let (labels, variables): (Vec<_>, Vec<_>) =
             self.stack.iter().partition(|it| it.name.starts_with('['));
@@ -165,6 +166,7 @@ impl CounterModel {
                 lines.push(format!("v{number} -> {}", quoted(&variable.value)));
             }
         }
+        lines.extend(self.trace.iter().map(|trace| format!("trace [label={}]", quoted(trace))));
         for cell in cells {
             let from = quoted(&cell.address);
             lines.push(format!("{from} [label={}]", quoted(&cell.to_string())));

@@ -5,6 +5,7 @@
 
 mod complaint;
 pub mod cyclist;
+mod effects;
 mod elaborate;
 mod horus;
 mod infer;
@@ -16,6 +17,7 @@ use hornpipe_core::Program;
 use hornpipe_logic::Diagnostic;
 
 use self::complaint::{check_depth, check_size, counted, distinct, illegal_character, unsupported};
+pub use self::effects::read_entailments;
 pub use self::horus::read_horus;
 
 /// The most bytes that a file may have.

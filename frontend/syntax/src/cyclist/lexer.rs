@@ -116,8 +116,6 @@ pub(crate) enum Keyword {
     Od,
 }
 
-pub(super) type Error = ParseError<u32, Token, Diagnostic>;
-
 /// The tokens of `text`, with their places in its file.
 pub(super) fn tokens(text: Text) -> impl Iterator<Item = Result<(u32, Token, u32), Diagnostic>> {
     let mut depth = 0usize;
@@ -174,7 +172,7 @@ fn strange(rest: &[u8]) -> String {
 }
 
 /// Puts a parser's complaint about `text` into words.
-pub(super) fn explain(text: Text, error: Error) -> Diagnostic {
+pub(crate) fn explain<T>(text: Text, error: ParseError<u32, T, Diagnostic>) -> Diagnostic {
     let (start, end, expected) = match error {
         ParseError::User { error } => return error,
         ParseError::UnrecognizedToken { token: (start, _, end), expected } => {

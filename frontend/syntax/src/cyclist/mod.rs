@@ -26,6 +26,7 @@ use itertools::Itertools;
 use rustc_hash::FxBuildHasher;
 
 use self::ast::{Block, Call, Formula, Word};
+pub(crate) use self::lexer::explain;
 pub use self::model::read_model;
 pub use self::program::{Compiled, Options};
 use crate::check_size;
@@ -73,15 +74,15 @@ impl<'a> Text<'a> {
         lines.flat_map(str::split_whitespace).join(" ")
     }
 
-    fn contents(self) -> &'a [u8] {
+    pub(crate) fn contents(self) -> &'a [u8] {
         &self.bytes[self.start as usize..]
     }
 
-    fn span(self, start: u32, end: u32) -> Span {
+    pub(crate) fn span(self, start: u32, end: u32) -> Span {
         Span { file: self.file, start, end }
     }
 
-    fn spelling(self, start: u32, end: u32) -> &'a str {
+    pub(crate) fn spelling(self, start: u32, end: u32) -> &'a str {
         str::from_utf8(&self.bytes[start as usize..end as usize]).expect("tokens are ASCII")
     }
 }
