@@ -5,11 +5,11 @@ use std::time::{Duration, Instant};
 
 use anyhow::ensure;
 use clap::Args;
+use hornpipe::pointer::{Dialect, Prover};
 use hornpipe::queue::{Attempt, Queue};
 use hornpipe::report::{Effects, Halt, ProgramReport, Status};
 use hornpipe::sequent::{Detail, Layout, Verdict, render};
 use hornpipe::{Limits, Tactics, compile, compile_in_worker, pointer, temporal, verify};
-use hornpipe_logic::pointer::Syntax;
 use hornpipe_syntax::cyclist;
 
 use super::common::{Common, Engine, Meaning};
@@ -157,7 +157,7 @@ impl Verify {
         let verified = pointer::verify(queue, compiled, self.detail(), limits, attempts)?;
         let mut results = ProgramReport::of_pointers(&verified, &sources);
         if self.invariants {
-            results.add_invariants(&verified.prover, Syntax::Cyclist, &sources);
+            results.add_invariants(&verified.prover, Dialect::Cyclist, &sources);
         }
         let proof = self.drawn(file, || Some(verified.evidence()));
         Ok((results, Evidence { proof, ..Evidence::default() }))
@@ -190,6 +190,9 @@ impl Verify {
         if self.types {
             results.add_types(&verified, &sources, queue, limits.extended(LATE_TYPES));
         }
+        if let Some(prover) = verified.heap.as_ref().filter(|_| self.invariants) {
+            results.add_invariants(prover, Dialect::OCaml(&verified.program), &sources);
+        }
         let evidence = Evidence {
             reproducer: self.reproducer.as_ref().and_then(|_| verified.reproducer(&sources)),
             certificate: self
@@ -197,7 +200,7 @@ impl Verify {
                 .as_ref()
                 .and_then(|_| verified.certificate())
                 .map(Vec::from),
-            proof: None,
+            proof: self.drawn(file, || verified.heap.as_ref().map(Prover::evidence)),
         };
         Ok((results, evidence))
     }

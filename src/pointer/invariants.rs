@@ -1,14 +1,29 @@
-//! What a proof has found out, put into words.
+//! What a proof has found out, in words that could stand in the source.
 
-use hornpipe_logic::Span;
-use hornpipe_logic::pointer::Syntax;
+use std::collections::{BTreeMap, BTreeSet};
+
+use hornpipe_logic::blocks::Site;
+use hornpipe_logic::heap::{Heap, Instance, Shape, ShapeId, Slot};
+use hornpipe_logic::pointer::{Exit, ProcedureId, Program, Reduction, Syntax, Version};
+use hornpipe_logic::{Span, Term, Var, VarSet, unused_name};
+use itertools::Itertools;
 
 use super::Prover;
+use super::nils::Nils;
+
+/// The language of the source.
+#[derive(Clone, Copy)]
+pub enum Dialect<'a> {
+    /// Cyclist's.
+    Cyclist,
+    /// OCaml's contracts, for this program.
+    OCaml(&'a hornpipe_core::Program),
+}
 
 /// Something that the user did not have to write.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Discovery {
-    /// What it is about, such as `the loop of reverse`.
+    /// What it is about, such as `loop in reverse`.
     pub subject: String,
     /// Where that is, if it is in the source.
     pub span: Option<Span>,
@@ -16,10 +31,240 @@ pub struct Discovery {
     pub clauses: Vec<String>,
 }
 
-impl Prover {
-    /// The predicates, summaries, invariants and lemmas of the proof.
-    pub fn discoveries(&self, _syntax: Syntax) -> Vec<Discovery> {
-        let _ = self.ranks();
-        Vec::new()
+/// The new predicates, the summaries and invariants in the order of the source, and the lemmas.
+pub fn discoveries(prover: &Prover, dialect: Dialect) -> Vec<Discovery> {
+    let Ok(reduction) = prover.reduction() else { return Vec::new() };
+    let nils = match dialect {
+        Dialect::Cyclist => None,
+        Dialect::OCaml(source) => Some(Nils::new(source, &reduction.program.definitions)),
+    };
+    let mut vocabulary = Program {
+        datatypes: reduction.program.datatypes.clone(),
+        functions: reduction.program.functions.clone(),
+        definitions: reduction.program.definitions.clone(),
+        ..Program::default()
+    };
+    if let Some(contents) = prover.contents() {
+        vocabulary.functions.clone_from(&contents.model.functions);
+    }
+    let writer = Writer { prover, reduction, vocabulary, nils };
+    let mut placed = BTreeMap::<_, Vec<String>>::new();
+    for (id, version) in reduction.versions.iter_enumerated() {
+        let source = &prover.program().procedures[version.source];
+        // Of a procedure that has no proof there are only guesses.
+        if prover.settle(&reduction.procedures[version.source], None).is_err() {
+            continue;
+        }
+        let mut add = |span, subject, clauses: Vec<String>| {
+            let known = placed.entry((span, subject)).or_default();
+            if !clauses.is_empty() && !known.windows(clauses.len()).contains(&&clauses[..]) {
+                known.extend(clauses);
+            }
+        };
+        if version.contract.is_none() && !prover.program().entries.contains(&version.source) {
+            add(source.span, source.name.to_string(), writer.summary(id, version));
+        }
+        add(source.span, source.name.to_string(), writer.ranks(id, Site::Entry));
+        for it in &source.loops {
+            let cases = version.invariants.iter().filter(|case| case.source == it.head);
+            let cases = cases.map(|case| (case.heap.clone(), Site::Loop(case.head))).collect_vec();
+            let ranks = cases.iter().flat_map(|(_, site)| writer.ranks(id, *site)).unique();
+            let clauses = writer.invariant(id, version, &cases).into_iter().chain(ranks);
+            add(it.span, format!("loop in {}", source.name), clauses.collect());
+        }
+    }
+    let placed =
+        placed.into_iter().map(|((span, subject), clauses)| (subject, Some(span), clauses));
+    let lemmas = prover.contents().map(|it| it.lemmas(&reduction.program.datatypes));
+    let all = [("predicates".into(), None, writer.predicates())].into_iter().chain(placed);
+    let all = all.chain([("lemmas".into(), None, lemmas.unwrap_or_default())]);
+    let all = all.map(|(subject, span, clauses)| Discovery { subject, span, clauses });
+    all.filter(|it| !it.clauses.is_empty()).collect()
+}
+
+struct Writer<'a> {
+    prover: &'a Prover,
+    reduction: &'a Reduction,
+    /// What formulas refer to, with the functions that the contents add.
+    vocabulary: Program,
+    /// Only OCaml has them.
+    nils: Option<Nils>,
+}
+
+impl Writer<'_> {
+    fn syntax(&self) -> Syntax {
+        if self.nils.is_some() { Syntax::Contract } else { Syntax::Cyclist }
+    }
+
+    /// Each of `formulas`, which are over `variables`, as text.
+    fn write(&self, mut formulas: Vec<Heap>, variables: &[Slot]) -> Vec<String> {
+        let mut variables = self.renamed(variables, &formulas);
+        if let Some(nils) = &self.nils {
+            nils.name(&self.vocabulary.definitions, &mut formulas, &mut variables);
+        }
+        let printer = self.vocabulary.printer(&variables, self.syntax());
+        formulas.iter().map(|heap| printer.heap(heap)).collect()
+    }
+
+    /// `variables` under names such that those which are free in `formulas` keep theirs. In
+    /// Cyclist's syntax, exactly the bound ones end in a prime.
+    fn renamed(&self, variables: &[Slot], formulas: &[Heap]) -> Vec<Slot> {
+        let ids =
+            |vars: VarSet| vars.into_iter().map(|var| var.id as usize).collect::<BTreeSet<_>>();
+        let bound = ids(formulas.iter().flat_map(|heap| heap.exists.clone()).collect());
+        let free = &ids(formulas.iter().flat_map(Heap::vars).collect()) - &bound;
+        let taken = free.iter().map(|id| variables[*id].name.to_string()).collect_vec();
+        let renamed = variables.iter().enumerate().map(|(id, Slot { name, role })| {
+            let stem = name.trim_matches(['\'', '?']);
+            let name = match self.syntax() {
+                Syntax::Cyclist if bound.contains(&id) => format!("{stem}'"),
+                Syntax::Contract if bound.contains(&id) => unused_name(name, &taken),
+                _ if !free.contains(&id) => format!("_{id}"),
+                Syntax::Cyclist => stem.into(),
+                Syntax::Contract => name.to_string(),
+            };
+            Slot::new(name, *role)
+        });
+        renamed.collect()
+    }
+
+    /// The definitions of the predicates that the proof made up and its formulas use.
+    fn predicates(&self) -> Vec<String> {
+        let shapes = &self.reduction.program.definitions.shapes;
+        let formulas = self.reduction.versions.iter().flat_map(|version| {
+            let invariants = version.invariants.iter().map(|it| &it.heap);
+            invariants.chain([&version.requires]).chain(&version.ensures)
+        });
+        let mut used =
+            formulas.flat_map(|heap| &heap.instances).map(|it| it.shape).unique().collect_vec();
+        let mut next = 0;
+        while let Some(&shape) = used.get(next) {
+            let below = shapes[shape].rules.iter().flat_map(|rule| &rule.body.instances);
+            used = used.into_iter().chain(below.map(|it| it.shape)).unique().collect();
+            next += 1;
+        }
+        let is_new = |id: &ShapeId| *id >= self.prover.program().definitions.shapes.len();
+        used.into_iter()
+            .filter(is_new)
+            .sorted()
+            .flat_map(|id| self.predicate(id, &shapes[id]))
+            .collect()
+    }
+
+    fn predicate(&self, id: ShapeId, shape: &Shape) -> Vec<String> {
+        let arity = shape.parameters.len();
+        let rules = shape.rules.iter().map(|rule| {
+            let slots = shape.parameters.iter().chain(&rule.locals).cloned().collect_vec();
+            let vars = (0..).zip(&slots).map(|(id, slot)| Var { id, sort: slot.role.sort() });
+            let (mut parameters, mut body) = (vars.collect_vec(), rule.body.clone());
+            body.exists = parameters.split_off(arity);
+            let arguments = parameters.into_iter().map(Term::from).collect();
+            let head = Heap {
+                instances: vec![Instance { shape: id, arguments, label: None }],
+                ..Heap::default()
+            };
+            let texts = self.write(vec![head, body], &slots);
+            texts.into_iter().collect_tuple::<(_, _)>().expect("two formulas were written")
+        });
+        let rules = rules.collect_vec();
+        if self.syntax() == Syntax::Cyclist {
+            let mut rules = rules.iter().map(|(head, body)| format!("{body} => {head}"));
+            return vec![format!("{} {{ {} }}", shape.name, rules.join(" | "))];
+        }
+        let head = rules.first().map(|(head, _)| format!("predicate {head} ="));
+        head.into_iter()
+            .chain(self.disjunction("    ", rules.into_iter().map(|it| it.1).collect()))
+            .collect()
+    }
+
+    /// The formulas that hold at some sites of procedure `id`, with what is known there of contents.
+    fn cases(&self, id: ProcedureId, version: &Version, cases: &[(Heap, Site)]) -> Vec<String> {
+        let program = &self.reduction.program;
+        let mut exits = 0;
+        let formulas = cases.iter().map(|(heap, site)| {
+            let is_exit = *site == Site::Exit(Exit::RETURN);
+            let results = if is_exit { returned(version, exits) } else { Vec::new() };
+            exits += usize::from(is_exit);
+            let contents =
+                self.prover.contents().and_then(|it| it.formula(program, id, *site, &results));
+            let mut heap = heap.clone();
+            heap.pure.extend(contents.filter(|formula| formula.as_bool() != Some(true)));
+            heap
+        });
+        let mut formulas = formulas.collect_vec();
+        forget_idle_labels(&mut formulas);
+        // A parameter of the heap-free procedure keeps the value that it had at the call.
+        let mut slots = program.procedures[id].variables.clone();
+        let source = &self.prover.program().procedures[version.source];
+        let targets = source.commands.iter().flat_map(|command| command.action.targets());
+        let is_in_loop = matches!(cases, [(_, Site::Loop(_)), ..]);
+        for var in targets.filter(|var| is_in_loop && (var.id as usize) < source.arity).unique() {
+            let slot = &mut slots[var.id as usize];
+            slot.name = match self.syntax() {
+                Syntax::Cyclist => format!("{}0", slot.name).into(),
+                Syntax::Contract => format!("old {}", slot.name).into(),
+            };
+        }
+        self.write(formulas, &slots)
+    }
+
+    fn invariant(&self, id: ProcedureId, version: &Version, cases: &[(Heap, Site)]) -> Vec<String> {
+        match (self.cases(id, version, cases), self.syntax()) {
+            (cases, _) if cases.is_empty() => Vec::new(),
+            (cases, Syntax::Cyclist) => enclosed(self.disjunction("assert(", cases), ")"),
+            (cases, Syntax::Contract) => self.disjunction("invariant ", cases),
+        }
+    }
+
+    fn summary(&self, id: ProcedureId, version: &Version) -> Vec<String> {
+        let ensures = version.ensures.iter().map(|heap| (heap.clone(), Site::Exit(Exit::RETURN)));
+        let cases =
+            [(version.requires.clone(), Site::Entry)].into_iter().chain(ensures).collect_vec();
+        let mut requires = self.cases(id, version, &cases);
+        let ensures = requires.split_off(1);
+        let (words, end) = match self.syntax() {
+            Syntax::Cyclist => (["precondition: ", "postcondition: "], ";"),
+            Syntax::Contract => (["requires ", "ensures "], ""),
+        };
+        let clauses = words.into_iter().zip([requires, ensures]);
+        clauses.flat_map(|(word, cases)| enclosed(self.disjunction(word, cases), end)).collect()
+    }
+
+    /// A line for each case, of which the first starts with `word`.
+    fn disjunction(&self, word: &str, cases: Vec<String>) -> Vec<String> {
+        let cases = cases.into_iter().unique().collect_vec();
+        let Some(last) = cases.len().checked_sub(1) else { return vec![format!("{word}false")] };
+        let or = if self.syntax() == Syntax::Cyclist { "\\/ " } else { "|| " };
+        let line = |(position, case): (usize, &String)| {
+            let start = if position == 0 { word.into() } else { format!("{or:>0$}", word.len()) };
+            let reaches_on = position < last && case.starts_with("exists ");
+            if reaches_on { format!("{start}({case})") } else { format!("{start}{case}") }
+        };
+        cases.iter().enumerate().map(line).collect()
+    }
+
+    /// What falls at a site of procedure `id`, where descent on the heap was not enough.
+    fn ranks(&self, id: ProcedureId, site: Site) -> Vec<String> {
+        let all =
+            self.prover.ranks().into_iter().flat_map(|ranks| ranks.values().flatten().flatten());
+        let here = all.filter(|ranked| (ranked.procedure, ranked.site) == (id, site));
+        here.filter_map(|ranked| Some(format!("variant {}", ranked.measures.as_ref()?))).collect()
+    }
+}
+
+fn returned(version: &Version, _case: usize) -> Vec<Term> {
+    version.results.iter().cloned().map(Term::from).collect()
+}
+
+fn enclosed(mut lines: Vec<String>, end: &str) -> Vec<String> {
+    lines.last_mut().into_iter().for_each(|last| *last += end);
+    lines
+}
+
+/// A label that occurs only once says nothing.
+fn forget_idle_labels(formulas: &mut [Heap]) {
+    let uses = formulas.iter().flat_map(Heap::terms).flat_map(Term::vars).counts();
+    for instance in formulas.iter_mut().flat_map(|heap| &mut heap.instances) {
+        instance.label.take_if(|label| label.as_var().is_some_and(|var| uses[var] == 1));
     }
 }

@@ -5,12 +5,13 @@
 
 mod goal;
 mod invariants;
+mod nils;
 mod prover;
 mod stage;
 mod verify;
 
 pub use self::goal::{Answer, Goal, Shaped};
-pub use self::invariants::Discovery;
+pub use self::invariants::{Dialect, Discovery, discoveries};
 pub use self::prover::{Gap, Method, Prover, Step};
 pub(crate) use self::stage::Stage;
 pub use self::verify::{Decision, Verified, verify};

@@ -7,14 +7,14 @@ use std::time::Duration;
 use hornpipe_content::Contents;
 use hornpipe_core::Check;
 use hornpipe_logic::pointer::{Procedure, Program, Reduction, Standing};
-use hornpipe_logic::{Cause, CheckId};
+use hornpipe_logic::{Cause, CheckId, Outcome};
 use index_vec::IndexSlice;
 
 use super::goal::{Answer, Goal, Ranks, Shaped};
 use super::stage::Stage;
 use crate::ladder::Doubt;
 use crate::queue::{self, Account, Agenda, Obligation, Receipt, Reply};
-use crate::sequent::{Detail, ProofGraph};
+use crate::sequent::{Detail, Verdict};
 
 /// The first turn of each engine.
 const FIRST_SLICE: Duration = Duration::from_millis(500);
@@ -123,9 +123,16 @@ impl Prover {
         self.ranks.result.as_ref().ok()
     }
 
-    /// The proof of the shapes.
-    pub fn graph(&self) -> Option<&ProofGraph> {
-        self.shapes.result.as_ref().ok().map(|shaped| &shaped.graph)
+    /// The proof of the shapes, if it leads to a proof of every check.
+    pub fn evidence(&self) -> Verdict {
+        let is_proved = |check: &CheckId| self.result(*check).is_ok();
+        match &self.shapes.result {
+            Ok(shaped) if shaped.reduction.checks.keys().all(is_proved) => {
+                Outcome::Proved(shaped.graph.clone())
+            }
+            Ok(_) => Outcome::Unknown(Cause::GaveUp("a check is not proved".into())),
+            Err(cause) => Outcome::Unknown(cause.clone()),
+        }
     }
 
     /// Whether it has nothing more to ask, and waits for nothing.

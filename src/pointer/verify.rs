@@ -92,22 +92,17 @@ pub fn verify(
 impl Verified {
     /// The start of the failure that comes first in the source, or else the proof if it is whole.
     pub fn evidence(&self) -> Verdict {
-        let decisions =
-            self.checks.iter().zip(&self.decisions).sorted_by_key(|(check, _)| check.span);
-        let mut verdict = Outcome::Proved(self.prover.graph().cloned().unwrap_or_default());
-        for (_, decision) in decisions {
-            match decision {
-                Decision::Fails(Start { procedure, stack, cells }, _) => {
-                    let procedure = &self.prover.program().procedures[*procedure];
-                    return Outcome::Refuted(CounterModel::of_state(procedure, stack, cells));
-                }
-                Decision::Unknown(_) => {
-                    verdict = Outcome::Unknown(Cause::GaveUp("a check is not proved".into()));
-                }
-                Decision::Proved(_) | Decision::Unused => {}
+        let failures = self.checks.iter().zip(&self.decisions).filter_map(|found| match found {
+            (check, Decision::Fails(start, _)) => Some((check.span, start)),
+            _ => None,
+        });
+        match failures.min_by_key(|(span, _)| *span) {
+            Some((_, Start { procedure, stack, cells })) => {
+                let procedure = &self.prover.program().procedures[*procedure];
+                Outcome::Refuted(CounterModel::of_state(procedure, stack, cells))
             }
+            None => self.prover.evidence(),
         }
-        verdict
     }
 }
 

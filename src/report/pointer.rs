@@ -13,7 +13,7 @@ use super::{
     CheckReport, CheckResult, Chosen, Counterexample, Explanation, Frame, Inferred, Named,
     ProgramReport, Taken,
 };
-use crate::pointer::{Decision, Discovery, Prover, Verified};
+use crate::pointer::{Decision, Dialect, Discovery, Prover, Verified, discoveries};
 use crate::sequent::{CounterModel, HeapCell};
 use crate::source::{Location, Sources};
 
@@ -37,13 +37,13 @@ impl ProgramReport {
     }
 
     /// Adds what `prover` has found out.
-    pub fn add_invariants(&mut self, prover: &Prover, syntax: Syntax, sources: &Sources) {
+    pub fn add_invariants(&mut self, prover: &Prover, dialect: Dialect, sources: &Sources) {
         let located = |Discovery { subject, span, clauses }| Inferred {
             subject,
             location: span.map(|span| sources.locate(span)),
             clauses,
         };
-        self.invariants.extend(prover.discoveries(syntax).into_iter().map(located));
+        self.invariants.extend(discoveries(prover, dialect).into_iter().map(located));
     }
 }
 
@@ -181,7 +181,7 @@ impl Story<'_> {
             Fault::Unmet(reason) => format!("the call breaks a precondition: {reason}"),
             Fault::Leak(reason) => format!("leak: {reason}"),
             Fault::Repeats(steps) => format!(
-                "it does not terminate: the run is back where it was {} before",
+                "it does not terminate: the last {} can be repeated for ever",
                 count(*steps as usize, "step")
             ),
             Fault::Explicit => "the run fails".into(),

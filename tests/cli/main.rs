@@ -4,6 +4,7 @@ mod bad_input;
 mod check_heap;
 mod evidence;
 mod harness;
+mod pointers;
 #[cfg(target_os = "linux")]
 mod processes;
 mod prove;

@@ -4,6 +4,7 @@ mod assertions;
 mod generator;
 mod mutation;
 mod ocaml;
+mod pointers;
 mod proofs;
 
 use std::ops::Range;
@@ -30,10 +31,16 @@ fn seeds() -> Range<u64> {
     first..first + setting("HORNPIPE_TRUST_COUNT", 24)
 }
 
-fn ocaml_files(folder: &Path) -> Vec<PathBuf> {
+/// The files in and under `folder` that have one of these `extensions`.
+fn files(folder: &Path, extensions: &[&str]) -> Vec<PathBuf> {
     let paths = folder.read_dir().unwrap().map(|entry| entry.unwrap().path()).sorted();
-    let files = paths.flat_map(|path| if path.is_dir() { ocaml_files(&path) } else { vec![path] });
-    files.filter(|path| path.extension().is_some_and(|extension| extension == "ml")).collect()
+    let all =
+        paths.flat_map(|path| if path.is_dir() { files(&path, extensions) } else { vec![path] });
+    all.filter(|path| extensions.iter().any(|it| path.extension() == Some(it.as_ref()))).collect()
+}
+
+fn ocaml_files(folder: &Path) -> Vec<PathBuf> {
+    files(folder, &["ml"])
 }
 
 fn try_compile(text: &str, options: &Options) -> Result<Program, String> {

@@ -11,21 +11,18 @@ use crate::{Comparison, Notation, Op, Term, Var};
 
 /// How formulas are written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Syntax<'a> {
+pub enum Syntax {
     /// `[b'] < [a] : x->y' * ls[b'](y',nil)`
     Cyclist,
     /// `exists y. x |-> Node { next = y } ** list y`, as in the contracts of OCaml programs.
     /// It has no labels.
-    Contract {
-        /// The constructor that stands for no cell.
-        nil: &'a str,
-    },
+    Contract,
 }
 
 /// Writes terms, formulas and commands over some variables.
 pub struct Printer<'a> {
     program: &'a Program,
-    syntax: Syntax<'a>,
+    syntax: Syntax,
     roles: Vec<Role>,
     /// One for each variable, all different.
     names: Vec<String>,
@@ -33,7 +30,7 @@ pub struct Printer<'a> {
 
 impl Program {
     /// A printer for which variable number `i` is `variables[i]`.
-    pub fn printer<'a>(&'a self, variables: &[Slot], syntax: Syntax<'a>) -> Printer<'a> {
+    pub fn printer(&self, variables: &[Slot], syntax: Syntax) -> Printer<'_> {
         let mut taken = FxHashSet::default();
         let name = |slot: &Slot| {
             let stem = slot.name.trim_end_matches('\'');
@@ -62,7 +59,7 @@ impl Printer<'_> {
             ([], _) => "false".into(),
             ([only], _) => self.heap(only),
             (_, Syntax::Cyclist) => cases.iter().map(|case| self.heap(case)).join(" \\/ "),
-            (_, Syntax::Contract { .. }) => {
+            (_, Syntax::Contract) => {
                 let case = |case| match self.heap(case) {
                     text if text.starts_with("exists ") => format!("({text})"),
                     text => text,
@@ -126,6 +123,11 @@ impl Printer<'_> {
             Action::Fail(_) => "fail".into(),
             Action::Stop => "stop".into(),
         }
+    }
+
+    /// The name of each variable.
+    pub fn names(&self) -> &[String] {
+        &self.names
     }
 
     /// The name of a variable.
@@ -234,12 +236,13 @@ impl Printer<'_> {
         let sign = match (self.syntax, is_negated) {
             (Syntax::Cyclist, false) => "=",
             (Syntax::Cyclist, true) => "!=",
-            (Syntax::Contract { .. }, false) => " = ",
-            (Syntax::Contract { .. }, true) => " <> ",
+            (Syntax::Contract, false) => " = ",
+            (Syntax::Contract, true) => " <> ",
         };
         let is_location =
             |side: &Term| side.as_var().is_some_and(|it| self.role(it) == Role::Location);
-        let sorted = sides.iter().sorted_by_key(|side| side.as_var().is_none());
+        let sorted =
+            sides.iter().sorted_by_key(|side| side.as_var().map_or(u32::MAX, |var| var.id));
         sides.iter().any(is_location).then(|| sorted.map(|side| self.location(side)).join(sign))
     }
 
@@ -248,11 +251,7 @@ impl Printer<'_> {
     }
 
     fn value(&self, term: &Term, role: Role) -> String {
-        match self.syntax {
-            _ if role != Role::Location || *term != nil() => self.term(term),
-            Syntax::Cyclist => "nil".into(),
-            Syntax::Contract { nil } => nil.into(),
-        }
+        if role == Role::Location && *term == nil() { "nil".into() } else { self.term(term) }
     }
 
     fn location(&self, term: &Term) -> String {

@@ -13,7 +13,7 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::contracts::{Judge, Promise};
-use super::outline::Outline;
+use super::recurrence::{History, Trail};
 use super::{Ending, Failure, Fault, Question, Step, Stop};
 use crate::satisfaction::Extent;
 
@@ -45,9 +45,9 @@ pub struct Machine<'a> {
     freed: FxHashMap<Constant, Span>,
     /// The least address above all that the run has seen.
     fresh: u64,
-    /// When each call that has not returned was made, if its procedure must end.
-    entered: FxHashMap<(ProcedureId, Outline), u64>,
-    clock: u64,
+    /// The calls that have not returned, of each procedure that must end.
+    nestings: FxHashMap<ProcedureId, Trail>,
+    history: History,
     steps: VecDeque<Step>,
     guesses: Vec<(u32, Step)>,
 }
@@ -62,9 +62,8 @@ struct Activation<'a> {
     promises: Vec<Promise<'a>>,
     /// The caller's cells that the precondition leaves out.
     frame: Cells,
-    /// The state at the call, and when each state at the head of a loop was met.
-    entry: Option<Outline>,
-    turns: FxHashMap<(Point, Outline), u64>,
+    /// The loops that it has entered and that must end, from the outermost.
+    loops: Vec<(Point, Trail)>,
 }
 
 /// What keeps a run from going on.
@@ -116,8 +115,8 @@ impl<'a> Interpreter<'a> {
             allocated: cells.keys().copied().collect(),
             freed: FxHashMap::default(),
             fresh: above(highest.max().unwrap_or(0))?,
-            entered: FxHashMap::default(),
-            clock: 0,
+            nestings: FxHashMap::default(),
+            history: History::default(),
             steps: VecDeque::new(),
             guesses: Vec::new(),
         };
@@ -136,17 +135,8 @@ impl<'a> Interpreter<'a> {
         let procedure = &self.program.procedures[id];
         let mut variables = stack[..procedure.arity].to_vec();
         variables.resize(procedure.variables.len(), None);
-        let (promises, frame, turns) = Default::default();
-        Activation {
-            id,
-            procedure,
-            point: Point::START,
-            variables,
-            promises,
-            frame,
-            entry: None,
-            turns,
-        }
+        let (promises, frame, loops) = Default::default();
+        Activation { id, procedure, point: Point::START, variables, promises, frame, loops }
     }
 }
 
@@ -160,10 +150,11 @@ impl<'a> Machine<'a> {
     /// Goes on for at most so many `steps`.
     pub fn run(mut self, steps: u64, oracle: Oracle) -> Ending {
         let halt = loop {
-            if self.clock == steps {
+            if self.history.clock == steps {
                 break Halt::Stop(Stop::OutOfSteps);
             }
-            if self.clock.is_multiple_of(256) && Instant::now() > self.interpreter.deadline {
+            if self.history.clock.is_multiple_of(256) && Instant::now() > self.interpreter.deadline
+            {
                 break Cause::Timeout.into();
             }
             if let Err(halt) = self.watch().and_then(|()| self.step(oracle)) {
@@ -180,7 +171,7 @@ impl<'a> Machine<'a> {
                 check,
                 fault,
                 calls: self.callers.into_iter().map(|(_, call)| call).collect(),
-                omitted: self.clock - self.steps.len() as u64,
+                omitted: self.history.clock - self.steps.len() as u64,
                 steps: self.steps.into(),
                 guesses: self.guesses,
                 cells: self.cells,
@@ -191,19 +182,21 @@ impl<'a> Machine<'a> {
     /// Fails if a procedure or a loop that must end starts again as it did before.
     fn watch(&mut self) -> Result<(), Halt> {
         let Activation { id, procedure, point, ref variables, .. } = self.current;
-        let outline = |roots: Vec<_>| Outline::new(roots, &self.cells, &self.allocated);
-        let repeat = if let Some(check) = procedure.termination.filter(|_| point == Point::START) {
-            let entry = self.current.entry.insert(outline(variables.clone())).clone();
-            self.entered.insert((id, entry), self.clock).map(|before| (check, before))
+        let watched = procedure.termination.filter(|_| point == Point::START);
+        let (check, trail, live) = if let Some(check) = watched {
+            (check, self.nestings.entry(id).or_default(), variables.clone())
         } else if let Some((check, live)) = self.interpreter.heads.get(&(id, point)) {
-            let state = outline(live.iter().map(|var| variables[var.id as usize]).collect());
-            self.current.turns.insert((point, state), self.clock).map(|before| (*check, before))
+            // The loops that were entered after this one have been left.
+            let loops = &mut self.current.loops;
+            let depth = loops.iter().position(|it| it.0 == point).unwrap_or(loops.len());
+            loops.resize_with(depth + 1, || (point, Trail::default()));
+            let live = live.iter().map(|var| variables[var.id as usize]).collect();
+            (*check, &mut loops[depth].1, live)
         } else {
-            None
+            return Ok(());
         };
-        repeat.map_or(Ok(()), |(check, before)| {
-            Err(Halt::Fail(check, Fault::Repeats(self.clock - before)))
-        })
+        let period = trail.visit(live, &self.cells, &self.history);
+        period.map_or(Ok(()), |period| Err(Halt::Fail(check, Fault::Repeats(period))))
     }
 
     fn step(&mut self, oracle: Oracle) -> Result<(), Halt> {
@@ -235,7 +228,7 @@ impl<'a> Machine<'a> {
             self.steps.pop_front();
         }
         self.steps.push_back(step);
-        self.clock += 1;
+        self.history.clock += 1;
         Ok(())
     }
 
@@ -258,6 +251,7 @@ impl<'a> Machine<'a> {
                 if address == Constant::NIL || !self.allocated.insert(address) {
                     return Err(Halt::Stop(Stop::Discarded));
                 }
+                self.history.used.insert(address, self.history.clock);
                 self.cells.insert(address, operands.to_vec());
                 return Ok(vec![address]);
             }
@@ -274,6 +268,7 @@ impl<'a> Machine<'a> {
     }
 
     fn cell(&mut self, access: &Access, address: Constant) -> Result<&mut [Constant], Halt> {
+        self.history.used.insert(address, self.history.clock);
         let fault = match (self.cells.get_mut(&address), self.freed.get(&address)) {
             (Some(fields), _) => return Ok(fields),
             _ if address == Constant::NIL => Fault::Nil,
@@ -350,9 +345,7 @@ impl<'a> Machine<'a> {
         let (caller, _) = self.callers.pop().ok_or(Halt::Finish)?;
         let callee = std::mem::replace(&mut self.current, caller);
         self.cells.extend(callee.frame);
-        if let Some(entry) = callee.entry {
-            self.entered.remove(&(callee.id, entry));
-        }
+        self.nestings.entry(callee.id).and_modify(Trail::retreat);
         let Action::Call(call) = &self.current.procedure.commands[self.current.point].action else {
             unreachable!("a caller waits at a call");
         };
@@ -397,6 +390,9 @@ impl<'a> Machine<'a> {
 
     fn choose(&mut self, question: fn(u64) -> Question, oracle: Oracle) -> Result<Constant, Halt> {
         let answer = oracle(question(self.fresh)).ok_or(Halt::Stop(Stop::Discarded))?;
+        if (1..self.fresh).contains(&answer) {
+            self.history.coincidence = Some(self.history.clock);
+        }
         self.fresh = self.fresh.max(above(answer)?);
         Ok(Constant::Address(answer))
     }

@@ -7,7 +7,7 @@
 mod contracts;
 mod formula;
 mod machine;
-mod outline;
+mod recurrence;
 
 use std::time::Instant;
 
@@ -102,8 +102,7 @@ pub enum Fault {
     Unmet(String),
     /// A postcondition holds only with cells left over.
     Leak(String),
-    /// The run comes back to a state that it was in so many steps before, but for the names of
-    /// addresses and the cells that it cannot reach. It can do so for ever.
+    /// So many of the last steps can be repeated for ever.
     Repeats(u64),
     /// The command is a `Fail`.
     Explicit,

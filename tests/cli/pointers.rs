@@ -1,0 +1,167 @@
+//! `verify` and `run` on Cyclist's programs, and `--invariants` and `--proof`.
+
+use insta::assert_snapshot;
+use itertools::Itertools;
+
+use crate::harness::{Folder, Ran, hornpipe, read, tests, tool};
+
+const EXAMPLES: &str = "../examples/pointer";
+
+/// Runs a command on a file of the examples.
+fn example(command: &str, file: &str, options: &[&str]) -> Ran {
+    let (file, definitions) = (format!("{EXAMPLES}/{file}"), format!("{EXAMPLES}/shapes.defs"));
+    hornpipe(&[&[command, &file, "--defs", &definitions], options].concat())
+}
+
+/// Verifies `program` as the file `a.wl2`, under the definitions of the examples.
+fn verify(program: impl AsRef<[u8]>, options: &[&str]) -> Ran {
+    let folder = Folder::new()
+        .with("a.wl2", program)
+        .with("a.defs", read(&format!("{EXAMPLES}/shapes.defs")));
+    folder.hornpipe(&[&["verify", "a.wl2", "--defs", "a.defs"], options].concat())
+}
+
+fn broken_twins() -> Vec<String> {
+    let names = tests().join(EXAMPLES).read_dir().unwrap().map(|it| it.unwrap().file_name());
+    names
+        .flat_map(|name| name.into_string())
+        .filter(|name| name.contains("_broken"))
+        .sorted()
+        .collect()
+}
+
+/// The failures in a report, without the checks that they leave unknown.
+fn errors(report: &str) -> String {
+    let entries = report.split("File ").filter(|entry| entry.contains("\nError: "));
+    let mut lines = entries.flat_map(str::lines).filter(|line| !line.contains(": unsafe ("));
+    lines.join("\n").replace(EXAMPLES, "")
+}
+
+#[test]
+fn the_examples_are_proved_with_termination() {
+    for twin in broken_twins() {
+        example("verify", &twin.replace("_broken", ""), &["--termination"]).expect(0);
+    }
+}
+
+#[test]
+fn their_twins_show_the_heap_the_line_and_the_run() {
+    let report = |twin: &String| errors(&example("verify", twin, &["--termination"]).expect(1));
+    assert_snapshot!(broken_twins().iter().map(report).join("\n\n"));
+}
+
+#[test]
+fn running_for_ever_fails_only_where_termination_is_asked() {
+    example("verify", "descend_broken.wl2", &[]).expect(0);
+}
+
+#[test]
+fn failures_that_need_aliases_or_unlikely_values_are_found() {
+    for (commands, error) in [
+        ("precondition: p->q; if q=p then free(q); free(p) fi", "double free"),
+        ("precondition: seg(p,q); if p!=q then if q=nil then free(q) fi fi", "free of nil"),
+        ("precondition: p->nil; if u=p then free(u); p.next := nil fi", "use after free"),
+        ("precondition: p->nil; free(p); q := new(); if q=p then free(nil) fi", "free of nil"),
+        ("precondition: emp; q := new(); r := q.next; if r=nil then r := r.next fi", "nil deref"),
+        (
+            "precondition: emp; if * then skip else if * then skip else free(nil) fi fi",
+            "free of nil",
+        ),
+    ] {
+        let report = verify(format!("fields: next; {commands}"), &[]).expect(1);
+        assert!(report.contains(&format!("Error: {error}")), "{report}");
+    }
+}
+
+#[test]
+fn a_proof_that_assumes_a_broken_contract_does_not_count() {
+    let program = "fields: next;
+        proc keep(p) precondition: p->nil; postcondition: p->nil; { free(p) }
+        proc main(p) precondition: p->nil; postcondition: emp; { keep(p); free(p) }";
+    let report = verify(program, &["--format", "json"]).json(1);
+    let checks = report["checks"].as_array().unwrap();
+    let result = |kind: &str, line: u64| {
+        let found = checks.iter().find(|it| it["kind"] == kind && it["location"]["line"] == line);
+        found.unwrap()["result"].as_str().unwrap()
+    };
+    assert_eq!([result("ensures", 2), result("free", 3)], ["fails", "unknown"]);
+}
+
+#[test]
+fn a_false_hint_neither_proves_nor_refutes() {
+    let program = |rest| format!("fields: next; precondition: chain(p); assert(p->nil); {rest}");
+    verify(program("free(p)"), &[]).expect(1);
+    verify(program("if p!=nil then free(p) fi"), &[]).expect(0);
+}
+
+#[test]
+fn an_entry_leaves_other_procedures_unused() {
+    let report =
+        example("verify", "descend_broken.wl2", &["--entry", "fell", "--format", "json"]).json(1);
+    let unused = report["checks"].as_array().unwrap().iter().filter(|it| it["result"] == "unused");
+    assert!(unused.map(|it| it["location"]["line"].as_u64().unwrap()).min() > Some(7));
+    assert!(
+        example("verify", "fell.wl2", &["--entry", "lop"])
+            .rejection()
+            .contains("no procedure `lop`")
+    );
+}
+
+#[test]
+fn the_heap_of_a_failure_can_be_run_again_and_drawn() {
+    let folder = Folder::new();
+    let (model, drawing) = (folder.path("a.mdl"), folder.path("a.dot"));
+    let found = example("verify", "unlink_broken.wl2", &["--proof", &model]).expect(1);
+    assert_eq!(errors(&example("run", "unlink_broken.wl2", &[&model]).expect(1)), errors(&found));
+    example("run", "unlink.wl2", &[&model]).expect(0);
+    example("verify", "unlink_broken.wl2", &["--proof", &drawing]).expect(1);
+    assert!(folder.read("a.dot").unwrap().contains("\"0x2\" -> \"0x3\""));
+    if let Some(drawn) = tool("dot", &["-Tsvg", &drawing], "") {
+        drawn.expect(0);
+    }
+}
+
+#[test]
+fn a_proof_has_a_back_link_and_progress() {
+    let folder = Folder::new();
+    example("verify", "drain.wl", &["--termination", "--proof", &folder.path("a.txt")]).expect(0);
+    let proof = folder.read("a.txt").unwrap();
+    assert!(proof.contains("back-link") && proof.contains("progress"), "{proof}");
+}
+
+#[test]
+fn run_gives_the_final_heap_and_refuses_one_that_does_not_fit() {
+    let model = format!("{EXAMPLES}/three.mdl");
+    assert_snapshot!(example("run", "reverse.wl2", &[&model]).expect(0));
+    assert!(
+        example("run", "reverse.wl2", &[])
+            .rejection()
+            .contains("`root` of `reverse` needs a value")
+    );
+    assert!(example("run", "thin.wl2", &[&model]).rejection().contains("--entry"));
+    let folder = Folder::new().with("a.mdl", "([ root |-> 0x1 ], [ 0x1 |-> (0x1) ])");
+    let refusal = example("run", "reverse.wl2", &[&folder.path("a.mdl")]).rejection();
+    assert!(refusal.contains("does not meet the precondition"), "{refusal}");
+}
+
+#[test]
+fn a_file_as_people_save_it_gives_the_same_result() {
+    let clean = read(&format!("{EXAMPLES}/drain.wl"));
+    let saved =
+        [b"\xef\xbb\xbf# caf\xe9\r\n", clean.replace('\n', "\r\n").replace("  ", "\t").as_bytes()]
+            .concat();
+    assert_eq!(verify(saved, &[]), verify(clean, &[]));
+}
+
+#[test]
+fn mistakes_and_idle_options_are_rejected() {
+    assert_snapshot!(
+        verify("fields: next;\nprecondition: chain(p);\nq := p.nxet\n", &[]).rejection()
+    );
+    let undefined = hornpipe(&["verify", &format!("{EXAMPLES}/drain.wl")]).rejection();
+    assert!(undefined.contains("no definitions were given"), "{undefined}");
+    assert!(example("verify", "drain.wl", &["--types"]).rejection().contains("only to OCaml"));
+    assert!(example("verify", "../iter.ml", &[]).rejection().contains("only to pointer programs"));
+    let over = example("verify", "drain.wl", &["--proof", &format!("{EXAMPLES}/shapes.defs")]);
+    assert!(over.rejection().contains("it is an input"));
+}
