@@ -3,11 +3,12 @@
 use std::rc::Rc;
 
 use hornpipe_logic::pointer::Loop;
-use hornpipe_logic::{CheckId, Op, Term};
+use hornpipe_logic::{CheckId, Op, Span, Term};
 use itertools::Itertools;
 
 use super::expression::Outcomes;
 use super::graph::{Mode, Path};
+use super::layout::Layout;
 use super::scopes::Recursion;
 use super::shape::{Constants, Head, Holes};
 use super::value::{Closure, Environment, Functions, Kind, Value};
@@ -15,7 +16,7 @@ use super::{Inlining, Result, Specialiser};
 use crate::{CallSite, ExprId, ExprKind, ListFunction, Origin, Type, TypeId, VarId};
 
 /// How deeply one function may be nested in itself, each time on arguments of another shape.
-const NESTING_LIMIT: usize = 24;
+const NESTING_LIMIT: usize = 12;
 /// A procedure with more commands than this calls what it could have inlined.
 const INLINING_LIMIT: usize = 4_000;
 
@@ -42,7 +43,7 @@ impl Specialiser<'_> {
         Ok(outcomes)
     }
 
-    fn apply(
+    pub(super) fn apply(
         &mut self,
         function: &Value,
         arguments: &[Value],
@@ -60,10 +61,12 @@ impl Specialiser<'_> {
                 let value = self.arbitrary(ty, Functions::Harmless, &mut path);
                 return Ok(vec![(path, value)]);
             }
+            Kind::Term(term) if let Layout::Data(datatype) = self.layouts.of(function.ty) => {
+                return self.dispatch(function, term, datatype, arguments, path);
+            }
             _ => {
-                return Err(
-                    self.refuse("a call of a function that was stored, or returned by recursion")
-                );
+                self.has_learnt |= self.lessons.stored.insert(function.ty);
+                return Err(self.refuse("a call of a function that is not known"));
             }
         };
         let missing = self.definition(closure.function).0.len() - closure.arguments.len();
@@ -113,7 +116,11 @@ impl Specialiser<'_> {
         let is_worth_a_procedure = self.inlining == Inlining::Sparing && is_users
             || self.graph.commands.len() > INLINING_LIMIT;
         let is_code = self.graph.mode == Mode::Code;
+        // A function that is data may be part of any recursion.
+        let may_recurse =
+            !self.lessons.stored.is_empty() && self.building.contains(&closure.function);
         let is_kept = self.source.specification_of(closure.function).is_some()
+            || may_recurse
             || is_code && is_worth_a_procedure && self.layouts.is_exact(ty);
         let may_loop = is_code && !self.lessons.not_loops.contains(&closure.function);
         match scope.recursion {
@@ -155,6 +162,7 @@ impl Specialiser<'_> {
     pub(super) fn enter(&mut self, closure: &Closure, path: Path) -> Result<Outcomes> {
         if self.building.iter().filter(|outer| **outer == closure.function).count() > NESTING_LIMIT
         {
+            self.has_learnt |= self.lessons.growing.insert(closure.function);
             return Err(self.refuse("a recursion that makes ever larger closures"));
         }
         let environment = self.environment(closure);
@@ -196,10 +204,14 @@ impl Specialiser<'_> {
         self.graph.jump(head.variables.iter().cloned().zip(terms).collect(), head.point, path);
     }
 
-    /// Where a function is defined, and the check that it ends.
-    pub(super) fn identity(&self, function: ExprId) -> (hornpipe_logic::Span, Option<CheckId>) {
+    /// Where a function is defined, and the check that it ends. Functions that are data can recurse
+    /// where no check is, so then none is passed on.
+    pub(super) fn identity(&self, function: ExprId) -> (Span, Option<CheckId>) {
         match self.scopes.functions[&function].name {
-            Some(var) => (self.source[var].span, self.source[var].termination),
+            Some(var) => (
+                self.source[var].span,
+                self.source[var].termination.filter(|_| self.lessons.stored.is_empty()),
+            ),
             None => (self.source[function].span, None),
         }
     }

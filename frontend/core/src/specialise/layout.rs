@@ -5,8 +5,11 @@ use std::ops::Range;
 use hornpipe_logic::heap::{Record, RecordId, Role, Slot};
 use hornpipe_logic::{self as logic, Binder, DatatypeId, Datatypes, List, Name};
 use index_vec::IndexVec;
+use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+
+use super::value::Kind;
 
 use crate::{ConstructorId, DataId, Type, TypeId, TypeVar, Types};
 
@@ -27,7 +30,7 @@ pub(super) enum Layout {
     /// Nil, or the address that this constructor wraps, as in `node option`.
     Link(ConstructorId, TypeId),
     Data(DatatypeId),
-    /// A float, a function, an exception, or a mutable block that is not a cell.
+    /// A float, a function that is not data, an exception, or a mutable block that is not a cell.
     Nothing,
 }
 
@@ -35,14 +38,26 @@ pub(super) struct Layouts {
     pub(super) types: Types,
     pub(super) datatypes: Datatypes,
     pub(super) records: IndexVec<RecordId, Record>,
+    /// The types of functions that are data, each with the shape of each constructor.
+    pub(super) closures: IndexMap<TypeId, IndexSet<Kind, FxBuildHasher>, FxBuildHasher>,
     known: FxHashMap<TypeId, Layout>,
     kinds: FxHashMap<(TypeId, ConstructorId), RecordId>,
 }
 
 impl Layouts {
-    pub(super) fn new(types: Types) -> Self {
-        let (datatypes, records, known, kinds) = Default::default();
-        Self { types, datatypes, records, known, kinds }
+    /// Functions are data if their type is among those `stored`.
+    pub(super) fn new(types: Types, stored: &[TypeId]) -> Self {
+        let (datatypes, records, closures, known, kinds) = Default::default();
+        let mut layouts = Self { types, datatypes, records, closures, known, kinds };
+        for ty in stored {
+            let constructors =
+                vec![logic::Constructor { name: "Input".into(), fields: Vec::new() }];
+            let datatype =
+                layouts.datatypes.push(logic::Datatype { name: "function".into(), constructors });
+            layouts.known.insert(*ty, Layout::Data(datatype));
+            layouts.closures.insert(*ty, IndexSet::from_iter([Kind::Harmless]));
+        }
+        layouts
     }
 
     /// `ty` without variables. One that nothing constrains stands for `int`.
@@ -201,7 +216,8 @@ impl Layouts {
     /// Whether values of this type are equal when their terms are, taking cells by address.
     pub(super) fn is_exact(&mut self, ty: TypeId) -> bool {
         !self.has_part(ty, |this, part| {
-            matches!(this.types[part], Type::Array(_)) || this.of(part) == Layout::Nothing
+            matches!(this.types[part], Type::Array(_) | Type::Arrow(..))
+                || this.of(part) == Layout::Nothing
         })
     }
 

@@ -2,7 +2,7 @@
 //!
 //! Closures, tuples and the mutable fields of blocks that are not cells are known while we
 //! evaluate, so they leave only variables behind. A function is inlined, becomes a loop, or gets a
-//! procedure for each shape of its arguments. Every run of the program has a counterpart in the
+//! procedure for each shape of its arguments; one that is stored becomes data. Every run of the program has a counterpart in the
 //! result: what cannot be followed is forgotten where that is sound, and refused where it is not.
 
 mod block;
@@ -17,6 +17,7 @@ mod primitive;
 mod procedure;
 mod scopes;
 mod shape;
+mod stored;
 mod term;
 mod tidy;
 mod value;
@@ -56,7 +57,7 @@ type Result<T> = std::result::Result<T, Diagnostic>;
 /// Specialises `program`, or names the construct that stands in the way.
 pub fn specialise(program: &Program, inlining: Inlining) -> Result<pointer::Program> {
     let scopes = Scopes::new(program);
-    let (mut layouts, mut lessons) = (Layouts::new(program.types.clone()), Lessons::default());
+    let (mut layouts, mut lessons) = (Layouts::new(program.types.clone(), &[]), Lessons::default());
     let strings = program.exprs.iter().filter_map(|expr| match &expr.kind {
         ExprKind::Literal(Literal::String(bytes)) => Some(bytes.clone()),
         _ => None,
@@ -86,6 +87,10 @@ pub fn specialise(program: &Program, inlining: Inlining) -> Result<pointer::Prog
         if !pass.has_learnt {
             return pass.finish(entry?);
         }
+        if lessons.stored.len() > layouts.closures.len() {
+            layouts = Layouts::new(layouts.types, &Vec::from_iter(lessons.stored.clone()));
+            lessons.interfaces.clear();
+        }
     }
 }
 
@@ -96,6 +101,10 @@ struct Lessons {
     forgotten: FxHashSet<ExprId>,
     /// Functions that call themselves last, but on arguments of another shape.
     not_loops: FxHashSet<ExprId>,
+    /// Functions whose arguments would take ever new shapes.
+    growing: FxHashSet<ExprId>,
+    /// The types of functions that must be data.
+    stored: BTreeSet<TypeId>,
     interfaces: FxHashMap<Key, Interface>,
 }
 

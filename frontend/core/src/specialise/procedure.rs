@@ -59,7 +59,11 @@ impl Specialiser<'_> {
         path: Path,
     ) -> Result<Outcomes> {
         let mut holes = Holes { fields: Some(Default::default()), ..Holes::default() };
-        let closure = self.closure_shape(closure, Constants::Vary, &mut holes);
+        let mut closure = closure.clone();
+        if self.lessons.growing.contains(&closure.function) {
+            closure.arguments = closure.arguments.iter().map(|it| self.dynamic(it)).collect();
+        }
+        let closure = self.closure_shape(&closure, Constants::Vary, Constants::Stay, &mut holes);
         let fields = holes.fields.into_iter().flatten().collect_vec();
         let sites = fields.iter().map(|field| self.graph.fields[*field].site).collect();
         let key = Key { closure, sites, caught: self.graph.caught.clone(), mode: self.graph.mode };

@@ -55,9 +55,12 @@ impl Specialiser<'_> {
             Kind::Block(constructor, parts) => {
                 Kind::Block(*constructor, self.shapes(parts, constants, holes).into())
             }
-            Kind::Closure(closure) => {
-                Kind::Closure(Rc::new(self.closure_shape(closure, Constants::Stay, holes)))
-            }
+            Kind::Closure(closure) => Kind::Closure(Rc::new(self.closure_shape(
+                closure,
+                Constants::Stay,
+                Constants::Stay,
+                holes,
+            ))),
             Kind::Field(field) => Kind::Field(match &mut holes.fields {
                 Some(fields) => FieldId::new(fields.insert_full(*field).0),
                 None => *field,
@@ -80,13 +83,14 @@ impl Specialiser<'_> {
         &mut self,
         closure: &Closure,
         arguments: Constants,
+        captured: Constants,
         holes: &mut Holes,
     ) -> Closure {
         Closure {
             function: closure.function,
             types: closure.types.clone(),
             arguments: self.shapes(&closure.arguments, arguments, holes),
-            captured: self.shapes(&closure.captured, Constants::Stay, holes),
+            captured: self.shapes(&closure.captured, captured, holes),
         }
     }
 

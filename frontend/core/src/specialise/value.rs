@@ -25,7 +25,7 @@ pub(super) struct Value {
 pub(super) enum Kind {
     /// As the type's layout has it.
     Term(Term),
-    /// Of a type whose layout is nothing. Such a function cannot be called.
+    /// Of a type whose layout is nothing.
     Unknown,
     /// A tuple, or a known constructor that makes no cell.
     Block(Option<ConstructorId>, Rc<[Value]>),
@@ -116,7 +116,11 @@ impl Specialiser<'_> {
     pub(super) fn flatten(&mut self, value: &Value) -> Vec<Term> {
         match &value.kind {
             Kind::Term(term) => vec![term.clone()],
-            Kind::Unknown | Kind::Closure(_) | Kind::Harmless => Vec::new(),
+            Kind::Unknown => Vec::new(),
+            Kind::Closure(_) | Kind::Harmless => match self.layouts.of(value.ty) {
+                Layout::Data(datatype) => vec![self.store(value, datatype)],
+                _ => Vec::new(),
+            },
             Kind::Field(field) => {
                 self.forget(self.graph.fields[*field].site);
                 Vec::new()
@@ -174,9 +178,7 @@ impl Specialiser<'_> {
 
     fn harmless(&self, value: Value) -> Value {
         let kind = match value.kind {
-            Kind::Unknown if matches!(self.layouts.types[value.ty], Type::Arrow(..)) => {
-                Kind::Harmless
-            }
+            _ if matches!(self.layouts.types[value.ty], Type::Arrow(..)) => Kind::Harmless,
             Kind::Block(constructor, parts) => {
                 Kind::Block(constructor, parts.iter().map(|it| self.harmless(it.clone())).collect())
             }
