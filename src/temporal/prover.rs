@@ -51,14 +51,9 @@ impl Prover {
         }
     }
 
-    /// Gives up a check, as when it is known to fail.
+    /// Gives up a check that has been settled.
     pub fn abandon(&mut self, check: CheckId) {
         self.stages.remove(&check);
-    }
-
-    /// Whether it has nothing more to ask about its program, and waits for nothing.
-    pub fn is_over(&self) -> bool {
-        self.stages.values().all(Stage::is_over)
     }
 
     /// What proves `check`, with all that its proof assumes. If the program has cells, `heap` is the

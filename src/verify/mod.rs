@@ -48,6 +48,8 @@ pub enum Basis {
     Specialisation,
     /// A cyclic Hoare proof, with what this method adds to it.
     Heap(Method),
+    /// The invariants and rankings of the program's product with a monitor.
+    Traces,
 }
 
 impl Basis {
@@ -58,6 +60,7 @@ impl Basis {
             Self::OnlyRun => "run",
             Self::Specialisation => "specialisation",
             Self::Heap(method) => method.name(),
+            Self::Traces => "traces",
         }
     }
 }

@@ -114,6 +114,9 @@ impl Search {
     fn close(&mut self, check: CheckId) {
         self.climb.open.remove(&check);
         self.unseen.remove(&check);
+        if let Some(specialists) = self.specialists() {
+            specialists.traces.abandon(check);
+        }
     }
 
     /// Why `check` is still open.

@@ -5,13 +5,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use hornpipe_core::{Aspect, Inlining, Program, specialise};
+use hornpipe_logic::blocks::Blocks;
 use hornpipe_logic::{CheckId, pointer};
 
 use super::{Basis, Tactics};
-use crate::Limits;
 use crate::ladder::Doubt;
 use crate::pointer::{self as heap, Prover};
 use crate::queue::{Agenda, Obligation, Reply};
+use crate::{Limits, temporal};
 
 /// How far their bids are lowered. The heap engine proves assertions too, and the ladder rarely
 /// can in a program with cells.
@@ -21,12 +22,15 @@ pub(super) struct Specialists {
     source: Arc<Program>,
     /// The checks that the specialised program has.
     present: BTreeSet<CheckId>,
+    /// There is one if the program has cells or heap contracts, and `traces` then follows it.
     pub(super) heap: Option<Prover>,
+    pub(super) traces: temporal::Prover,
 }
 
 /// What an obligation of the [`Specialists`] is for.
 pub(super) enum Step {
     Heap(heap::Step),
+    Traces(temporal::Step),
 }
 
 impl Specialists {
@@ -43,10 +47,16 @@ impl Specialists {
             let program = limits.run(move || specialise(&shared, Inlining::Eager));
             let program: Arc<pointer::Program> =
                 program.map_err(Doubt::Unsolved)?.map_err(Doubt::Untranslatable)?.into();
-            let heap = has(Aspect::Heap).then(|| Prover::new(Arc::clone(&program), tactics.detail));
+            let has_cells = has(Aspect::Heap) || Blocks::of(&program).is_err();
+            let heap = has_cells.then(|| Prover::new(Arc::clone(&program), tactics.detail));
             let mut present = program.checks();
-            present.extend(program.procedures.iter().flat_map(|it| it.temporal_checks()));
-            Ok(Self { source: Arc::clone(source), present, heap })
+            let temporal = || program.procedures.iter().flat_map(|it| it.temporal_checks());
+            present.extend(temporal());
+            let mut traces = temporal::Prover::new(temporal());
+            if !has_cells {
+                traces.follow(&program);
+            }
+            Ok(Self { source: Arc::clone(source), present, heap, traces })
         })
     }
 
@@ -55,7 +65,10 @@ impl Specialists {
         let (checks, is_present) = (&self.source.checks, self.present.contains(&check));
         match checks[check].kind.aspect() {
             Aspect::Heap | Aspect::Temporal if !is_present => Some(Ok(Basis::Specialisation)),
-            Aspect::Temporal => None,
+            Aspect::Temporal => {
+                let proved = self.traces.result(check, self.heap.as_ref());
+                Some(proved.map(|_| Basis::Traces).map_err(|gap| gap.doubt(checks)))
+            }
             _ if !is_present => None,
             _ => Some(
                 self.heap.as_ref()?.result(check).map(Basis::Heap).map_err(|gap| gap.doubt(checks)),
@@ -65,7 +78,8 @@ impl Specialists {
 
     /// What their clock would show after their next obligation, if they have one.
     pub(super) fn bid(&self) -> Option<Duration> {
-        Some(self.heap.as_ref()?.bid()?.saturating_sub(PRECEDENCE))
+        let bids = self.heap.iter().filter_map(Prover::bid).chain(self.traces.bid());
+        Some(bids.min()?.saturating_sub(PRECEDENCE))
     }
 }
 
@@ -73,16 +87,30 @@ impl Agenda for Specialists {
     type Purpose = Step;
 
     fn next(&mut self) -> Option<Obligation<Step>> {
-        Some(self.heap.as_mut()?.next()?.map(Step::Heap))
-    }
-
-    fn record(&mut self, Step::Heap(step): Step, reply: Reply) {
-        if let Some(heap) = &mut self.heap {
-            heap.record(step, reply);
+        let rival = self.traces.bid().unwrap_or(Duration::MAX);
+        match self.heap.as_mut().filter(|heap| heap.bid().is_some_and(|bid| bid <= rival)) {
+            Some(heap) => Some(heap.next()?.map(Step::Heap)),
+            None => Some(self.traces.next()?.map(Step::Traces)),
         }
     }
 
-    fn wants(&self, Step::Heap(step): &Step) -> bool {
-        self.heap.as_ref().is_some_and(|heap| heap.wants(step))
+    fn record(&mut self, step: Step, reply: Reply) {
+        match (step, &mut self.heap) {
+            (Step::Traces(step), _) => self.traces.record(step, reply),
+            (Step::Heap(step), Some(heap)) => {
+                heap.record(step, reply);
+                if let Ok(reduction) = heap.reduction() {
+                    self.traces.follow(&reduction.program);
+                }
+            }
+            (Step::Heap(_), None) => {}
+        }
+    }
+
+    fn wants(&self, step: &Step) -> bool {
+        match step {
+            Step::Heap(step) => self.heap.as_ref().is_some_and(|heap| heap.wants(step)),
+            Step::Traces(step) => self.traces.wants(step),
+        }
     }
 }

@@ -19,6 +19,8 @@ pub(super) enum Ending {
     Raise,
     /// The run goes on for ever without another event.
     Silence,
+    /// The run fails or stops. Its trace is a violation if no other ending could have saved it.
+    Failure,
 }
 
 /// One way to read an event.

@@ -372,13 +372,17 @@ impl<'a> Builder<'a> {
         if let End::Enter(point, _) = walk.path.end {
             self.recall(&mut walk, point);
         }
-        let (End::Reach(end) | End::Enter(_, end)) = &walk.path.end else { return };
+        let (End::Reach(end) | End::Enter(_, end)) = &walk.path.end else {
+            if let (Mode::Watching(_), false) = (walk.mode, self.claim.is_about_history()) {
+                self.end_trace(&walk, Ending::Failure);
+            }
+            return;
+        };
         match (self.outline.blocks.cuts[end.predicate].site, walk.from) {
             (Site::Entry, _) => self.enter(&walk, end),
             (site, None) => {
                 let returns = site == Site::Exit(Exit::RETURN);
-                let ending = if returns { Ending::Return } else { Ending::Raise };
-                walk.assuming(self.rejects(&walk, ending)).inspect(|walk| self.forbid(walk));
+                self.end_trace(&walk, if returns { Ending::Return } else { Ending::Raise });
             }
             (_, Some(from)) => {
                 let from = self.nodes[from.index()];
@@ -388,6 +392,10 @@ impl<'a> Builder<'a> {
                 self.reach(&walk, node, [&end.arguments[..], &added].concat());
             }
         }
+    }
+
+    fn end_trace(&mut self, walk: &Walk, ending: Ending) {
+        walk.assuming(self.rejects(walk, ending)).inspect(|walk| self.forbid(walk));
     }
 
     fn enter(&mut self, walk: &Walk, entry: &Atom) {

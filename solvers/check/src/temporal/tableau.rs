@@ -68,8 +68,8 @@ impl Monitor for Tableau<'_> {
         futures.into_iter().map(to_move).collect()
     }
 
-    fn rejects(&self, state: State, _: Ending) -> Term {
-        (!self.nodes[state].goes_on).into()
+    fn rejects(&self, state: State, ending: Ending) -> Term {
+        (ending != Ending::Failure && !self.nodes[state].goes_on).into()
     }
 }
 

@@ -4,7 +4,7 @@
 //! end, or through infinitely many rounds of an omega. Of threads that differ only in their counters
 //! one is kept. That may lose traces of the effect, and so never hides a violation.
 
-use hornpipe_logic::effect::{Derivative, Events, Letter, conjoin, plainly_implies};
+use hornpipe_logic::effect::{Derivative, Events, Form, Letter, conjoin, plainly_implies};
 use hornpipe_logic::{Name, Term, Var, VarSet};
 use indexmap::IndexSet;
 use itertools::Itertools;
@@ -113,10 +113,33 @@ impl Monitor for Threads {
     }
 
     fn rejects(&self, state: State, ending: Ending) -> Term {
-        let may_end = |thread: &&Thread| self.endings[thread.origin].contains(&ending);
-        let threads = self.states[state].0.iter().filter(may_end);
-        let denied = conjoin(threads.map(|thread| thread.events.nullable().not()));
+        let denied = conjoin(self.states[state].0.iter().map(|thread| match ending {
+            Ending::Failure => has_traces(&thread.events).0.not(),
+            _ if self.endings[thread.origin].contains(&ending) => thread.events.nullable().not(),
+            _ => true.into(),
+        }));
         if denied.as_bool().is_some() { denied } else { conjoin([denied, self.bounds(state)]) }
+    }
+}
+
+/// Formulas under which `events` surely has a trace, and one that is not empty.
+fn has_traces(events: &Events) -> (Term, Term) {
+    let (some, long): (Vec<_>, Vec<_>) = events.form().operands().map(has_traces).unzip();
+    let long = Term::or(long);
+    match events.form() {
+        Form::Event(_) | Form::Any => (true.into(), true.into()),
+        Form::Union(_) => (Term::or(some), long),
+        Form::Then(..) => (Term::and(some.clone()), Term::and(some.into_iter().chain([long]))),
+        Form::Star(_) => (true.into(), long),
+        Form::Omega(_) => (long.clone(), long),
+        Form::Power(_, count) => {
+            let zero = Term::int(0);
+            let some = Term::or(some.into_iter().chain([count.le(&zero)]));
+            (Term::and([zero.le(count), some]), Term::and([zero.lt(count), long]))
+        }
+        Form::Bot | Form::Emp | Form::When(_) | Form::Both(..) | Form::Not(_) => {
+            (events.nullable(), false.into())
+        }
     }
 }
 

@@ -152,7 +152,7 @@ impl<'a> Descent<'a> {
             self.shared.conjuncts().iter().filter_map(|it| self.throughout(it, Some(&depth)));
         let known = [rule.guard, self.shared.clone(), Term::int(1).le(&depth)];
         rule.guard = Term::and(known.into_iter().chain(steps));
-        rule.events = self.round.power(&depth).then(&rule.events);
+        rule.events = repeat(&self.round, &depth).then(&rule.events);
         if let Fate::Leave(exit, values) = rule.fate.clone() {
             let first = rule.fresh_id().max(2 * width + 1);
             let (round, shifts) = self.ascent(exit, values.len());
@@ -162,7 +162,7 @@ impl<'a> Descent<'a> {
             };
             rule.fate =
                 Fate::Leave(exit, values.iter().zip(shifts).zip(first..).map(result).collect());
-            rule.emit(&round.power(&depth));
+            rule.emit(&repeat(&round, &depth));
         }
         rule
     }
@@ -215,6 +215,11 @@ impl<'a> Descent<'a> {
             ]),
         })
     }
+}
+
+/// `round^depth`, for a depth that is known to be positive.
+fn repeat(round: &Events, depth: &Term) -> Events {
+    if *round == Events::emp() || round.is_bot() { round.clone() } else { round.power(depth) }
 }
 
 fn advance(value: &Term, stride: &Int, times: &Term) -> Term {

@@ -269,8 +269,12 @@ pub(super) fn either(a: &Term, b: &Term) -> Term {
     let rest = [a, b].map(|guard| {
         Term::and(guard.conjuncts().iter().filter(|it| !plainly_implies(&shared, it)).cloned())
     });
-    let neither = conjoin([shared.clone(), rest[0].not(), rest[1].not()]);
-    if neither.as_bool() == Some(false) { shared } else { conjoin([shared, Term::or(rest)]) }
+    let neither = conjoin(rest.iter().map(Term::not));
+    match neither.conjuncts() {
+        _ if contradicts(&shared, &neither) => shared,
+        [_] => conjoin([shared, neither.not()]),
+        _ => conjoin([shared, Term::or(rest)]),
+    }
 }
 
 /// The union, in which a common beginning and a common end are written once.
