@@ -166,16 +166,16 @@ impl Engine<'_> {
                 continue;
             };
             let literals = &guesses.literals[id];
-            guesses.made[id].extend(match method {
+            let found = match method {
                 Method::Rippling => {
-                    let mut found = conserved(&self.knowledge, &mut self.prover, id, table);
                     let given = literals.iter().cloned().chain([Term::from(false)]);
-                    found.extend(given.filter(|it| table.holds(it)));
-                    found
+                    guesses.made[id].extend(given.filter(|it| table.holds(it)));
+                    conserved(&self.knowledge, &guesses.made, &mut self.prover, id, table)
                 }
                 Method::Observation => table.observed(),
                 Method::Cases => table.by_cases(literals),
-            });
+            };
+            guesses.made[id].extend(found);
         }
         self.learn(guesses.made.clone())
     }

@@ -62,14 +62,26 @@ impl Flow {
             chosen.map(|it| it.0).collect()
         });
         let tests = system.clauses.iter().zip(&variables).flat_map(|(clause, variables)| {
-            let is_element =
-                |var: &Var| is_plain(&var.sort) && sets.equiv(variables[var.id as usize], DATA);
-            let is_test =
-                |atom: &Term| atom.vars().len() <= 2 && atom.vars().iter().all(is_element);
-            atoms(&clause.constraint).into_iter().filter(is_test).collect_vec()
+            let is_element = |var: &Var| {
+                let node = variables.get(var.id as usize);
+                is_plain(&var.sort) && node.is_none_or(|node| sets.equiv(*node, DATA))
+            };
+            let is_test = |atom: &Term| atom.vars().len() <= 2 && atom.vars().iter().all(is_element);
+            let atoms = atoms(&clause.constraint).into_iter();
+            atoms.map(|it| name_fields(&it, variables.len(), &mut Vec::new())).filter(is_test).collect_vec()
         });
         Self { subjects: subjects.collect(), uniformities: uniformities(tests, signature) }
     }
+}
+
+/// `term` with a variable from number `first` on for each of the plain `fields` that it selects.
+fn name_fields(term: &Term, first: usize, fields: &mut Vec<Term>) -> Term {
+    if !matches!(term.as_app(), Some((Op::Field(..), _))) || !is_plain(term.sort()) {
+        return term.map_operands(|part| name_fields(part, first, fields));
+    }
+    let position = fields.iter().position(|field| field == term).unwrap_or(fields.len());
+    fields.push(term.clone());
+    Term::var((first + position) as u32, term.sort().clone())
 }
 
 fn uniformities(tests: impl Iterator<Item = Term>, signature: &mut Signature) -> Vec<Term> {

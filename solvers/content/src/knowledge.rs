@@ -43,6 +43,12 @@ impl<'a> Knowledge<'a> {
         Term::and(facts.chain([clause.constraint.clone()]))
     }
 
+    /// The same, if `guesses` hold too.
+    pub(crate) fn supposing(&self, guesses: &Formulas, clause: &Clause) -> Term {
+        let supposed = clause.body.iter().flat_map(|atom| said_of(guesses, atom));
+        Term::and(supposed.chain([self.premises(clause)]))
+    }
+
     /// Whether the facts exclude a query.
     pub(crate) fn excludes(&mut self, prover: &mut Prover, query: ClauseId, stage: Stage) -> bool {
         let premises = self.premises(&self.system.clauses[query]);
@@ -64,8 +70,7 @@ impl<'a> Knowledge<'a> {
             else {
                 continue;
             };
-            let assumed = clause.body.iter().flat_map(|atom| said_of(&guesses, atom));
-            let facts = &Term::and(assumed.chain([self.premises(clause)]));
+            let facts = &self.supposing(&guesses, clause);
             let goals = &said_of(&guesses, head);
             let hints = &[&used[id][..], &self.hints[id]].concat();
             let sifted = prover.sift(Task { facts, goals, hints, stage: Stage::Unfold }, None);

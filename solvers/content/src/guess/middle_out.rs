@@ -12,7 +12,8 @@ use hornpipe_rewrite::lists::{Graph, is_plain};
 use itertools::Itertools;
 
 use super::Table;
-use crate::knowledge::Knowledge;
+use super::restate::View;
+use crate::knowledge::{Formulas, Knowledge};
 use crate::prover::{Prover, Stage, cases};
 
 /// How often the unknown function is refined.
@@ -54,9 +55,10 @@ impl Turn<'_> {
     }
 }
 
-/// Equations between what the loop at `predicate` conserves and what that is at first.
+/// Equations between what the loop at `predicate` conserves and what that is at first, if the
+/// `guesses` hold.
 pub(crate) fn conserved<'a>(
-    knowledge: &Knowledge<'a>,
+    knowledge: &Knowledge<'a>, guesses: &Formulas,
     prover: &mut Prover<'a>,
     predicate: PredicateId,
     table: &Table,
@@ -68,7 +70,7 @@ pub(crate) fn conserved<'a>(
         };
         match clause.body.iter().find(|it| it.predicate == predicate) {
             Some(before) => {
-                turns.extend(cases(&knowledge.premises(clause), false).iter().map(|case| Turn {
+                turns.extend(cases(&knowledge.supposing(guesses, clause), false).iter().map(|case| Turn {
                     graph: prover.graph(case, &[]),
                     before,
                     after,
@@ -88,7 +90,11 @@ pub(crate) fn conserved<'a>(
 
     let mut equations = Vec::new();
     for (clause, head) in entries {
-        let initial = initial_values(knowledge, prover, (clause, head), &quantities, &constant);
+        let mut view = View::new(prover, &knowledge.supposing(guesses, clause), clause, head, &constant);
+        let initial = quantities.iter().map(|it| it.instantiate(&head.arguments)).collect_vec();
+        initial.iter().for_each(|term| view.graph.mention(term));
+        prover.rewrite(&mut view.graph, Stage::Speculate, &[]);
+        let initial = view.express(&initial);
         let pairs = initial.into_iter().zip(&quantities).filter_map(|(it, now)| Some((it?, now)));
         equations.extend(pairs.filter(|(initial, now)| table.holds(&initial.equals(now))));
     }
@@ -165,20 +171,4 @@ fn refine(prover: &mut Prover, turns: &mut [Turn], table: &Table, constant: &[Te
         }
     }
     conserved
-}
-
-/// What `quantities` are when the loop is entered by a clause, in terms of what stays `constant`.
-fn initial_values(
-    knowledge: &Knowledge,
-    prover: &mut Prover,
-    (clause, head): (&Clause, &Atom),
-    quantities: &[Term],
-    constant: &[Term],
-) -> Vec<Option<Term>> {
-    let terms = quantities.iter().map(|it| it.instantiate(&head.arguments)).collect_vec();
-    let mut view =
-        super::restate::View::new(prover, &knowledge.premises(clause), clause, head, constant);
-    terms.iter().for_each(|term| view.graph.mention(term));
-    prover.rewrite(&mut view.graph, Stage::Speculate, &[]);
-    view.express(&terms)
 }

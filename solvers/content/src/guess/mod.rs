@@ -5,7 +5,8 @@ mod orders;
 mod restate;
 mod words;
 
-use hornpipe_logic::{Binder, Sort, Term, Value};
+use hornpipe_horn::simplify_formula;
+use hornpipe_logic::{Binder, Op,  Sort, Term, Value};
 use hornpipe_rewrite::lists::{Dice, Signature, atoms};
 use itertools::Itertools;
 
@@ -15,7 +16,7 @@ pub(crate) use restate::restated;
 /// New terms are evaluated on at most this many samples. What comes of that is tested on all.
 const ROWS: usize = 40;
 /// A formula that holds on this many arbitrary values is taken to say nothing.
-const ARBITRARY: usize = 40;
+const ARBITRARY: usize = 100;
 /// Cases are told apart by at most this many tests.
 const TEST_LIMIT: usize = 6;
 
@@ -50,26 +51,25 @@ impl Table<'_> {
         let (distinct, mut found) = words::equations(self);
         found.extend(words::permutations(self, &distinct));
         found.extend(orders::bounds(self, &distinct));
-        let mut dice = Dice::new(&self.signature.datatypes, found.iter());
-        let arbitrary =
-            |_| self.parameters.iter().map(|it| dice.value(&it.sort)).collect::<Option<Vec<_>>>();
+        self.telling(found)
+    }
+
+    /// Those of `formulas` that hold of the samples, and not of everything.
+    fn telling(&self, formulas: Vec<Term>) -> Vec<Term> {
+        let mut dice = Dice::new(&self.signature.datatypes, formulas.iter());
+        let arbitrary = |_| self.parameters.iter().map(|it| dice.value(&it.sort)).collect::<Option<Vec<_>>>();
         let arbitrary = (0..ARBITRARY).filter_map(arbitrary).collect_vec();
         let says_something = |it: &Term| !arbitrary.iter().all(|row| self.signature.holds(it, row));
-        found.retain(|formula| says_something(formula) && self.holds(formula));
-        found
+        formulas.into_iter().filter(|formula| says_something(formula) && self.holds(formula)).collect()
     }
 
     /// What is [observed](Self::observed), or is among `literals`, only where some test holds.
     pub(crate) fn by_cases(&self, literals: &[Term]) -> Vec<Term> {
         let flags =
             Binder::vars(self.parameters, 0).into_iter().filter(|it| *it.sort() == Sort::Bool);
-        let empty = self
-            .subjects
-            .iter()
-            .filter_map(|it| Some(self.signature.lists(it.sort())?.is_empty(it)));
-        let atoms = literals.iter().flat_map(atoms);
-        let tests =
-            flags.chain(atoms).chain(empty).filter(|it| !self.holds(it) && !self.holds(&it.not()));
+        let is_simple = |test: &Term| !test.any(&mut |it| matches!(it.as_app(), Some((Op::Call(_) | Op::Field(..), _))));
+        let tests = flags.chain(literals.iter().flat_map(atoms).filter(is_simple));
+        let tests = tests.filter(|it| !self.holds(it) && !self.holds(&it.not()));
         let tests = tests.unique_by(|test| self.column(test)).take(TEST_LIMIT);
         let mut found = Vec::new();
         for test in tests.flat_map(|test| [test.not(), test]) {
@@ -77,8 +77,5 @@ impl Table<'_> {
             case.rows.retain(|row| self.signature.holds(&test, row));
             let holding = literals.iter().filter(|it| **it != test && case.holds(it)).cloned();
             let special = case.observed().into_iter().chain(holding).filter(|it| !self.holds(it));
-            found.extend(special.map(|formula| test.implies(&formula)));
-        }
-        found
-    }
+            found.extend(special.map(|formula| simplify_formula(&test.implies(&formula)))); } self.telling(found) }
 }

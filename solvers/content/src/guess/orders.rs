@@ -27,7 +27,12 @@ pub(super) fn bounds(table: &Table, subjects: &[Term]) -> Vec<Term> {
             _ => {}
         }
     }
-    if !table.uniformities.iter().any(|formula| formula.disjuncts().len() > 1) {
+    let signature = table.signature;
+    let tests = signature.vocabulary.iter().filter(|id| signature.functions[**id].result == Sort::Bool).collect_vec();
+    // A loop that builds a list backwards has the order that it is after in the reversal.
+    let reversals = lists.iter().map(|(it, lists)| signature.call(lists.rev, vec![(*it).clone()])).collect_vec();
+    found.extend(tests.iter().flat_map(|id| signature.calls(**id, &reversals)));
+    if tests.is_empty() && !table.uniformities.iter().any(|formula| formula.disjuncts().len() > 1) {
         return found;
     }
     // Each stands for a range of integers: when it is empty, and its ends.

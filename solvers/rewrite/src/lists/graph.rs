@@ -103,22 +103,24 @@ impl<'a> Graph<'a> {
         (count == 2).then(|| ConstructorId { index: 1 - constructor.index, ..constructor })
     }
 
-    /// Takes `formula` to hold, and says whether that is news.
-    pub fn assume(&mut self, formula: &Term) -> bool {
-        self.decide(formula, true)
+    /// Takes `formula` to hold.
+    pub fn assume(&mut self, formula: &Term) {
+        self.decide(formula, true, true);
     }
 
-    fn decide(&mut self, formula: &Term, truth: bool) -> bool {
+    /// Gives `formula` a truth, and says whether that is news. Only if it `may_open` a value does a
+    /// test for a constructor bring in the fields, which laws could go on doing for ever.
+    fn decide(&mut self, formula: &Term, truth: bool, may_open: bool) -> bool {
         let test = self.as_test(formula);
         let formula = test.as_ref().unwrap_or(formula);
         let (a, b) = match (formula.as_app(), truth) {
-            (Some((Op::Not, [denied])), _) => return self.decide(denied, !truth),
+            (Some((Op::Not, [denied])), _) => return self.decide(denied, !truth, may_open),
             (Some((Op::And, parts)), true) | (Some((Op::Or, parts)), false) => {
-                return parts.iter().filter(|part| self.decide(part, truth)).count() > 0;
+                return parts.iter().filter(|part| self.decide(part, truth, may_open)).count() > 0;
             }
             (Some((Op::Eq, [a, b])), true) => (a.clone(), b.clone()),
             (Some((Op::Is(tested), [subject])), _)
-                if let Some(it) = if truth { Some(*tested) } else { self.other(*tested) } =>
+                if let Some(it) = if truth { Some(*tested) } else { self.other(*tested) } && (may_open || it.lookup(&self.signature.datatypes).fields.is_empty()) =>
             {
                 (
                     subject.clone(),
@@ -172,7 +174,7 @@ impl<'a> Graph<'a> {
     fn apply(&mut self, instance: Instance, formula: &Term) -> bool {
         let is_news = self.classes.total_size() <= NODE_LIMIT
             && self.tried.insert(instance.clone())
-            && self.assume(formula);
+            && self.decide(formula, true, false);
         self.instances.extend(is_news.then_some(instance));
         is_news
     }
@@ -219,11 +221,7 @@ impl<'a> Graph<'a> {
             let Some(Op::Call(outer)) = node.op() else { continue };
             for &position in self.signature.descent(*outer).unwrap_or_default() {
                 let class = node.children[position];
-                if self.constructor(class).is_some() && self.classes[class].data.as_var().is_none()
-                {
-                    continue;
-                }
-                found.push(Blockage::Call(*outer));
+                found.extend(self.constructor(class).is_none().then_some(Blockage::Call(*outer)));
                 found.extend(self.classes[class].iter().filter_map(|inner| match inner.op()? {
                     Op::Call(inner) => {
                         Some(Blockage::Nested { outer: *outer, position, inner: *inner })
