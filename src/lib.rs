@@ -30,6 +30,7 @@ pub mod sequent;
 mod solve;
 pub mod source;
 pub mod temporal;
+pub mod termination;
 mod verify;
 
 pub use limits::{Limits, no_thread, roomy_thread};

@@ -176,6 +176,7 @@ impl Verify {
             _ => compile_in_worker(queue, &sources, &self.meaning.options(), limits)?,
         };
         let tactics = Tactics {
+            termination: self.termination,
             engine: self.engine.strategy,
             types: self.types,
             certificate: self.certificate.is_some(),
@@ -186,6 +187,7 @@ impl Verify {
         let effects = self.effects.then(|| temporal::effects(queue, &program, halfway, attempts));
         let verified = verify(queue, program, tactics, limits, attempts)?;
         let mut results = ProgramReport::new(&verified, &sources);
+        results.shows_measures = self.types || self.invariants;
         results.effects = effects.map(|effects| Effects::new(effects, &sources));
         if self.types {
             results.add_types(&verified, &sources, queue, limits.extended(LATE_TYPES));

@@ -15,6 +15,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::ladder::{Clauses, Proof, Rung, Subject};
 use crate::sequent::{Detail, Sequent, Verdict};
+use crate::termination;
 use crate::{pointer, temporal, verify};
 
 /// A question for an engine.
@@ -38,6 +39,8 @@ pub enum Goal {
     Pointer(pointer::Goal),
     /// What holds of the traces of this program?
     Temporal(temporal::Goal),
+    /// Which of these recursions end, and which runs do not?
+    Termination(Box<termination::Task>),
 }
 
 /// A way to write clauses.
@@ -70,6 +73,8 @@ pub enum Answer {
     Pointer(pointer::Answer),
     /// To [`Goal::Temporal`].
     Temporal(temporal::Answer),
+    /// To [`Goal::Termination`].
+    Termination(Box<termination::Progress>),
 }
 
 /// How a search for failing runs ends.
@@ -123,6 +128,7 @@ impl Goal {
                 let found = |witness| report(Finding::Failure(witness));
                 Answer::Searched(verify::search_runs(program, checks, deadline, found))
             }
+            Self::Termination(task) => Answer::Termination(Box::new(task.answer(deadline))),
             Self::Temporal(goal) => Answer::Temporal(goal.answer(deadline, horn)),
             Self::Pointer(goal) => Answer::Pointer(goal.answer(deadline, horn)),
             Self::Sequent(sequent, detail) => {
@@ -133,7 +139,10 @@ impl Goal {
 
     /// Whether it is worth making Z3's context beforehand. Otherwise an engine makes one if it must.
     pub(super) fn expects_z3(&self) -> bool {
-        !matches!(self, Self::Pointer(_) | Self::Sequent(..) | Self::Temporal(_))
+        !matches!(
+            self,
+            Self::Pointer(_) | Self::Sequent(..) | Self::Temporal(_) | Self::Termination(_)
+        )
     }
 }
 
@@ -184,6 +193,7 @@ impl fmt::Display for Answer {
             Self::Sequent(Outcome::Proved(_)) => f.write_str("proved"),
             Self::Sequent(Outcome::Refuted(_)) => f.write_str("refuted"),
             Self::Sequent(Outcome::Unknown(cause)) => cause.fmt(f),
+            Self::Termination(progress) => progress.fmt(f),
             Self::Temporal(answer) => answer.fmt(f),
             Self::Pointer(answer) => answer.fmt(f),
             Self::Types(types) => write!(f, "{} types", types.len()),

@@ -23,6 +23,12 @@ pub struct ProgramReport {
     pub integers: Option<&'static str>,
     /// Its checks, in the order of the sources.
     pub checks: Vec<CheckReport>,
+    /// The measures by which its loops and recursions end.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub measures: Vec<super::Measured>,
+    /// Whether the text shows them too.
+    #[serde(skip)]
+    pub shows_measures: bool,
     /// The types that each proof gives, if they were asked for.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub typings: Vec<Typing>,
@@ -128,6 +134,9 @@ pub struct Counterexample {
     /// Whether those are only the last steps of a long run.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub has_earlier_steps: bool,
+    /// What the run repeats after those calls, if it never ends.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cycle: Option<super::Cycle>,
     /// Whether the run needs integers beyond 63 bits.
     pub needs_big_integers: bool,
 }
@@ -197,6 +206,7 @@ impl ProgramReport {
                 Decision::Fails(_, failure) => {
                     return CheckReport::failed(program, failure, sources);
                 }
+                Decision::Diverges(found) => return CheckReport::diverges(program, found, sources),
                 Decision::Unused => CheckResult::Unused,
                 Decision::Unknown(doubt) => CheckResult::Unknown(Explanation::new(doubt, sources)),
             };
@@ -208,7 +218,10 @@ impl ProgramReport {
             Integers::Mathematical => "mathematical",
             Integers::Wrapping => "63-bit",
         };
-        Self::of(checks.collect(), Some(integers))
+        Self {
+            measures: super::Measured::all(verified, sources),
+            ..Self::of(checks.collect(), Some(integers))
+        }
     }
 
     pub(super) fn of(checks: Vec<CheckReport>, integers: Option<&'static str>) -> Self {
@@ -220,7 +233,16 @@ impl ProgramReport {
         } else {
             Verdict::Safe
         };
-        Self { verdict, integers, checks, typings: Vec::new(), invariants: Vec::new(), effects: None }
+        Self {
+            verdict,
+            integers,
+            checks,
+            measures: Vec::new(),
+            shows_measures: false,
+            typings: Vec::new(),
+            invariants: Vec::new(),
+            effects: None,
+        }
     }
 
     /// Adds the types of each proof.
@@ -278,13 +300,6 @@ impl CheckReport {
     /// The report on the check at which `failure` ends.
     pub fn failed(program: &Program, failure: &Failure, sources: &Sources) -> Self {
         let check = &program.checks[failure.check];
-        let chosen = |choice: &Choice| {
-            Some(Chosen {
-                source: chooser(&choice.source)?,
-                value: choice.value.clone(),
-                location: sources.locate(choice.span),
-            })
-        };
         let frames = failure.calls.iter().map(|call| Frame {
             call: call.invocation.to_string(),
             location: sources.locate(call.span),
@@ -293,11 +308,16 @@ impl CheckReport {
         let shared = (failure.shared.iter())
             .map(|(name, value)| Named { name: name.as_str().into(), value: value.clone() });
         let run = Counterexample {
+            cycle: None,
             message: message(&check.kind, failure),
             exception: failure.exception.clone(),
             call: failure.entry.as_ref().map(ToString::to_string),
             shared: shared.collect(),
-            choices: failure.choices.iter().filter_map(chosen).collect(),
+            choices: failure
+                .choices
+                .iter()
+                .filter_map(|choice| Chosen::new(choice, sources))
+                .collect(),
             calls: frames.collect(),
             heap: None,
             steps: Vec::new(),
@@ -331,6 +351,13 @@ fn message(kind: &CheckKind, failure: &Failure) -> String {
     };
     let details = failure.details.iter().map(|(name, value)| format!("{name} {value}")).join(", ");
     if details.is_empty() { what } else { format!("{what} ({details})") }
+}
+
+impl Chosen {
+    pub(super) fn new(choice: &Choice, sources: &Sources) -> Option<Self> {
+        let (value, location) = (choice.value.clone(), sources.locate(choice.span));
+        Some(Self { source: chooser(&choice.source)?, value, location })
+    }
 }
 
 /// What asks for a value, unless the user's program has no such thing.

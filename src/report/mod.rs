@@ -5,6 +5,7 @@ mod effects;
 mod goal;
 mod pointer;
 mod sequent;
+mod termination;
 mod text;
 
 use std::path::Path;
@@ -17,6 +18,7 @@ pub use self::checks::*;
 pub use self::effects::*;
 pub use self::goal::*;
 pub use self::sequent::*;
+pub use self::termination::*;
 pub use self::text::{Page, Results};
 use crate::queue::Attempt;
 use crate::source::{Location, Sources};

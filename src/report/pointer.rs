@@ -72,6 +72,7 @@ impl CheckReport {
         let steps = failure.steps.iter().filter(|step| story.is_worth_telling(step));
         let steps = steps.map(|step| Taken { step: story.step(step), location: story.place(step) });
         let run = Counterexample {
+            cycle: None,
             message: story.message(&check.kind, &failure.fault),
             exception: None,
             call: Some(format!("{}({})", first.name, { arguments }.join(", "))),

@@ -221,6 +221,7 @@ impl Page {
             .details("via", calls)
             .details("run", earlier.into_iter().chain(steps))
             .details("note", run.needs_big_integers.then(|| big.into()));
+        run.cycle.iter().for_each(|cycle| cycle.show(self));
     }
 
     fn explanation(&mut self, Explanation { reason, help }: &Explanation) {
@@ -242,6 +243,10 @@ impl Results for ProgramReport {
         self.typings.iter().for_each(|typing| page.typing(typing, is_single));
         self.invariants.iter().for_each(|inferred| page.inferred(inferred));
         self.effects.iter().for_each(|effects| effects.show(page));
+        self.measures
+            .iter()
+            .filter(|_| self.shows_measures)
+            .for_each(|measured| measured.show(page));
         self.checks.iter().for_each(|check| page.check(check));
         let (style, verdict) = match self.verdict {
             Verdict::Safe => (GOOD, "safe"),

@@ -35,7 +35,8 @@ pub fn effects(
     attempts: &mut Vec<Attempt>,
 ) -> Result<Vec<FunctionEffect>, Doubt> {
     let shared = Arc::clone(source);
-    let program = limits.run(move || specialise(&shared, Inlining::Sparing)).map_err(Doubt::Unsolved)?;
+    let program =
+        limits.run(move || specialise(&shared, Inlining::Sparing)).map_err(Doubt::Unsolved)?;
     let mut program = Arc::new(program.map_err(Doubt::Untranslatable)?);
     if Blocks::of(&program).is_err() {
         let mut heap = pointer::Prover::new(program, Detail::Verdict);
@@ -44,13 +45,15 @@ pub fn effects(
         let reduction = heap.reduction().map_err(|cause| Doubt::Unsolved(cause.clone()))?;
         program = Arc::new(reduction.program.clone());
     }
-    let defined = source.top_level.iter().flat_map(Binding::definitions).map(|(var, _)| &source[var]);
+    let defined =
+        source.top_level.iter().flat_map(Binding::definitions).map(|(var, _)| &source[var]);
     let names = defined.filter(|it| it.origin == Origin::User).map(|it| it.name.clone()).collect();
-    let described = match queue.ask(queue::Goal::Temporal(Goal::Effects(program.clone(), names)), limits) {
-        Ok(queue::Answer::Temporal(Answer::Effects(result))) => result,
-        Ok(other) => Err(other.out_of_place()),
-        Err(cause) => Err(cause),
-    };
+    let described =
+        match queue.ask(queue::Goal::Temporal(Goal::Effects(program.clone(), names)), limits) {
+            Ok(queue::Answer::Temporal(Answer::Effects(result))) => result,
+            Ok(other) => Err(other.out_of_place()),
+            Err(cause) => Err(cause),
+        };
     let all = described.map_err(Doubt::Unsolved)?.into_iter().map(|(id, effect)| {
         let Procedure { name, span, .. } = program.procedures[id].clone();
         FunctionEffect { name, span, effect }

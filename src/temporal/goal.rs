@@ -51,7 +51,12 @@ impl fmt::Display for Answer {
                 write!(f, "proved{way} ({invariants} invariants, {rankings} rankings)")
             }
             Self::Effects(Ok(all)) => {
-                write!(f, "{} of {} inferred", all.iter().filter(|it| it.1.is_ok()).count(), all.len())
+                write!(
+                    f,
+                    "{} of {} inferred",
+                    all.iter().filter(|it| it.1.is_ok()).count(),
+                    all.len()
+                )
             }
         }
     }

@@ -4,11 +4,12 @@ mod runs;
 mod search;
 mod specialists;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use hornpipe_chc::Strategy;
 use hornpipe_core::Program;
-use hornpipe_core::interpret::{Failure, Witness};
+use hornpipe_core::interpret::{Divergence, Failure, Witness};
 use hornpipe_logic::{Cause, CheckId, Model, Name, System, smtlib};
 use index_vec::IndexVec;
 use itertools::Itertools;
@@ -23,6 +24,7 @@ use crate::queue::{Answer, Attempt, Goal, Queue};
 use crate::report::Halt;
 use crate::sequent::Detail;
 use crate::source::Sources;
+use crate::termination::{self, Argument, Termination};
 
 /// How to go about a proof.
 #[derive(Clone, Copy, Debug, Default)]
@@ -35,6 +37,8 @@ pub struct Tactics {
     pub certificate: bool,
     /// How much of a proof about the heap is wanted.
     pub detail: Detail,
+    /// Whether to add a check that each loop and recursion ends.
+    pub termination: bool,
 }
 
 /// What shows that a check never fails.
@@ -50,6 +54,8 @@ pub enum Basis {
     Heap(Method),
     /// The invariants and rankings of the program's product with a monitor.
     Traces,
+    /// Measures that fall from each activation to the next.
+    Measures(termination::Method),
 }
 
 impl Basis {
@@ -61,6 +67,7 @@ impl Basis {
             Self::Specialisation => "specialisation",
             Self::Heap(method) => method.name(),
             Self::Traces => "traces",
+            Self::Measures(method) => method.name(),
         }
     }
 }
@@ -72,6 +79,8 @@ pub enum Decision {
     Proved(Basis),
     /// This run does, as its replay has shown.
     Fails(Witness, Box<Failure>),
+    /// This run does by never ending, as its recurrent set has shown.
+    Diverges(Box<Divergence>),
     /// No entry can call the function that it is in.
     Unused,
     /// Neither a proof nor a failing run was found.
@@ -87,6 +96,8 @@ pub struct Verified {
     pub decisions: IndexVec<CheckId, Decision>,
     /// Between them these cover every proved check that has a query.
     pub proofs: Vec<Proof>,
+    /// For each termination check that measures prove, those of its recursions.
+    pub arguments: BTreeMap<CheckId, Vec<Argument>>,
     /// What was found out about its cells, if it has any.
     pub heap: Option<Prover>,
 }
@@ -126,7 +137,10 @@ pub fn verify(
     limits: Limits,
     attempts: &mut Vec<Attempt>,
 ) -> Result<Verified, Halt> {
+    let (program, termination) =
+        Termination::prepare(program, tactics.termination, tactics.engine, limits)?;
     let mut search = Search::new(Arc::clone(&program), tactics, limits);
+    search.adopt(termination);
     search.try_small_inputs()?;
     let types = tactics.types && search.failures.is_empty();
     attempts.extend(ascend(queue, &mut search, |search| &mut search.climb, types));
@@ -137,7 +151,8 @@ pub fn verify(
     let decisions = program.checks.indices().map(|check| decide(&mut search, check, was_cut_short));
     let decisions = decisions.try_collect()?;
     let heap = search.specialists.and_then(|it| it.ok()?.heap);
-    Ok(Verified { decisions, program, proofs: search.climb.proofs, heap })
+    let arguments = search.termination.map(|it| it.proved()).unwrap_or_default();
+    Ok(Verified { arguments, decisions, program, proofs: search.climb.proofs, heap })
 }
 
 fn decide(search: &mut Search, check: CheckId, was_cut_short: bool) -> Result<Decision, Halt> {
@@ -147,20 +162,28 @@ fn decide(search: &mut Search, check: CheckId, was_cut_short: bool) -> Result<De
         None if search.unused.contains(&check) => Some(Decision::Unused),
         None => search.proved.get(&check).copied().map(Decision::Proved),
     };
-    Ok(match (search.failures.remove(&check), settled) {
-        (Some((witness, failure)), None) => Decision::Fails(witness, Box::new(failure)),
+    let fails = search
+        .failures
+        .remove(&check)
+        .map(|(witness, it)| (it.entry.clone(), Decision::Fails(witness, Box::new(it))));
+    let diverges = search
+        .divergences
+        .remove(&check)
+        .map(|it| (it.stem.entry.clone(), Decision::Diverges(Box::new(it))));
+    Ok(match (fails.or(diverges), settled) {
+        (Some((_, refuted)), None) => refuted,
         (None, Some(decision)) => decision,
         (None, None) if search.only_runs_return => Decision::Proved(Basis::OnlyRun),
         (None, None) => Decision::Unknown(match search.doubt(check) {
             Doubt::Unsolved(Cause::Timeout) if was_cut_short => Doubt::CutShort,
             doubt => doubt,
         }),
-        (Some((_, failure)), Some(decision)) => {
+        (Some((entry, _)), Some(decision)) => {
             let how = match decision {
                 Decision::Proved(basis) => format!("proved ({})", basis.name()),
                 _ => "out of reach".into(),
             };
-            let run = failure.entry.map_or("the top level".into(), |call| format!("`{call}`"));
+            let run = entry.map_or("the top level".into(), |call| format!("`{call}`"));
             let message = format!("a check that is {how} fails on {run}");
             return Err(Halt::InternalError { message });
         }

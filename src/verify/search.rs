@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use hornpipe_core::interpret::{Failure, Witness};
+use hornpipe_core::interpret::{Divergence, Failure, Witness};
 use hornpipe_core::{Aspect, Program};
 use hornpipe_logic::{Cause, CheckId};
 
@@ -16,6 +16,7 @@ use crate::ladder::rungs::{AFTER_FAILURE, FIRST_SEARCH, GROWTH, SEARCH, TYPES_FI
 use crate::ladder::{Climb, Doubt, Step, Subject};
 use crate::queue::{Account, Agenda, Answer, Finding, Goal, Obligation, Receipt, Reply, Searched};
 use crate::report::Halt;
+use crate::termination::{self, Termination};
 
 /// How long a replay may run past the deadline.
 const LATE_REPLAY: Duration = Duration::from_millis(200);
@@ -26,6 +27,10 @@ pub(super) struct Search {
     pub(super) climb: Climb,
     /// If there is work for them, or else why they cannot do it.
     pub(super) specialists: Option<Result<Specialists, Doubt>>,
+    /// If a run can fail some check by never ending.
+    pub(super) termination: Option<Termination>,
+    /// The runs that do.
+    pub(super) divergences: BTreeMap<CheckId, Divergence>,
     /// The open checks that the ladder cannot see.
     unseen: BTreeSet<CheckId>,
     /// Those of them that no entry can reach.
@@ -51,12 +56,14 @@ pub(super) struct Search {
 pub(super) enum Purpose {
     Prove(Step),
     Specialist(specialists::Step),
+    Termination(termination::Step),
     Break(Receipt, Duration),
 }
 
 /// The lines of attack, which bid for each free slot. Of equal bids the first wins.
 enum Line {
     Specialists,
+    Termination,
     Ladder,
     Runs,
 }
@@ -76,6 +83,8 @@ impl Search {
         let mut search = Self {
             climb,
             specialists: Specialists::new(&program, tactics, limits),
+            termination: None,
+            divergences: BTreeMap::new(),
             unseen,
             unused,
             proved: BTreeMap::new(),
@@ -106,6 +115,32 @@ impl Search {
         }
     }
 
+    /// Takes on the agenda for infinite runs, if the program has one.
+    pub(super) fn adopt(&mut self, termination: Option<Termination>) {
+        let Some(mut termination) = termination else { return };
+        let checks = self.program.checks_of(Aspect::Termination);
+        self.unused.extend(checks.filter(|check| !termination.is_used(*check)));
+        self.unseen.retain(|check| !self.unused.contains(check));
+        for check in self.program.checks.indices().filter(|check| !self.unseen.contains(check)) {
+            termination.close(check, self.proved.contains_key(&check));
+        }
+        self.termination = Some(termination);
+        self.hear_termination();
+    }
+
+    fn hear_termination(&mut self) {
+        let Some(termination) = &mut self.termination else { return };
+        for (check, found) in termination.take_divergences() {
+            self.unseen.remove(&check);
+            self.divergences.entry(check).or_insert(found);
+            self.last_call.get_or_insert(Instant::now() + AFTER_FAILURE);
+        }
+        for (check, arguments) in termination.proved() {
+            let method = arguments.iter().map(|argument| argument.method).max();
+            method.into_iter().for_each(|method| self.prove(check, Basis::Measures(method)));
+        }
+    }
+
     fn prove(&mut self, check: CheckId, basis: Basis) {
         self.proved.entry(check).or_insert(basis);
         self.close(check);
@@ -117,10 +152,16 @@ impl Search {
         if let Some(specialists) = self.specialists() {
             specialists.traces.abandon(check);
         }
+        if let Some(termination) = &mut self.termination {
+            termination.close(check, self.proved.contains_key(&check));
+        }
     }
 
     /// Why `check` is still open.
     pub(super) fn doubt(&self, check: CheckId) -> Doubt {
+        if let Some(doubt) = self.termination.as_ref().and_then(|it| it.doubt(check)) {
+            return doubt;
+        }
         let specialist = match &self.specialists {
             Some(Ok(specialists)) => specialists.result(check).and_then(Result::err),
             Some(Err(doubt)) if self.unseen.contains(&check) => Some(doubt.clone()),
@@ -131,7 +172,7 @@ impl Search {
 
     /// Tries small inputs here, while the first worker is still getting ready.
     pub(super) fn try_small_inputs(&mut self) -> Result<(), Cause> {
-        let (program, open) = (Arc::clone(&self.program), self.open());
+        let (program, open) = (Arc::clone(&self.program), self.breakable());
         let (searched, witnesses) = self.limits.run(move || {
             let mut witnesses = Vec::new();
             (try_runs(&program, &open, |witness| witnesses.push(witness)), witnesses)
@@ -160,6 +201,13 @@ impl Search {
 
     fn open(&self) -> Vec<CheckId> {
         self.climb.open.union(&self.unseen).copied().collect()
+    }
+
+    /// The open checks that a finite run can fail.
+    fn breakable(&self) -> Vec<CheckId> {
+        let mut open = self.open();
+        open.retain(|check| self.program.checks[*check].kind.aspect() != Aspect::Termination);
+        open
     }
 
     fn replay(&mut self, witness: Witness) {
@@ -191,18 +239,22 @@ impl Agenda for Search {
         let climbing = self.climb.bid();
         let bids = [
             (self.specialists().and_then(|it| it.bid()), Line::Specialists),
+            (self.termination.as_mut().and_then(Termination::bid), Line::Termination),
             (climbing.as_ref().map(|bid| bid.amount), Line::Ladder),
             (self.slice.map(|slice| self.account.bid(slice)), Line::Runs),
         ];
         let bids = bids.into_iter().filter_map(|(bid, line)| Some((bid?, line)));
         let slice = match bids.min_by_key(|(bid, _)| *bid)?.1 {
             Line::Specialists => return Some(self.specialists()?.next()?.map(Purpose::Specialist)),
+            Line::Termination => {
+                return Some(self.termination.as_mut()?.next()?.map(Purpose::Termination));
+            }
             Line::Ladder => return Some(self.climb.accept(climbing?).map(Purpose::Prove)),
             Line::Runs => self.slice?,
         };
         self.slice = None;
         Some(Obligation {
-            goal: Goal::Failures(Arc::clone(&self.program), self.open()),
+            goal: Goal::Failures(Arc::clone(&self.program), self.breakable()),
             purpose: Purpose::Break(self.account.charge(slice), slice),
             slice,
             title: "search for failing runs".into(),
@@ -227,7 +279,13 @@ impl Agenda for Search {
                 };
                 self.searched(searched, slice * GROWTH);
             }
+            Purpose::Termination(step) => {
+                if let Some(termination) = &mut self.termination {
+                    termination.record(step, reply);
+                }
+            }
         }
+        self.hear_termination();
     }
 
     fn wants(&self, purpose: &Purpose) -> bool {
@@ -235,6 +293,9 @@ impl Agenda for Search {
             Purpose::Prove(step) => !self.is_over() && self.climb.wants(step),
             Purpose::Specialist(step) => {
                 !self.is_over() && matches!(&self.specialists, Some(Ok(it)) if it.wants(step))
+            }
+            Purpose::Termination(step) => {
+                !self.is_over() && self.termination.as_ref().is_some_and(|it| it.wants(step))
             }
             Purpose::Break(..) => !self.is_over(),
         }

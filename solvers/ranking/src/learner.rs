@@ -85,10 +85,23 @@ impl Learner {
                 pool::best(&self.locations, samples, breadth, is_allowed)
             })
         };
+        if self.samples.is_empty() && !self.rejected.is_empty() {
+            return self.blindly();
+        }
         Breadth::ALL.into_iter().find_map(from_pool).or_else(|| {
             let mut template = Template::new(&self.locations, deadline);
             self.greedily(&mut |samples, is_allowed| template.best(samples, is_allowed))
         })
+    }
+
+    /// The next hint of each location, for when steps are taken but none is known.
+    fn blindly(&self) -> Option<Candidate> {
+        let most = self.locations.iter().map(|location| location.hints.len()).max()?;
+        let level = |position: usize| {
+            let hint = |at: &Location| at.hints.get(position).cloned().unwrap_or(at.constant(0));
+            self.candidate([self.locations.iter().map(hint).collect()].iter())
+        };
+        (0..most).map(level).find(|candidate| !self.rejected.contains(candidate))
     }
 
     /// Adds levels, each of which falls on some of the samples that are left and rises on none.

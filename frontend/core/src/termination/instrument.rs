@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::quantity::{self, Kind, Quantity, Selector, is_child};
 use super::{Recursion, definitions, descendants};
 use crate::{
-    Arm, Binding, Blame, Chooser, ConstructorId, Expr, ExprId, ExprKind, Integers, Literal, Origin,
+    Arm, Binding, Blame, CheckKind, Chooser, ConstructorId, Expr, ExprId, ExprKind, Integers, Literal, Origin,
     Pattern, Primitive, Program, Type, TypeId, VarId, Variable,
 };
 
@@ -32,6 +32,7 @@ pub fn instrument(program: &Program, claims: &[Claim], purpose: Purpose) -> Opti
     let mut editor = Editor { program: program.clone(), span: Span::default(), purpose };
     for &(recursion, measures) in claims {
         editor.span = program.checks[recursion.check].span;
+        editor.program.checks[recursion.check].kind = CheckKind::Assertion;
         let quantities = quantity::of(program, &mut editor.program.types, &definitions, recursion);
         for from in 0..recursion.functions.len() {
             editor.function(&Subject { recursion, measures, quantities: &quantities }, from)?;

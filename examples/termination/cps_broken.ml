@@ -1,0 +1,6 @@
+(* From 1, the second call steps over the only base case. *)
+let rec fib n return =
+  if n = 0 then return n
+  else fib (n - 1) (fun a -> fib (n - 2) (fun b -> return (a + b)))
+
+let main n = if n >= 0 then fib n ignore
