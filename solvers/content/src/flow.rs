@@ -1,6 +1,6 @@
 //! Which numbers have to do with data, as elements or as arguments, and how they are tested.
 
-use hornpipe_logic::{Binder, Op, PredicateId, System, Term, Var};
+use hornpipe_logic::{Binder, Clause, Op, PredicateId, System, Term, Var};
 use hornpipe_rewrite::lists::{Signature, atoms, is_plain};
 use index_vec::IndexVec;
 use itertools::Itertools;
@@ -10,11 +10,14 @@ use petgraph::unionfind::UnionFind;
 const DATA: usize = 0;
 /// Only so many tests of elements are followed up.
 const TEST_LIMIT: usize = 12;
+/// Only so many constants are.
+const CONSTANT_LIMIT: usize = 3;
 
 /// What guesses about data may be made from.
 pub(crate) struct Flow {
     /// For each predicate, its parameters that are data, or are stored in data, passed to a
-    /// function or compared with such. Addresses and most counters are not.
+    /// function or compared with such. Addresses and most counters are not. Constants that are
+    /// stored or passed come last.
     pub(crate) subjects: IndexVec<PredicateId, Vec<Term>>,
     /// Formulas on a list, which is variable 0, and on further variables. Each says that a test
     /// of the clauses comes out alike on all its elements.
@@ -55,23 +58,40 @@ impl Flow {
                 });
             }
         }
+        let constants = constants(system);
         let subjects = system.predicates.iter().zip(&parameters).map(|(predicate, nodes)| {
             let all = Binder::vars(&predicate.parameters, 0).into_iter().zip(nodes);
             let chosen =
                 all.filter(|(var, node)| !is_plain(var.sort()) || sets.equiv(**node, DATA));
-            chosen.map(|it| it.0).collect()
+            chosen.map(|it| it.0).chain(constants.iter().cloned()).collect()
         });
         let tests = system.clauses.iter().zip(&variables).flat_map(|(clause, variables)| {
             let is_element = |var: &Var| {
                 let node = variables.get(var.id as usize);
                 is_plain(&var.sort) && node.is_none_or(|node| sets.equiv(*node, DATA))
             };
-            let is_test = |atom: &Term| atom.vars().len() <= 2 && atom.vars().iter().all(is_element);
+            let is_test =
+                |atom: &Term| atom.vars().len() <= 2 && atom.vars().iter().all(is_element);
             let atoms = atoms(&clause.constraint).into_iter();
-            atoms.map(|it| name_fields(&it, variables.len(), &mut Vec::new())).filter(is_test).collect_vec()
+            atoms
+                .map(|it| name_fields(&it, variables.len(), &mut Vec::new()))
+                .filter(is_test)
+                .collect_vec()
         });
         Self { subjects: subjects.collect(), uniformities: uniformities(tests, signature) }
     }
+}
+
+fn constants(system: &System) -> Vec<Term> {
+    let mut found = Vec::new();
+    for term in system.clauses.iter().flat_map(Clause::terms) {
+        term.visit(&mut |part| {
+            if let Some((Op::Construct(_) | Op::Call(_), operands)) = part.as_app() {
+                found.extend(operands.iter().filter(|it| it.as_int().is_some()).cloned());
+            }
+        });
+    }
+    found.into_iter().unique().take(CONSTANT_LIMIT).collect()
 }
 
 /// `term` with a variable from number `first` on for each of the plain `fields` that it selects.

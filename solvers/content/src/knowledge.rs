@@ -7,6 +7,7 @@ use index_vec::IndexVec;
 use itertools::Itertools;
 
 use crate::prover::{Prover, Stage, Task};
+use crate::sample::finds_example;
 
 /// Formulas over the parameters of each predicate.
 pub(crate) type Formulas = IndexVec<PredicateId, Vec<Term>>;
@@ -51,7 +52,11 @@ impl<'a> Knowledge<'a> {
 
     /// Whether the facts exclude a query.
     pub(crate) fn excludes(&mut self, prover: &mut Prover, query: ClauseId, stage: Stage) -> bool {
-        let premises = self.premises(&self.system.clauses[query]);
+        let clause = &self.system.clauses[query];
+        let premises = self.premises(clause);
+        if finds_example(self.system, prover.signature, clause, &premises) {
+            return false;
+        }
         let instances = prover.refute(&premises, &self.hints[query], stage);
         instances.map(|instances| self.used[query] = instances).is_some()
     }

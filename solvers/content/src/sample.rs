@@ -21,6 +21,8 @@ const TRY_LIMIT: usize = 12_000;
 const RUN_LENGTH: usize = 80;
 /// How often a clause is tried on one fact, if it has made a choice.
 const TRIES: usize = 4;
+/// How often a formula is tried on its own.
+const EXAMPLE_TRIES: usize = 40;
 /// So many of the latest facts are tried for a premise.
 const LOOK_BACK: usize = 24;
 /// A fact with a larger value than this is left out.
@@ -41,20 +43,7 @@ impl Samples {
         wanted: &[PredicateId],
         deadline: Instant,
     ) -> Self {
-        let terms = system.clauses.iter().flat_map(Clause::terms);
-        let mut sampler = Sampler {
-            signature,
-            dice: Dice::new(
-                &system.datatypes,
-                terms.chain(signature.functions.iter().map(|it| &it.body)),
-            ),
-            samples: Self {
-                facts: vec![Vec::new(); system.predicates.len()].into(),
-                failed: BTreeSet::new(),
-            },
-            tries: 0,
-            has_chosen: false,
-        };
+        let mut sampler = Sampler::new(system, signature);
         let clauses = system.clauses.iter().map(|clause| Clause {
             constraint: simplify_formula(&clause.constraint),
             ..clause.clone()
@@ -92,7 +81,36 @@ struct Partial {
     open: Vec<Term>,
 }
 
-impl Sampler<'_> {
+/// Whether chance finds values for the variables of `clause` that satisfy `formula`.
+pub(crate) fn finds_example(
+    system: &System,
+    signature: &Signature,
+    clause: &Clause,
+    formula: &Term,
+) -> bool {
+    let constraint = simplify_formula(formula);
+    let clause = Clause { body: Vec::new(), constraint, ..clause.clone() };
+    let mut sampler = Sampler::new(system, signature);
+    (0..EXAMPLE_TRIES).any(|_| sampler.solve(&clause, None).is_some())
+}
+
+impl<'a> Sampler<'a> {
+    fn new(system: &'a System, signature: &'a Signature) -> Self {
+        let terms = system.clauses.iter().flat_map(Clause::terms);
+        let dice = Dice::new(
+            &system.datatypes,
+            terms.chain(signature.functions.iter().map(|it| &it.body)),
+        );
+        let facts = vec![Vec::new(); system.predicates.len()].into();
+        Self {
+            signature,
+            dice,
+            samples: Samples { facts, failed: BTreeSet::new() },
+            tries: 0,
+            has_chosen: false,
+        }
+    }
+
     /// Derives a fact by `start`, and then what follows from it. Gives the predicates that it reached.
     fn run(&mut self, clauses: &[Clause], start: &Clause) -> Vec<PredicateId> {
         let mut pending = Vec::from_iter(self.apply(start, None));

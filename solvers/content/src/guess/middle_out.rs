@@ -58,7 +58,8 @@ impl Turn<'_> {
 /// Equations between what the loop at `predicate` conserves and what that is at first, if the
 /// `guesses` hold.
 pub(crate) fn conserved<'a>(
-    knowledge: &Knowledge<'a>, guesses: &Formulas,
+    knowledge: &Knowledge<'a>,
+    guesses: &Formulas,
     prover: &mut Prover<'a>,
     predicate: PredicateId,
     table: &Table,
@@ -69,13 +70,13 @@ pub(crate) fn conserved<'a>(
             continue;
         };
         match clause.body.iter().find(|it| it.predicate == predicate) {
-            Some(before) => {
-                turns.extend(cases(&knowledge.supposing(guesses, clause), false).iter().map(|case| Turn {
+            Some(before) => turns.extend(
+                cases(&knowledge.supposing(guesses, clause), false).iter().map(|case| Turn {
                     graph: prover.graph(case, &[]),
                     before,
                     after,
-                }))
-            }
+                }),
+            ),
             None => entries.push((clause, after)),
         }
     }
@@ -90,7 +91,8 @@ pub(crate) fn conserved<'a>(
 
     let mut equations = Vec::new();
     for (clause, head) in entries {
-        let mut view = View::new(prover, &knowledge.supposing(guesses, clause), clause, head, &constant);
+        let mut view =
+            View::new(prover, &knowledge.supposing(guesses, clause), clause, head, &constant);
         let initial = quantities.iter().map(|it| it.instantiate(&head.arguments)).collect_vec();
         initial.iter().for_each(|term| view.graph.mention(term));
         prover.rewrite(&mut view.graph, Stage::Speculate, &[]);

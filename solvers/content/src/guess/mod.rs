@@ -6,9 +6,11 @@ mod restate;
 mod words;
 
 use hornpipe_horn::simplify_formula;
-use hornpipe_logic::{Binder, Op,  Sort, Term, Value};
+use hornpipe_logic::{Binder, Op, Sort, Term, Value};
 use hornpipe_rewrite::lists::{Dice, Signature, atoms};
 use itertools::Itertools;
+
+use crate::prover::has_call;
 
 pub(crate) use middle_out::conserved;
 pub(crate) use restate::restated;
@@ -37,6 +39,13 @@ impl Table<'_> {
         self.rows.iter().all(|row| self.signature.holds(formula, row))
     }
 
+    /// Whether the order of elements may matter: a clause compares them, or a function tests lists.
+    fn has_orders(&self) -> bool {
+        let Signature { vocabulary, functions, .. } = self.signature;
+        self.uniformities.iter().any(|formula| formula.disjuncts().len() > 1)
+            || vocabulary.iter().any(|id| functions[*id].result == Sort::Bool)
+    }
+
     /// The values of `term` on some samples from all over the table, if it has them.
     fn column(&self, term: &Term) -> Option<Vec<Value>> {
         let rows = self.rows.iter().step_by(self.rows.len().div_ceil(ROWS).max(1));
@@ -57,17 +66,26 @@ impl Table<'_> {
     /// Those of `formulas` that hold of the samples, and not of everything.
     fn telling(&self, formulas: Vec<Term>) -> Vec<Term> {
         let mut dice = Dice::new(&self.signature.datatypes, formulas.iter());
-        let arbitrary = |_| self.parameters.iter().map(|it| dice.value(&it.sort)).collect::<Option<Vec<_>>>();
+        let arbitrary =
+            |_| self.parameters.iter().map(|it| dice.value(&it.sort)).collect::<Option<Vec<_>>>();
         let arbitrary = (0..ARBITRARY).filter_map(arbitrary).collect_vec();
         let says_something = |it: &Term| !arbitrary.iter().all(|row| self.signature.holds(it, row));
-        formulas.into_iter().filter(|formula| says_something(formula) && self.holds(formula)).collect()
+        formulas
+            .into_iter()
+            .filter(|formula| says_something(formula) && self.holds(formula))
+            .collect()
     }
 
     /// What is [observed](Self::observed), or is among `literals`, only where some test holds.
     pub(crate) fn by_cases(&self, literals: &[Term]) -> Vec<Term> {
         let flags =
             Binder::vars(self.parameters, 0).into_iter().filter(|it| *it.sort() == Sort::Bool);
-        let is_simple = |test: &Term| !test.any(&mut |it| matches!(it.as_app(), Some((Op::Call(_) | Op::Field(..), _))));
+        let is_simple = |test: &Term| {
+            !test.any(&mut |it| {
+                matches!(it.as_app(), Some((Op::Field(..), _)))
+                    || has_call(it) && *it.sort() != Sort::Bool
+            })
+        };
         let tests = flags.chain(literals.iter().flat_map(atoms).filter(is_simple));
         let tests = tests.filter(|it| !self.holds(it) && !self.holds(&it.not()));
         let tests = tests.unique_by(|test| self.column(test)).take(TEST_LIMIT);
@@ -77,5 +95,8 @@ impl Table<'_> {
             case.rows.retain(|row| self.signature.holds(&test, row));
             let holding = literals.iter().filter(|it| **it != test && case.holds(it)).cloned();
             let special = case.observed().into_iter().chain(holding).filter(|it| !self.holds(it));
-            found.extend(special.map(|formula| simplify_formula(&test.implies(&formula)))); } self.telling(found) }
+            found.extend(special.map(|formula| simplify_formula(&test.implies(&formula))));
+        }
+        self.telling(found)
+    }
 }

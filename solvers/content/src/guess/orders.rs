@@ -28,11 +28,15 @@ pub(super) fn bounds(table: &Table, subjects: &[Term]) -> Vec<Term> {
         }
     }
     let signature = table.signature;
-    let tests = signature.vocabulary.iter().filter(|id| signature.functions[**id].result == Sort::Bool).collect_vec();
+    let tests =
+        signature.vocabulary.iter().filter(|id| signature.functions[**id].result == Sort::Bool);
     // A loop that builds a list backwards has the order that it is after in the reversal.
-    let reversals = lists.iter().map(|(it, lists)| signature.call(lists.rev, vec![(*it).clone()])).collect_vec();
-    found.extend(tests.iter().flat_map(|id| signature.calls(**id, &reversals)));
-    if tests.is_empty() && !table.uniformities.iter().any(|formula| formula.disjuncts().len() > 1) {
+    let reversals = lists
+        .iter()
+        .map(|(it, lists)| signature.call(lists.rev, vec![(*it).clone()]))
+        .collect_vec();
+    found.extend(tests.flat_map(|id| signature.calls(*id, &reversals)));
+    if !table.has_orders() {
         return found;
     }
     // Each stands for a range of integers: when it is empty, and its ends.
@@ -42,6 +46,12 @@ pub(super) fn bounds(table: &Table, subjects: &[Term]) -> Vec<Term> {
         let [least, greatest] = Extreme::ALL.map(|end| lists.extreme(end, it));
         Some((lists.is_empty(it), least?, greatest?))
     });
+    let ranges = ranges.collect_vec();
+    for pair in ranges.iter().permutations(2) {
+        let [(no_part, least, greatest), (no_whole, low, high)] = &pair[..] else { continue };
+        let within = [low.le(least), greatest.le(high)].map(|it| Term::and([no_whole.not(), it]));
+        found.extend(within.map(|it| Term::or([no_part.clone(), it])));
+    }
     for pair in points.chain(ranges).permutations(2) {
         let [(no_low, _, low), (no_high, high, _)] = &pair[..] else { continue };
         let orders =

@@ -122,7 +122,7 @@ pub(crate) fn restated(
                 .map(|it| simplify_formula(&it));
             let found = &mut found[atom.predicate];
             for formula in senses.flat_map(|it| it.conjuncts().to_vec()).collect_vec() {
-                let is_apt = formula.as_bool().is_none() && formula.size() <= SIZE_LIMIT;
+                let is_apt = formula.fresh_id() > 0 && formula.size() <= SIZE_LIMIT;
                 if is_apt && found.len() < COUNT_LIMIT && !found.contains(&formula) {
                     let holds =
                         tables[atom.predicate].as_ref().is_some_and(|it| it.holds(&formula));

@@ -2,7 +2,7 @@
 
 use std::hash::BuildHasher;
 
-use hornpipe_logic::{Binder, Term, Value};
+use hornpipe_logic::{Binder, Extreme, Term, Value};
 use hornpipe_rewrite::lists::{Lists, is_plain};
 use itertools::{Itertools, iproduct};
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -36,8 +36,8 @@ impl Bank<'_> {
             });
             let same = self.terms.iter().find(|it| it.1 == column).map(|it| it.0.clone());
             match same.or_else(|| constant.map(Value::to_term)) {
-                Some(same) => self.equations.push(same.equals(&term)),
-                None => {
+                Some(same) if term.fresh_id() > 0 => self.equations.push(same.equals(&term)),
+                _ => {
                     new.push(term.clone());
                     self.terms.push((term, column));
                 }
@@ -82,10 +82,11 @@ pub(super) fn equations(table: &Table) -> (Vec<Term>, Vec<Term>) {
     });
     let (wholes, known) = (bank.terms.len(), bank.equations.len());
     bank.extend(nested.sorted_by_key(Term::size));
-    // Only an equation with a parameter says more of the nested calls than laws do.
+    // Most equations between nested calls follow from others. One between different parameters may not.
     let nested = bank.equations.split_off(known).into_iter();
     let mut found = bank.equations;
-    found.extend(nested.filter(|it| it.as_app().is_some_and(|app| app.1[0].as_var().is_some())));
+    let is_apart = |sides: &[Term]| sides.iter().flat_map(Term::vars).all_unique();
+    found.extend(nested.filter(|it| it.as_app().is_some_and(|app| is_apart(app.1))).take(WAYS));
     for lists in signature.all_lists() {
         let spelt = |(term, column): &(Term, Vec<Value>)| Spelt::of(lists, table, term, column);
         let parts = bank.terms.iter().filter_map(spelt).collect_vec();
@@ -204,6 +205,8 @@ pub(super) fn permutations(table: &Table, subjects: &[Term]) -> Vec<Term> {
         let measures = signature.vocabulary.iter().flat_map(|id| signature.calls(*id, &pool));
         let measures =
             measures.filter(|it| is_plain(it.sort()) && it.fresh_id() == whole.fresh_id());
+        let extremes = Extreme::ALL.into_iter().filter_map(|end| lists.extreme(end, &whole));
+        let measures = measures.chain(extremes.filter(|_| table.has_orders()));
         for (measure, pair) in iproduct!(measures.collect_vec(), &pairs) {
             let [a, b] = pair.each_ref().map(|parts| {
                 measure.substitute(&|var| {

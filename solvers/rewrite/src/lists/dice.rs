@@ -1,10 +1,14 @@
 //! Small random values, on which conjectures are tested.
 
+use std::ops::RangeInclusive;
+
 use hornpipe_logic::{ConstructorId, Datatypes, Int, List, Sort, Term, Value};
 use itertools::Itertools;
 
 /// The most constructors with fields in one value.
 const LARGEST: usize = 5;
+/// The integers of one value come from one of these, so that some are all alike, or all of one sign.
+const RANGES: [RangeInclusive<i8>; 6] = [-2..=5, -2..=5, -4..=8, -3..=0, 0..=2, 1..=6];
 /// Values nest no deeper than this, however their types are defined.
 const DEEPEST: usize = 12;
 
@@ -14,6 +18,8 @@ pub struct Dice<'a> {
     /// Chooses among other things.
     pub rng: fastrand::Rng,
     constants: Vec<Int>,
+    /// Where the other integers of the current value lie.
+    range: RangeInclusive<i8>,
 }
 
 impl<'a> Dice<'a> {
@@ -23,12 +29,13 @@ impl<'a> Dice<'a> {
         terms.for_each(|term| term.visit(&mut |part| constants.extend(part.as_int().cloned())));
         let is_far = |it: &Int| *it < Int::from(-1) || *it > Int::from(3);
         let constants = constants.into_iter().filter(is_far).unique().collect();
-        Self { datatypes, rng: fastrand::Rng::with_seed(0), constants }
+        Self { datatypes, rng: fastrand::Rng::with_seed(0), constants, range: 0..=0 }
     }
 
     /// A value of `sort`, if it has any that can be evaluated.
     pub fn value(&mut self, sort: &Sort) -> Option<Value> {
         let size = self.rng.usize(..=LARGEST);
+        self.range = RANGES[self.rng.usize(..RANGES.len())].clone();
         self.sized(sort, size, DEEPEST)
     }
 
@@ -54,7 +61,7 @@ impl<'a> Dice<'a> {
     fn integer(&mut self) -> Int {
         match self.rng.choice(&self.constants).filter(|_| self.rng.u8(..3) == 0) {
             Some(constant) => constant + Int::from(self.rng.i8(-1..=1)),
-            None => self.rng.i8(-2..=5).into(),
+            None => self.rng.i8(self.range.clone()).into(),
         }
     }
 

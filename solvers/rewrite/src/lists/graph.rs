@@ -120,7 +120,8 @@ impl<'a> Graph<'a> {
             }
             (Some((Op::Eq, [a, b])), true) => (a.clone(), b.clone()),
             (Some((Op::Is(tested), [subject])), _)
-                if let Some(it) = if truth { Some(*tested) } else { self.other(*tested) } && (may_open || it.lookup(&self.signature.datatypes).fields.is_empty()) =>
+                if let Some(it) = if truth { Some(*tested) } else { self.other(*tested) }
+                    && (may_open || it.lookup(&self.signature.datatypes).fields.is_empty()) =>
             {
                 (
                     subject.clone(),
