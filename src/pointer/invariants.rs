@@ -183,7 +183,7 @@ impl Writer<'_> {
         let mut exits = 0;
         let formulas = cases.iter().map(|(heap, site)| {
             let is_exit = *site == Site::Exit(Exit::RETURN);
-            let results = if is_exit { returned(version, exits) } else { Vec::new() };
+            let results = if is_exit { version.returned[exits].clone() } else { Vec::new() };
             exits += usize::from(is_exit);
             let contents =
                 self.prover.contents().and_then(|it| it.formula(program, id, *site, &results));
@@ -250,10 +250,6 @@ impl Writer<'_> {
         let here = all.filter(|ranked| (ranked.procedure, ranked.site) == (id, site));
         here.filter_map(|ranked| Some(format!("variant {}", ranked.measures.as_ref()?))).collect()
     }
-}
-
-fn returned(version: &Version, _case: usize) -> Vec<Term> {
-    version.results.iter().cloned().map(Term::from).collect()
 }
 
 fn enclosed(mut lines: Vec<String>, end: &str) -> Vec<String> {

@@ -49,6 +49,19 @@ impl Definitions {
 
     /// `sequent`, with `names` for its first variables and new names for the others.
     pub fn show_sequent(&self, sequent: &Sequent, names: &[Slot]) -> String {
+        let slots = sequent.slots(names);
+        let outside = sequent.outside.iter().filter_map(Term::as_var);
+        let outside =
+            outside.map(|var| format!(" * outside({})", slots[var.id as usize].name)).join("");
+        let right = sequent.right.iter().map(|case| self.show(case, &slots)).join(" \\/ ");
+        let right = if right.is_empty() { "false" } else { &right };
+        format!("{}{outside} |- {right}", self.show(&sequent.left, &slots))
+    }
+}
+
+impl Sequent {
+    /// Its variables, with `names` for the first ones and new names for the others.
+    pub fn slots(&self, names: &[Slot]) -> Vec<Slot> {
         let slot = |(id, role): (usize, &Role)| {
             let letter = match role {
                 Role::Location => 'x',
@@ -57,19 +70,13 @@ impl Definitions {
                 Role::Boolean => 'b',
                 Role::Data(_) => 's',
             };
-            let prime = if id < sequent.free.len() { "" } else { "'" };
+            let prime = if id < self.free.len() { "" } else { "'" };
             names
                 .get(id)
                 .cloned()
                 .unwrap_or_else(|| Slot::new(format!("{letter}{id}{prime}"), *role))
         };
-        let slots = sequent.free.iter().chain(&sequent.bound).enumerate().map(slot).collect_vec();
-        let outside = sequent.outside.iter().filter_map(Term::as_var);
-        let outside =
-            outside.map(|var| format!(" * outside({})", slots[var.id as usize].name)).join("");
-        let right = sequent.right.iter().map(|case| self.show(case, &slots)).join(" \\/ ");
-        let right = if right.is_empty() { "false" } else { &right };
-        format!("{}{outside} |- {right}", self.show(&sequent.left, &slots))
+        self.free.iter().chain(&self.bound).enumerate().map(slot).collect()
     }
 }
 

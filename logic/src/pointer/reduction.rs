@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Point, ProcedureId, Program};
 use crate::heap::Heap;
-use crate::{Cause, CheckId, Var};
+use crate::{Cause, CheckId, Term, Var};
 
 /// A program without a heap that has a run for every run of a pointer program.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -54,6 +54,8 @@ pub struct Version {
     pub results: Vec<Var>,
     /// The heap at the return, as a disjunction.
     pub ensures: Vec<Heap>,
+    /// For each of those cases, what the return passes in it.
+    pub returned: Vec<Vec<Term>>,
     /// The cases of the invariants of its loops.
     pub invariants: Vec<Invariant>,
 }

@@ -69,7 +69,7 @@ fn common_measure(edges: &[TraceEdge]) -> Option<TracePair> {
 }
 
 /// The edges inside each strongly connected component that has any.
-fn components<'a>(edges: &[TraceEdge<'a>]) -> Vec<Vec<TraceEdge<'a>>> {
+pub(crate) fn components<'a>(edges: &[TraceEdge<'a>]) -> Vec<Vec<TraceEdge<'a>>> {
     let graph: DiGraph<(), (), usize> = DiGraph::from_edges(edges.iter().map(|e| (e.from, e.to)));
     let components = kosaraju_scc(&graph);
     let mut component_of = vec![0; graph.node_count()];

@@ -8,6 +8,7 @@ pub mod effect;
 pub mod entailment;
 pub mod execution;
 pub mod fol;
+pub mod hoare;
 mod lasso;
 mod model;
 mod ranking;

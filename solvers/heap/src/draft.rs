@@ -2,7 +2,7 @@
 
 use hornpipe_check::entailment::State;
 use hornpipe_cyclic::Premise;
-use hornpipe_logic::heap::{Sequent, Step, Tactic, variable};
+use hornpipe_logic::heap::{Sequent, Step, Tactic};
 use hornpipe_logic::{Term, TracePair, Var, VarSet};
 use itertools::Itertools;
 
@@ -40,7 +40,9 @@ pub(crate) fn choose_open(
     let roles = all.iter().skip(named.len()).map(|var| found.role(var)).collect_vec();
     let first = found.first();
     let rename = move |term: &Term| {
-        term.substitute(&|var: &Var| Some(variable(first + all.get_index_of(var)? as u32)))
+        term.substitute(&|var: &Var| {
+            Some(Term::var(first + all.get_index_of(var)? as u32, var.sort.clone()))
+        })
     };
     let step =
         (!roles.is_empty()).then(|| Step::Choose(roles, facts.iter().map(&rename).collect()));

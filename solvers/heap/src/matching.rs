@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use hornpipe_check::entailment::{Literal, State, exists, solve_for};
 use hornpipe_logic::heap::{Heap, Instance, Role, Sequent, Step, variable};
-use hornpipe_logic::{Comparison, Linear, Term, Var};
+use hornpipe_logic::{Comparison, Linear, Op, Sort, Term, Var};
 use itertools::Itertools;
 
 use crate::prover::Prover;
@@ -28,7 +28,8 @@ pub(crate) struct Match<'s> {
     steps: Option<Rc<Steps>>,
     /// The first this many wanted facts have no unknowns, and were found not to be evident.
     undecided: usize,
-    idle: usize,
+    /// How many rules without cells have been unfolded since an atom was found.
+    pub(crate) idle: usize,
     leaves_a_frame: bool,
 }
 
@@ -104,7 +105,7 @@ impl<'s> Match<'s> {
     fn declare(&mut self, roles: impl Iterator<Item = Role>) -> Vec<Term> {
         let vars = roles
             .zip(self.first() + self.unknowns.len() as u32..)
-            .map(|(role, id)| (role, variable(id)));
+            .map(|(role, id)| (role, Term::var(id, role.sort())));
         vars.inspect(|unknown| self.unknowns.push(unknown.clone())).map(|(_, var)| var).collect()
     }
 
@@ -155,7 +156,7 @@ impl<'s> Match<'s> {
         let values = self.unknowns.iter_mut().map(|(_, value)| value);
         for term in self.wanted.terms_mut().chain(values).filter(|term| term.mentions(var)) {
             *term = term.substitute(&|other| (other == var).then(|| value.clone()));
-            if term.as_app().is_some() && *term.sort() == var.sort {
+            if term.as_app().is_some() && *term.sort() == Sort::Int {
                 *term = Linear::of(term).to_term();
             }
         }
@@ -169,10 +170,21 @@ impl<'s> Match<'s> {
 
     /// The unknown that `fact` gives a value to.
     fn solution(&self, fact: &Term) -> Option<(Var, Term)> {
+        match (fact.as_var(), fact.as_app()) {
+            (Some(var), _) => return Some((var.clone(), true.into())),
+            (_, Some((Op::Not, [it]))) if let Some(var) = it.as_var() => {
+                return Some((var.clone(), false.into()));
+            }
+            _ => {}
+        }
         let Literal { sides: [a, b], equal: true } = Literal::of(fact)? else { return None };
         let (old, new) = if a.fresh_id() < b.fresh_id() { (a, b) } else { (b, a) };
         match new.as_var() {
             Some(var) if old.fresh_id() <= var.id => Some((var.clone(), old.clone())),
+            _ if *a.sort() != Sort::Int => {
+                let var = old.as_var().filter(|var| !self.is_known(old) && !new.mentions(var))?;
+                Some((var.clone(), new.clone()))
+            }
             _ => {
                 let equation = Comparison::of(fact)?;
                 let mut unknowns =
@@ -189,6 +201,11 @@ impl<'s> Match<'s> {
         while let Some(fact) = self.wanted.pure.get(position) {
             let truth = match fact.as_bool() {
                 None if self.is_known(fact) => self.state.facts().truth(fact),
+                None if let conjuncts @ [_, _, ..] = fact.conjuncts() => {
+                    let conjuncts = conjuncts.to_vec();
+                    self.wanted.pure.splice(position..=position, conjuncts);
+                    continue;
+                }
                 None if let Some((var, value)) = self.solution(fact) => {
                     self.wanted.pure.swap_remove(position);
                     self.bind(&var, &value);
@@ -216,6 +233,21 @@ impl<'s> Match<'s> {
     pub(crate) fn with(mut self, fact: Term) -> Option<Self> {
         self.wanted.pure.push(fact);
         self.settled()
+    }
+
+    /// Takes out the wanted facts that are neither about locations nor about labels.
+    pub(crate) fn take_contents(&mut self) -> Vec<Term> {
+        let is_content = |fact: &Term| {
+            let vars = fact.vars();
+            let is_about_labels = vars.first().is_some_and(|it| self.role(it) == Role::Label);
+            let compares = |it: Literal| it.sides.iter().all(|side| side.as_app().is_none());
+            !is_about_labels
+                && !(self.compares_locations(fact) && Literal::of(fact).is_some_and(compares))
+        };
+        let contents;
+        (contents, self.wanted.pure) = self.wanted.pure.iter().cloned().partition(is_content);
+        self.undecided = 0;
+        contents
     }
 
     /// A copy in which the terms that were `found` equal the `wanted` ones, unless they cannot.
@@ -259,8 +291,9 @@ impl<'s> Match<'s> {
             let mut next = self.equating(found.arguments.iter(), wanted.arguments.iter())?;
             if let Some(bound) = &wanted.label {
                 let label = self.state.facts().normal(found.label.as_ref()?);
-                let is_free =
-                    !self.is_known(bound) && !self.wanted.pure.iter().any(|it| !self.is_known(it));
+                let is_free = !self.is_known(bound)
+                    && !self.state.facts().defers_contents()
+                    && !self.wanted.pure.iter().any(|it| !self.is_known(it));
                 next.wanted.pure.push(if is_free { label.equals(bound) } else { label.le(bound) });
             }
             next.wanted.instances.remove(index);
@@ -306,23 +339,30 @@ impl<'s> Match<'s> {
             if head.shape != wanted.shape || wanted.label.is_some() || self.parts.is_empty() {
                 continue;
             }
-            let mut next = self.clone();
-            let values = next.declare(lemma.free.iter().copied());
-            let pairs = head.arguments.iter().zip(&wanted.arguments);
-            next.wanted.pure.extend(pairs.map(|(a, b)| a.instantiate(&values).equals(b)));
-            next.wanted.instances.remove(index);
-            let first = next.wanted.instances.len();
-            next.wanted.join(lemma.left.map(|term| term.instantiate(&values)));
-            next.precede(Step::Apply { premise, values: values.clone() });
             let may_be_outside = |it: &Self| {
                 let values = &it.values(it.unknowns.len())[self.unknowns.len()..];
                 lemma.outside.iter().all(|address| it.state.excludes(&address.instantiate(values)))
             };
-            found.extend(
-                next.settled().iter().flat_map(|it| it.find_instance(first)).filter(may_be_outside),
-            );
+            found.extend(self.through(index, premise, lemma).into_iter().filter(may_be_outside));
         }
         found
+    }
+
+    /// The ways to find the first instance on the left of `lemma`, whose right side is the wanted
+    /// instance at `index`. The rest of its left side is wanted last.
+    pub(crate) fn through(&self, index: usize, premise: usize, lemma: &Sequent) -> Vec<Self> {
+        let mut next = self.clone();
+        let values = next.declare(lemma.free.iter().copied());
+        let head = lemma.right[0].instances[0].map(|term| term.instantiate(&values));
+        let wanted = next.wanted.instances.remove(index);
+        next.wanted
+            .pure
+            .extend(head.arguments.iter().zip(&wanted.arguments).map(|(a, b)| a.equals(b)));
+        next.wanted.pure.extend(head.label.zip(wanted.label).map(|(a, b)| a.le(&b)));
+        let first = next.wanted.instances.len();
+        next.wanted.join(lemma.left.map(|term| term.instantiate(&values)));
+        next.precede(Step::Apply { premise, values });
+        next.settled().iter().flat_map(|it| it.find_instance(first)).collect()
     }
 
     /// The wanted cell of which most is known.

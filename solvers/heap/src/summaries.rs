@@ -69,8 +69,10 @@ pub(crate) fn parameters(shape: &Shape, role: Role) -> impl Iterator<Item = Term
 }
 
 /// The terms to bound: each number, its negation, and each difference.
-fn forms(shape: &Shape) -> Vec<Term> {
-    let terms = parameters(shape, Role::Number).chain([Term::int(0)]);
+fn forms(shape: &Shape, arithmetic: &Arithmetic) -> Vec<Term> {
+    let terms = parameters(shape, Role::Number)
+        .filter(|_| !arithmetic.defers_contents())
+        .chain([Term::int(0)]);
     terms.permutations(2).map(|pair| pair[0].minus(&pair[1])).collect()
 }
 
@@ -96,7 +98,16 @@ pub(crate) fn each_case(
 
 impl Knowledge {
     pub(crate) fn of(goal: &Entailment, arithmetic: &Arithmetic) -> Knowledge {
-        let definitions = &goal.definitions;
+        let instances = goal.left.iter().chain(&goal.right).flat_map(|case| &case.instances);
+        Self::about(&goal.definitions, instances.map(|instance| instance.shape), arithmetic)
+    }
+
+    /// What is known of the predicates that `roots` reach.
+    pub(crate) fn about(
+        definitions: &Definitions,
+        roots: impl Iterator<Item = ShapeId>,
+        arithmetic: &Arithmetic,
+    ) -> Knowledge {
         let count = definitions.shapes.len();
         let mut known = Knowledge {
             summaries: index_vec![vec![Summary::default()]; count],
@@ -104,8 +115,7 @@ impl Knowledge {
             recursive: index_vec![false; count],
             is_exact: true,
         };
-        let instances = goal.left.iter().chain(&goal.right).flat_map(|case| &case.instances);
-        let mut shapes = reachable(definitions, instances.map(|instance| instance.shape));
+        let mut shapes = reachable(definitions, roots);
         for &shape in &shapes {
             known.summaries[shape].clear();
             let below = reachable(definitions, used_by(&definitions.shapes[shape]));
@@ -120,7 +130,8 @@ impl Knowledge {
             match grown {
                 Some(grown) if grown == drafts[id] => continue,
                 Some(grown) => {
-                    known.summaries[id] = finish(&definitions.shapes[id], &grown);
+                    known.summaries[id] =
+                        finish(&forms(&definitions.shapes[id], arithmetic), &grown);
                     known.sizes[id] = grown.iter().map(|draft| draft.size).collect();
                     drafts[id] = grown;
                 }
@@ -153,7 +164,7 @@ impl Knowledge {
         shape: &Shape,
         mut drafts: Vec<Draft>,
     ) -> Option<Vec<Draft>> {
-        let forms = forms(shape);
+        let forms = forms(shape, calculus.arithmetic);
         let mut cover = |state: &State| {
             if calculus.is_absurd(state) {
                 return true;
@@ -211,12 +222,11 @@ fn relax(calculus: Calculus, state: &State, forms: &[Term], bounds: &mut [Option
 }
 
 /// The bounds that all summaries share are spelt out in each, so they are known without cases.
-fn finish(shape: &Shape, drafts: &[Draft]) -> Vec<Summary> {
-    let forms = forms(shape);
+fn finish(forms: &[Term], drafts: &[Draft]) -> Vec<Summary> {
     let least = |form: usize| drafts.iter().map(|draft| draft.bounds[form]).min().flatten();
-    let shared = bound_facts(&forms, &(0..forms.len()).map(least).collect_vec());
+    let shared = bound_facts(forms, &(0..forms.len()).map(least).collect_vec());
     let summary = |draft: &Draft| {
-        let numbers = bound_facts(&forms, &draft.bounds).into_iter().chain(shared.clone());
+        let numbers = bound_facts(forms, &draft.bounds).into_iter().chain(shared.clone());
         let pure = draft.spatial.pure.iter().cloned().chain(numbers.unique()).collect();
         Summary { pure, owns: draft.spatial.owns.clone() }
     };

@@ -3,7 +3,7 @@
 use std::cell::{RefCell, RefMut};
 use std::time::Instant;
 
-use hornpipe_logic::{Comparison, Datatypes, Int, Linear, Quantifier, Relation, Term, Var};
+use hornpipe_logic::{Comparison, Datatypes, Int, Linear, Op, Quantifier, Relation, Term, Var};
 use hornpipe_smt::{Answer, Solver};
 use itertools::{Itertools, iproduct};
 use rustc_hash::FxHashMap;
@@ -16,12 +16,46 @@ pub struct Arithmetic {
     deadline: Instant,
     solver: RefCell<Option<Solver>>,
     answers: RefCell<FxHashMap<Term, Option<bool>>>,
+    /// The questions about contents that have been put off, if that is what becomes of them.
+    deferred: Option<RefCell<Vec<Debt>>>,
+}
+
+/// Formulas about contents that a rule needs, and that someone else has to show.
+#[derive(Clone, Debug)]
+pub(crate) struct Debt {
+    pub(crate) assumed: Vec<Term>,
+    pub(crate) owed: Vec<Term>,
 }
 
 impl Arithmetic {
     /// A solver that answers nothing after `deadline`.
     pub fn new(deadline: Instant) -> Self {
-        Self { deadline, solver: RefCell::default(), answers: RefCell::default() }
+        Self { deadline, solver: RefCell::default(), answers: RefCell::default(), deferred: None }
+    }
+
+    /// A solver for proofs about programs, which never starts Z3. It decides labels by
+    /// elimination, and leaves *contents*, all values but locations and labels, to others.
+    pub fn for_labels(deadline: Instant) -> Self {
+        Self { deferred: Some(RefCell::default()), ..Self::new(deadline) }
+    }
+
+    /// Whether it leaves contents to others.
+    pub fn defers_contents(&self) -> bool {
+        self.deferred.is_some()
+    }
+
+    pub(super) fn defer(&self, debt: Debt) {
+        self.deferred.as_ref().expect("only then are there contents").borrow_mut().push(debt);
+    }
+
+    /// What has been put off since the last time.
+    pub(crate) fn debts(&self) -> Vec<Debt> {
+        self.deferred.as_ref().map(RefCell::take).unwrap_or_default()
+    }
+
+    /// When it stops answering.
+    pub fn deadline(&self) -> Instant {
+        self.deadline
     }
 
     /// Whether the deadline has passed.
@@ -38,6 +72,9 @@ impl Arithmetic {
     pub fn satisfiable(&self, formula: &Term) -> Option<bool> {
         formula.as_bool().or_else(|| {
             *self.answers.borrow_mut().entry(formula.clone()).or_insert_with(|| {
+                if self.defers_contents() {
+                    return by_elimination(formula.conjuncts().to_vec());
+                }
                 match self.solver().scoped(|solver| check(solver, formula)) {
                     Answer::Sat => Some(true),
                     Answer::Unsat => Some(false),
@@ -52,6 +89,7 @@ impl Arithmetic {
         let values = match formula.as_bool() {
             Some(false) => return None,
             Some(true) => terms.iter().map(|t| t.substitute(&|_| Some(Term::int(0)))).collect(),
+            None if self.defers_contents() => return None,
             None => self.solver().scoped(|solver| {
                 (check(solver, formula) == Answer::Sat).then(|| solver.values(terms))?
             })?,
@@ -74,6 +112,34 @@ impl Arithmetic {
 fn check(solver: &mut Solver, formula: &Term) -> Answer {
     solver.assert(formula);
     solver.check()
+}
+
+/// Whether `formulas` have a model, if that shows by cases and [elimination](eliminate).
+fn by_elimination(mut formulas: Vec<Term>) -> Option<bool> {
+    let alternatives = |formula: &Term| {
+        let (Op::Not, [negated]) = formula.as_app()? else { return None };
+        match negated.as_app()? {
+            (Op::And, conjuncts) => Some(conjuncts.iter().map(Term::not).collect_vec()),
+            (Op::Eq, [a, b]) => Some(vec![a.lt(b), b.lt(a)]),
+            _ => None,
+        }
+    };
+    let Some((index, cases)) =
+        formulas.iter().enumerate().find_map(|(index, it)| Some((index, alternatives(it)?)))
+    else {
+        let vars = formulas.iter().flat_map(Term::vars).sorted().rev().dedup().collect_vec();
+        return Term::and(eliminate(&vars, formulas)).as_bool();
+    };
+    let mut answer = Some(false);
+    for case in cases {
+        formulas[index] = case;
+        match by_elimination(formulas.clone()) {
+            Some(true) => return Some(true),
+            Some(false) => {}
+            None => answer = None,
+        }
+    }
+    answer
 }
 
 /// `exists vars. formulas`, without the quantifier wherever it can be [eliminated](eliminate).

@@ -3,9 +3,10 @@
 use std::time::Instant;
 
 use hornpipe_logic::heap::{
-    Certificate, Definitions, Entailment, Heap, Record, Rule, Sequent, SequentProof, Shape, Summary,
+    Certificate, Definitions, Entailment, Heap, Role, Rule, Sequent, SequentProof, Shape, Slot,
+    Summary,
 };
-use hornpipe_logic::{Sort, Term};
+use hornpipe_logic::{Term, Var};
 use itertools::Itertools;
 
 use super::arithmetic::Arithmetic;
@@ -29,13 +30,14 @@ pub fn check_certificate(
 }
 
 impl Calculus<'_> {
-    fn check_summaries(&self) -> Result<(), String> {
+    pub(crate) fn check_summaries(&self) -> Result<(), String> {
         let shapes = &self.definitions.shapes;
         require(self.summaries.len() == shapes.len(), "each predicate needs summaries")?;
         for (shape, summaries) in shapes.iter().zip(self.summaries) {
-            let terms =
+            let mut terms =
                 summaries.iter().flat_map(|summary| summary.pure.iter().chain(&summary.owns));
-            require(are_within(terms, shape.parameters.len()), "a summary has stray variables")?;
+            let roles = shape.parameters.iter().map(|slot| slot.role).collect_vec();
+            require(terms.all(|it| is_within(it, &roles)), "a summary has stray variables")?;
         }
         for (shape, summaries) in shapes.iter().zip(self.summaries) {
             let says_nothing = summaries.contains(&Summary::default());
@@ -71,7 +73,7 @@ impl Calculus<'_> {
                 }
     }
 
-    fn check(&self, goal: &Sequent, proof: &SequentProof) -> Result<(), String> {
+    pub(crate) fn check(&self, goal: &Sequent, proof: &SequentProof) -> Result<(), String> {
         let mut sequents = proof.nodes.iter().map(|node| &node.sequent);
         require(
             sequents.all(|it| is_well_formed(it, self.definitions)),
@@ -91,24 +93,30 @@ impl Calculus<'_> {
     }
 }
 
-fn are_within<'a>(mut terms: impl Iterator<Item = &'a Term>, count: usize) -> bool {
-    terms.all(|term| {
-        term.vars().iter().all(|var| (var.id as usize) < count && var.sort == Sort::Int)
-    })
+/// Whether variable number `i` of `term` always has the sort of `roles[i]`.
+pub(super) fn is_within(term: &Term, roles: &[Role]) -> bool {
+    let is_known = |var: &Var| roles.get(var.id as usize).is_some_and(|it| it.sort() == var.sort);
+    term.as_var().map_or_else(|| term.vars().iter().all(is_known), is_known)
+}
+
+/// Whether `heap` is well-formed over variables with `roles`.
+pub(crate) fn fits(heap: &Heap, roles: &[Role], definitions: &Definitions) -> bool {
+    let agree = |terms: &[Term], slots: &[Slot]| {
+        terms.iter().map(|it| it.sort().clone()).eq(slots.iter().map(|it| it.role.sort()))
+    };
+    let Definitions { records, shapes } = definitions;
+    heap.exists.is_empty()
+        && heap.terms().all(|term| is_within(term, roles))
+        && (heap.cells.iter())
+            .all(|cell| records.get(cell.record).is_some_and(|it| agree(&cell.fields, &it.fields)))
+        && heap.instances.iter().all(|instance| {
+            shapes.get(instance.shape).is_some_and(|it| agree(&instance.arguments, &it.parameters))
+        })
 }
 
 fn is_well_formed(sequent: &Sequent, definitions: &Definitions) -> bool {
-    let fits = |heap: &Heap, count: usize| {
-        let Definitions { records, shapes } = definitions;
-        let width = |record| records.get(record).map(|it: &Record| it.fields.len());
-        let arity = |shape| shapes.get(shape).map(|it: &Shape| it.parameters.len());
-        heap.exists.is_empty()
-            && are_within(heap.terms(), count)
-            && heap.cells.iter().all(|cell| width(cell.record) == Some(cell.fields.len()))
-            && heap.instances.iter().all(|it| arity(it.shape) == Some(it.arguments.len()))
-    };
-    let free = sequent.free.len();
-    fits(&sequent.left, free)
-        && are_within(sequent.outside.iter(), free)
-        && sequent.right.iter().all(|case| fits(case, free + sequent.bound.len()))
+    let all = [&sequent.free[..], &sequent.bound].concat();
+    fits(&sequent.left, &sequent.free, definitions)
+        && sequent.outside.iter().all(|address| is_within(address, &sequent.free))
+        && sequent.right.iter().all(|case| fits(case, &all, definitions))
 }

@@ -1,7 +1,7 @@
 //! A conjunction of pure facts, kept in a form that answers most questions at once.
 
 use hornpipe_logic::heap::{Role, nil, variable};
-use hornpipe_logic::{Comparison, Int, Kind, Linear, Op, Relation, Term, Var};
+use hornpipe_logic::{Comparison, Int, Kind, Linear, Op, Relation, Sort, Term, Var};
 use itertools::Itertools;
 
 use super::arithmetic::{Arithmetic, solve_for};
@@ -19,6 +19,8 @@ pub struct Facts {
     /// Any other facts, in normal form.
     others: Vec<Term>,
     absurd: bool,
+    /// Where contents are deferred: all that was assumed of them and of labels, as it came.
+    log: Option<Vec<Term>>,
 }
 
 /// An equation or a disequation.
@@ -53,6 +55,43 @@ fn location_term(location: usize) -> Term {
 }
 
 impl Facts {
+    pub(super) fn new(arithmetic: &Arithmetic) -> Self {
+        Self { log: arithmetic.defers_contents().then(Vec::new), ..Self::default() }
+    }
+
+    /// What was assumed of labels and of deferred contents, in order.
+    pub(crate) fn log(&self) -> &[Term] {
+        self.log.as_deref().unwrap_or_default()
+    }
+
+    /// Whether contents are left to others.
+    pub fn defers_contents(&self) -> bool {
+        self.log.is_some()
+    }
+
+    /// Whether `formula` is about contents that are deferred.
+    pub fn is_content(&self, formula: &Term) -> bool {
+        let is_label = |var: &Var| self.roles.get(var.id as usize) == Some(&Role::Label);
+        self.log.is_some()
+            && formula.as_bool().is_none()
+            && !self.is_about_locations(formula)
+            && (formula.fresh_id() == 0
+                || formula.any(&mut |it| it.as_var().is_some_and(|var| !is_label(var))))
+    }
+
+    /// `term` with `true` and `false` for the tests in it that were assumed or that compare
+    /// locations in an evident way.
+    pub fn resolve(&self, term: &Term) -> Term {
+        let literal = Literal::of(term).filter(|it| self.locations(it.sides).is_some());
+        let truth = match literal {
+            Some(Literal { sides: [a, b], equal }) => self.same(a, b).map(|same| same == equal),
+            None if *term.sort() != Sort::Bool => None,
+            None if self.log().contains(term) => Some(true),
+            None => self.log().contains(&term.not()).then_some(false),
+        };
+        truth.map_or_else(|| term.map_operands(|operand| self.resolve(operand)), Term::from)
+    }
+
     /// The role of each variable.
     pub fn roles(&self) -> &[Role] {
         &self.roles
@@ -67,8 +106,8 @@ impl Facts {
         self.absurd = true;
     }
 
-    pub(super) fn declare(&mut self, role: Role) -> Term {
-        let var = variable(self.roles.len() as u32);
+    pub(crate) fn declare(&mut self, role: Role) -> Term {
+        let var = Term::var(self.roles.len() as u32, role.sort());
         self.roles.push(role);
         self.values.push(var.clone());
         self.apart.resize(bit(self.roles.len() + 1, 0).0 + 1, 0);
@@ -145,6 +184,9 @@ impl Facts {
     }
 
     fn arithmetic_truth(&self, formula: &Term) -> Option<bool> {
+        if self.is_content(formula) {
+            return self.resolve(formula).as_bool();
+        }
         let formula = self.substitute(formula);
         let Some(comparison) = Comparison::of(&formula) else {
             return formula.as_bool().or(self.others.contains(&formula).then_some(true));
@@ -196,7 +238,7 @@ impl Facts {
         let open = formulas.iter().filter(|formula| self.truth(formula) != Some(true));
         let open = open.map(|formula| self.substitute(formula)).collect_vec();
         open.is_empty()
-            || !open.iter().any(|formula| self.is_about_locations(formula))
+            || !open.iter().any(|it| self.is_about_locations(it) || self.is_content(it))
                 && arithmetic.refutes(&Term::and(
                     self.arithmetic().into_iter().chain([Term::and(open).not()]),
                 ))
@@ -209,14 +251,27 @@ impl Facts {
         }
     }
 
-    pub(super) fn assume(&mut self, formula: &Term) {
+    pub(crate) fn assume(&mut self, formula: &Term) {
         for conjunct in formula.conjuncts() {
             let literal = Literal::of(conjunct);
             match literal.and_then(|it| Some((self.locations(it.sides)?, it.equal))) {
                 Some(((a, b), true)) => self.merge(a.min(b), a.max(b)),
                 Some(((a, b), false)) => self.set_apart(a, b),
-                None => self.constrain(self.substitute(conjunct)),
+                None if self.is_content(conjunct) => match self.resolve(conjunct) {
+                    simpler if simpler != *conjunct => self.assume(&simpler),
+                    _ => self.note(conjunct),
+                },
+                None => {
+                    self.note(conjunct);
+                    self.constrain(self.substitute(conjunct));
+                }
             }
+        }
+    }
+
+    fn note(&mut self, formula: &Term) {
+        if let Some(log) = self.log.as_mut().filter(|log| !log.contains(formula)) {
+            log.push(formula.clone());
         }
     }
 

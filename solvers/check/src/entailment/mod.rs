@@ -10,9 +10,12 @@ mod rules;
 mod state;
 mod witness;
 
+pub(crate) use arithmetic::Debt;
 pub use arithmetic::{Arithmetic, eliminate, exists, solve_for};
 pub use certificate::check_certificate;
+pub(crate) use certificate::fits;
 pub use facts::{Facts, Literal};
 pub use rules::Calculus;
+pub(crate) use rules::{declare, require, require_values};
 pub use state::{Part, State};
 pub use witness::check_witness;

@@ -6,8 +6,9 @@ use hornpipe_logic::heap::{
 use hornpipe_logic::{Sort, Tag, Term, TracePair, Var};
 use itertools::Itertools;
 
-use super::arithmetic::{Arithmetic, exists};
-use super::facts::Literal;
+use super::arithmetic::{Arithmetic, Debt, exists};
+use super::certificate::is_within;
+use super::facts::{Facts, Literal};
 use super::state::{Part, State};
 
 type Result<T> = std::result::Result<T, &'static str>;
@@ -25,29 +26,34 @@ pub struct Calculus<'a> {
 }
 
 /// What was taken out of a state: the addresses known in it, and the origin of each instance.
-struct Taken {
+pub(crate) struct Taken {
     owns: Vec<Term>,
     origins: Vec<Option<(Tag, bool)>>,
 }
 
-pub(super) fn require(condition: bool, otherwise: &'static str) -> Result<()> {
+pub(crate) fn require(condition: bool, otherwise: &'static str) -> Result<()> {
     if condition { Ok(()) } else { Err(otherwise) }
 }
 
-fn declare(state: &mut State, roles: impl IntoIterator<Item = Role>) -> Vec<Term> {
+pub(crate) fn declare(state: &mut State, roles: impl IntoIterator<Item = Role>) -> Vec<Term> {
     roles.into_iter().map(|role| state.facts.declare(role)).collect()
 }
 
-fn require_values(state: &State, values: &[Term], count: usize) -> Result<()> {
-    let known = state.facts.roles().len();
-    let fits = |value: &Term| *value.sort() == Sort::Int && value.fresh_id() as usize <= known;
-    require(values.len() == count && values.iter().all(fits), "the values do not fit")
+pub(crate) fn require_values(
+    state: &State,
+    values: &[Term],
+    roles: impl IntoIterator<Item = Role>,
+) -> Result<()> {
+    let sorts = values.iter().map(|value| value.sort().clone());
+    let are_known = values.iter().all(|value| is_within(value, state.facts.roles()));
+    require(are_known && sorts.eq(roles.into_iter().map(Role::sort)), "the values do not fit")
 }
 
 impl Calculus<'_> {
     /// The left side of `sequent`, unless it is evidently contradictory.
     pub fn start(&self, sequent: &Sequent) -> Option<State> {
-        let mut state = State { outside: sequent.outside.clone(), ..State::default() };
+        let facts = Facts::new(self.arithmetic);
+        let mut state = State { facts, outside: sequent.outside.clone(), ..State::default() };
         declare(&mut state, sequent.free.iter().copied());
         state.add(sequent.left.clone(), self.summaries, |index| Some((index as Tag + 1, false)));
         state.settled()
@@ -121,10 +127,11 @@ impl Calculus<'_> {
     }
 
     /// Takes the atoms of `wanted` out of the state, and confirms its pure part.
-    fn take(&self, state: &mut State, wanted: &Heap) -> Result<Taken> {
+    pub(crate) fn take(&self, state: &mut State, wanted: &Heap) -> Result<Taken> {
         let State { facts, cells, parts, .. } = state;
         let mut taken = Taken { owns: Vec::new(), origins: Vec::new() };
         let mut conditions = wanted.pure.clone();
+        let is_content = |fact: &Term| facts.is_content(fact);
         for cell in &wanted.cells {
             let is_there = |address| facts.same(address, &cell.address) == Some(true);
             let found =
@@ -134,7 +141,7 @@ impl Calculus<'_> {
             taken.owns.push(found.address);
         }
         for instance in &wanted.instances {
-            let conditions = |part: &Part| {
+            let needs = |part: &Part| {
                 let pairs = part.instance.arguments.iter().zip(&instance.arguments);
                 let label = instance.label.as_ref().map(|bound| {
                     part.instance.label.as_ref().map_or(false.into(), |label| label.le(bound))
@@ -143,16 +150,32 @@ impl Calculus<'_> {
             };
             let alike = || parts.iter().positions(|part| part.instance.shape == instance.shape);
             let is_evident = |fact: &Term| facts.truth(fact) == Some(true);
+            // One with a lower label would do too, but may be needed later.
+            let is_it = |it: &Instance| {
+                it.label.is_some() == instance.label.is_some()
+                    && it.terms().zip(instance.terms()).all(|(a, b)| facts.same(a, b) == Some(true))
+            };
+            let may_do = |index: &usize| {
+                let now = needs(&parts[*index]).into_iter().filter(|it| !is_content(it));
+                facts.entail(&now.collect_vec(), self.arithmetic)
+            };
             let found = alike()
-                .find(|index| conditions(&parts[*index]).iter().all(is_evident))
-                .or_else(|| {
-                    alike().find(|index| facts.entail(&conditions(&parts[*index]), self.arithmetic))
-                });
+                .find(|index| is_it(&parts[*index].instance))
+                .or_else(|| alike().find(|index| needs(&parts[*index]).iter().all(is_evident)))
+                .or_else(|| alike().find(may_do));
             let found = parts.remove(found.ok_or("an instance is missing")?);
+            conditions.extend(needs(&found).into_iter().filter(is_content));
             taken.owns.extend(found.owns);
             taken.origins.push(found.origin);
         }
-        require(facts.entail(&conditions, self.arithmetic), "a pure formula does not follow")?;
+        let (later, now): (Vec<_>, Vec<_>) =
+            conditions.iter().flat_map(Term::conjuncts).cloned().partition(is_content);
+        require(facts.entail(&now, self.arithmetic), "a pure formula does not follow")?;
+        let owed = Term::and(later.iter().map(|fact| facts.resolve(fact))).conjuncts().to_vec();
+        if !owed.is_empty() {
+            let assumed = facts.log().iter().filter(|it| is_content(it)).cloned().collect();
+            self.arithmetic.defer(Debt { assumed, owed });
+        }
         Ok(taken)
     }
 
@@ -167,8 +190,9 @@ impl Calculus<'_> {
         let definition = self.definitions.shapes.get(shape).ok_or("there is no such predicate")?;
         let rule = definition.rules.get(rule).ok_or("there is no such rule")?;
         let arity = definition.parameters.len();
-        require_values(&state, values, arity + rule.locals.len())?;
-        require_values(&state, label.as_slice(), label.iter().len())?;
+        let slots = definition.parameters.iter().chain(&rule.locals);
+        require_values(&state, values, slots.map(|slot| slot.role))?;
+        require_values(&state, label.as_slice(), label.iter().map(|_| Role::Label))?;
         let Taken { owns, .. } =
             self.take(&mut state, &rule.instantiate(values, label.as_ref()))?;
         let instance =
@@ -186,7 +210,7 @@ impl Calculus<'_> {
         lemma: &Sequent,
         values: &[Term],
     ) -> Result<(Vec<State>, Vec<TracePair>)> {
-        require_values(state, values, lemma.free.len())?;
+        require_values(state, values, lemma.free.iter().copied())?;
         let mut frame = state.clone();
         let taken = self.take(&mut frame, &lemma.left.map(|term| term.instantiate(values)))?;
         let is_outside = |address: &Term| frame.excludes(&address.instantiate(values));
@@ -209,7 +233,7 @@ impl Calculus<'_> {
     }
 
     fn close(&self, mut state: State, goal: &Sequent, case: usize, values: &[Term]) -> Result<()> {
-        require_values(&state, values, goal.bound.len())?;
+        require_values(&state, values, goal.bound.iter().copied())?;
         let case = goal.right.get(case).ok_or("there is no such case")?;
         let bound =
             |var: &Var| values.get((var.id as usize).checked_sub(goal.free.len())?).cloned();
@@ -217,20 +241,19 @@ impl Calculus<'_> {
         require(state.cells.is_empty() && state.parts.is_empty(), "part of the heap is left over")
     }
 
-    /// Follows `tactic` from `state`, which began as the left side of `goal`, to the end of every
-    /// branch. `used` is told of each use of a premise, with the trace that it justifies.
-    pub fn follow(
+    /// The cases after a `step` that does not look at the right side. `used` is told of the use of
+    /// a premise, with the trace that it justifies.
+    pub fn step(
         &self,
         state: State,
-        tactic: &Tactic,
-        (goal, premises): (&Sequent, &[&Sequent]),
+        step: &Step,
+        premises: &[&Sequent],
         used: &mut impl FnMut(usize, Vec<TracePair>),
-    ) -> Result<()> {
-        require(!self.arithmetic.is_late(), "the time limit was reached")?;
-        if let Step::Unfold(index) | Step::Cases(index) | Step::Measure(index) = tactic.step {
+    ) -> Result<Vec<State>> {
+        if let Step::Unfold(index) | Step::Cases(index) | Step::Measure(index) = *step {
             require(index < state.parts.len(), "there is no such instance")?;
         }
-        let cases = match &tactic.step {
+        Ok(match step {
             Step::Absurd => require(self.is_absurd(&state), "it is consistent").map(|()| vec![])?,
             Step::Unfold(index) => {
                 let rules = &self.definitions.shapes[state.parts[*index].instance.shape].rules;
@@ -255,9 +278,25 @@ impl Calculus<'_> {
                 used(*premise, trace);
                 cases
             }
+            Step::Close { .. } => return Err("there is no right side"),
+        })
+    }
+
+    /// Follows `tactic` from `state`, which began as the left side of `goal`, to the end of every
+    /// branch. `used` is as for [`step`](Self::step).
+    pub fn follow(
+        &self,
+        state: State,
+        tactic: &Tactic,
+        (goal, premises): (&Sequent, &[&Sequent]),
+        used: &mut impl FnMut(usize, Vec<TracePair>),
+    ) -> Result<()> {
+        require(!self.arithmetic.is_late(), "the time limit was reached")?;
+        let cases = match &tactic.step {
             Step::Close { case, values } => {
                 self.close(state, goal, *case, values).map(|()| vec![])?
             }
+            step => self.step(state, step, premises, used)?,
         };
         // A tactic may go on where a step has already found a contradiction.
         require(cases.len() == tactic.then.len() || cases.is_empty(), "a case is not covered")?;
@@ -267,7 +306,5 @@ impl Calculus<'_> {
 }
 
 fn is_formula(state: &State, fact: &Term) -> bool {
-    let known = state.facts.roles().len();
-    *fact.sort() == Sort::Bool
-        && fact.vars().iter().all(|var| (var.id as usize) < known && var.sort == Sort::Int)
+    *fact.sort() == Sort::Bool && is_within(fact, state.facts.roles())
 }

@@ -11,8 +11,8 @@ use super::facts::Facts;
 /// A symbolic heap, with all that evidently follows from it and from the summaries.
 #[derive(Clone, Debug, Default)]
 pub struct State {
-    pub(super) facts: Facts,
-    pub(super) cells: Vec<Cell>,
+    pub(crate) facts: Facts,
+    pub(crate) cells: Vec<Cell>,
     pub(super) parts: Vec<Part>,
     pub(super) outside: Vec<Term>,
 }
@@ -108,7 +108,7 @@ impl State {
     }
 
     /// Joins `heap`, whose instances have the given origins.
-    pub(super) fn add(
+    pub(crate) fn add(
         &mut self,
         heap: Heap,
         summaries: &Summaries,
@@ -139,7 +139,7 @@ impl State {
     }
 
     /// Draws the evident conclusions. There is no result if one of them is false.
-    pub(super) fn settled(mut self) -> Option<State> {
+    pub(crate) fn settled(mut self) -> Option<State> {
         let mut changed = true;
         while std::mem::take(&mut changed) {
             for index in 0..self.parts.len() {

@@ -1,9 +1,33 @@
-//! The search for cyclic proofs of pointer programs.
+//! The search for cyclic proofs of pointer programs. `docs/heap-programs.md` describes it.
+
+mod abstraction;
+mod arrive;
+mod calls;
+mod consequence;
+mod execute;
+mod explore;
+mod fallback;
+mod family;
+mod flow;
+mod invent;
+mod lemmas;
+mod profile;
+mod show;
+mod strategy;
+mod theory;
+mod witness;
 
 use std::time::Instant;
 
+use hornpipe_check::entailment::{Arithmetic, Calculus};
+use hornpipe_check::hoare::vocabulary;
 use hornpipe_logic::pointer::{Certificate, Program, Reduction};
-use hornpipe_logic::{Cause, Proof};
+use hornpipe_logic::{Cause, ProofEdge};
+
+use self::theory::Theory;
+use crate::engine::THOROUGHNESS;
+use crate::prover::Prover;
+use crate::summaries::Knowledge;
 
 /// A checked proof of the shapes of a program, and what it leaves open.
 #[derive(Clone, Debug)]
@@ -12,16 +36,27 @@ pub struct Shapes {
     pub certificate: Certificate,
     /// What the checker made of it.
     pub reduction: Reduction,
+    edges: Vec<Vec<ProofEdge>>,
 }
 
-impl Shapes {
-    /// The proof of each triple of a contract or an entry of `program`, as text.
-    pub fn show(&self, _program: &Program) -> Vec<Proof<String, String>> {
-        Vec::new()
+/// Proves as much as it can of the shapes and the termination of `program`. It never starts Z3.
+pub fn prove_shapes(program: &Program, deadline: Instant) -> Result<Shapes, Cause> {
+    let arithmetic = &Arithmetic::for_labels(deadline);
+    let mut vocabulary = vocabulary(program, &[]);
+    if infers(program) {
+        invent::invent(&mut vocabulary);
     }
+    let definitions = &vocabulary.definitions;
+    let knowledge = Knowledge::about(definitions, definitions.shapes.indices(), arithmetic);
+    let calculus = Calculus { definitions, summaries: &knowledge.summaries, arithmetic };
+    let theory = Theory::new(Prover::new(calculus, &knowledge, THOROUGHNESS), &vocabulary);
+    strategy::search(&theory, program)
 }
 
-/// Proves as much as it can of the shapes and the termination of `program`.
-pub fn prove_shapes(_program: &Program, _deadline: Instant) -> Result<Shapes, Cause> {
-    Err(Cause::GaveUp("no proof of the shapes was found".into()))
+/// Whether `program` has a loop, or calls a procedure without contracts.
+fn infers(program: &Program) -> bool {
+    program.procedures.iter().any(|procedure| {
+        let mut callees = procedure.callees();
+        !procedure.loops.is_empty() || callees.any(|it| program.procedures[it].contracts.is_empty())
+    })
 }

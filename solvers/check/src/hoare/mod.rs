@@ -1,0 +1,14 @@
+//! Checks cyclic proofs of pointer programs, and makes the program that is left without the heap.
+//!
+//! Only [`Rules`] turn one [`Configuration`] into another. Engines may use them to explore, but
+//! nothing counts until [`check_program`] has gone over it afresh.
+
+mod certificate;
+mod follow;
+mod heap_free;
+mod rules;
+mod standing;
+
+pub use certificate::{Checked, check_program, vocabulary};
+pub use rules::{Configuration, Rules, assigned, roles, variables};
+pub use standing::reached;

@@ -1,0 +1,164 @@
+//! What each check rests on, and which cycles descend.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use hornpipe_logic::pointer::{
+    Certificate, NodeId, Point, Procedure, ProcedureId, Program, Standing, TripleId,
+};
+use hornpipe_logic::{Cause, CheckId, ProofEdge};
+use index_vec::IndexVec;
+use itertools::Itertools;
+
+use super::follow::{Setting, Support};
+use crate::descent::{TraceEdge, components, descends};
+use crate::entailment::Debt;
+
+/// A proof in which every rule instance is right.
+pub(super) struct Graph<'a> {
+    pub(super) program: &'a Program,
+    pub(super) certificate: &'a Certificate,
+    pub(super) starts: &'a IndexVec<TripleId, NodeId>,
+    supports: IndexVec<NodeId, Support>,
+    /// What each lemma owes.
+    pub(super) debts: Vec<Vec<Debt>>,
+    /// The checks of termination that the descent condition does not settle.
+    pub(super) undescended: BTreeSet<CheckId>,
+    /// The first check that the program does not have.
+    spare: CheckId,
+}
+
+/// `start`, and all that `next` leads to from there.
+pub fn reached<T: Copy + Ord>(start: T, next: impl Fn(T) -> Vec<T>) -> BTreeSet<T> {
+    let (mut seen, mut pending) = (BTreeSet::new(), vec![start]);
+    while let Some(item) = pending.pop() {
+        if seen.insert(item) {
+            pending.extend(next(item));
+        }
+    }
+    seen
+}
+
+/// What it takes for both to hold.
+fn both(first: Standing, second: Standing) -> Standing {
+    match (first, second) {
+        (unknown @ Standing::Unknown(_), _) | (_, unknown @ Standing::Unknown(_)) => unknown,
+        (Standing::Proved, other) | (other, Standing::Proved) => other,
+        (Standing::Left(first), Standing::Left(second)) => Standing::Left(&first | &second),
+    }
+}
+
+impl<'a> Graph<'a> {
+    pub(super) fn new(
+        program: &'a Program,
+        Setting { certificate, starts, .. }: &'a Setting,
+        supports: IndexVec<NodeId, Support>,
+        debts: Vec<Vec<Debt>>,
+    ) -> Self {
+        let temporal = program.procedures.iter().flat_map(Procedure::temporal_checks);
+        let spare = temporal.chain(program.checks()).max().map_or(CheckId::new(0), |last| last + 1);
+        let undescended = BTreeSet::new();
+        let mut graph = Graph { program, certificate, starts, supports, debts, undescended, spare };
+        graph.undescended = [false, true].into_iter().flat_map(|it| graph.unsettled(it)).collect();
+        graph
+    }
+
+    /// The check for the debts of the lemmas.
+    pub(super) fn check_of_lemmas(&self) -> CheckId {
+        self.spare
+    }
+
+    /// The check for a gap in the proof of `triple`.
+    pub(super) fn check_of(&self, triple: TripleId, blamed: Option<CheckId>) -> CheckId {
+        blamed.unwrap_or(self.spare + 1 + triple.index())
+    }
+
+    /// The checks of loops or, `with_calls`, of procedures, on cycles that need not descend.
+    fn unsettled(&self, with_calls: bool) -> Vec<CheckId> {
+        let edges = self.supports.iter().enumerate().flat_map(|(from, support)| {
+            let edges = support.edges.iter().filter(move |edge| with_calls || !edge.is_call);
+            edges.map(move |edge| TraceEdge { from, to: edge.to.index(), trace: &edge.trace })
+        });
+        let checks_at = |edge: &TraceEdge| {
+            let node = &self.certificate.nodes[edge.from];
+            let procedure =
+                &self.program.procedures[self.certificate.triples[node.triple].procedure];
+            let loops = procedure.loops.iter().filter(|it| !with_calls && it.head == node.point);
+            let own = procedure.termination.filter(|_| node.point == Point::START);
+            loops.filter_map(|it| it.termination).chain(own).collect_vec()
+        };
+        let unsettled = components(&edges.collect_vec()).into_iter().flat_map(|component| {
+            let checks = component.iter().flat_map(checks_at).collect_vec();
+            if checks.is_empty() || descends(&component) { Vec::new() } else { checks }
+        });
+        unsettled.collect()
+    }
+
+    /// Whether the heap-free program has every run from the start of `triple`.
+    fn standing_of(&self, triple: TripleId) -> Standing {
+        let next = |node: NodeId| self.supports[node].edges.iter().map(|edge| edge.to).collect();
+        let nodes = reached(self.starts[triple], next);
+        let mut checks = BTreeSet::new();
+        for &node in &nodes {
+            let Support { gaps, lemmas, gave_up, .. } = &self.supports[node];
+            if let Some(reason) = gave_up {
+                return Standing::Unknown(Cause::GaveUp(reason.clone()));
+            }
+            let triple = self.certificate.nodes[node].triple;
+            checks.extend(gaps.iter().map(|gap| self.check_of(triple, *gap)));
+            let is_in_debt = lemmas.iter().any(|lemma| !self.debts[*lemma].is_empty());
+            checks.extend(is_in_debt.then(|| self.check_of_lemmas()));
+        }
+        if checks.is_empty() {
+            Standing::Proved
+        } else if nodes.iter().any(|node| self.supports[*node].has_contents)
+            || checks.contains(&self.spare)
+        {
+            Standing::Left(checks)
+        } else {
+            Standing::Unknown(Cause::GaveUp("no proof of the shapes was found".into()))
+        }
+    }
+
+    /// The standing of each check, and of each procedure. A procedure without contracts is run
+    /// only from the entries and the procedures with contracts that lead to it.
+    pub(super) fn standings(
+        &self,
+    ) -> (BTreeMap<CheckId, Standing>, IndexVec<ProcedureId, Standing>) {
+        let Program { procedures, entries, .. } = self.program;
+        let mut standings = IndexVec::from_vec(vec![Standing::Proved; procedures.len()]);
+        let helpers = |id: ProcedureId| {
+            procedures[id].callees().filter(|it| procedures[*it].contracts.is_empty()).collect()
+        };
+        for (id, triple) in self.certificate.triples.iter_enumerated() {
+            if triple.contract.is_some() || entries.contains(&triple.procedure) {
+                let standing = self.standing_of(id);
+                for procedure in reached(triple.procedure, helpers) {
+                    standings[procedure] = both(standings[procedure].clone(), standing.clone());
+                }
+            }
+        }
+        let raised = self.supports.iter().flat_map(|support| &support.raises);
+        let own = raised.chain(&self.undescended).map(|it| (*it, Standing::Left([*it].into())));
+        let mut checks: BTreeMap<_, _> = own.collect();
+        for (procedure, standing) in procedures.iter().zip(&standings) {
+            for check in procedure.checks() {
+                let known = checks.remove(&check).unwrap_or(Standing::Proved);
+                checks.insert(check, both(known, standing.clone()));
+            }
+        }
+        (checks, standings)
+    }
+
+    pub(super) fn edges(&self) -> Vec<Vec<ProofEdge>> {
+        let edges = |support: &Support| {
+            let nodes = support.edges.iter().map(|it| (it.to.index(), it.trace.clone()));
+            let lemmas = support.lemmas.iter().map(|it| (self.supports.len() + it, Vec::new()));
+            nodes
+                .chain(lemmas)
+                .unique()
+                .map(|(target, trace)| ProofEdge { target, trace })
+                .collect()
+        };
+        self.supports.iter().map(edges).collect()
+    }
+}

@@ -1,0 +1,335 @@
+//! Turns a state into an assertion, folding away the cells that no variable needs.
+
+use hornpipe_check::entailment::State;
+use hornpipe_check::hoare::{roles, variables};
+use hornpipe_logic::Term;
+use hornpipe_logic::heap::{Heap, Instance, Role, Sequent, ShapeId, Slot, nil};
+use hornpipe_logic::pointer::Assertion;
+use itertools::Itertools;
+
+use super::consequence::{Search, Walk};
+use super::theory::Theory;
+use crate::matching::Match;
+
+/// The position of a cell or an instance in a state.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Atom {
+    Cell(usize),
+    Part(usize),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Folding {
+    /// A fold is made unless it is evidently wrong.
+    Hopeful,
+    /// A fold is made if the locations that it needs to differ evidently do.
+    Sure,
+    Never,
+}
+
+/// What an assertion about a state has to say.
+#[derive(Clone)]
+pub(super) struct Outlook<'a> {
+    /// The variables that it shares with its triple.
+    pub(super) fixed: &'a [Slot],
+    /// The positions of those that are locations and still matter.
+    pub(super) anchors: Vec<usize>,
+    /// Its first bound variables, with their values.
+    pub(super) held: Vec<(Slot, Term)>,
+    /// The addresses of the cells that must not be folded.
+    pub(super) kept: Vec<Term>,
+    /// The predicates to fold into, the most welcome first.
+    pub(super) shapes: &'a [ShapeId],
+    /// Whether it leaves out what the locations above do not lead to.
+    pub(super) drops_garbage: bool,
+    /// Whether it says which Booleans are known.
+    pub(super) keeps_flags: bool,
+}
+
+impl Outlook<'_> {
+    /// The locations that have names: the variable of the assertion, and its value.
+    fn named(&self) -> Vec<(Term, Term)> {
+        let slots = self.held.iter().map(|it| it.0.clone()).collect_vec();
+        let held = variables(&slots, self.fixed.len()).into_iter().zip(&self.held);
+        let held =
+            held.filter(|(_, it)| it.0.role == Role::Location).map(|(var, it)| (var, it.1.clone()));
+        let fixed = variables(self.fixed, 0);
+        self.anchors.iter().map(|it| (fixed[*it].clone(), fixed[*it].clone())).chain(held).collect()
+    }
+
+    pub(super) fn roots(&self) -> Vec<Term> {
+        self.named().into_iter().map(|it| it.1).collect()
+    }
+}
+
+pub(super) fn all_atoms(state: &State) -> impl Iterator<Item = Atom> + use<> {
+    (0..state.cells().len()).map(Atom::Cell).chain((0..state.parts().len()).map(Atom::Part))
+}
+
+impl Theory<'_> {
+    /// Where `atom` starts.
+    fn root(&self, state: &State, atom: Atom) -> Option<Term> {
+        Some(state.facts().normal(match atom {
+            Atom::Cell(index) => &state.cells()[index].address,
+            Atom::Part(index) => self.head(state.parts()[index].instance())?,
+        }))
+    }
+
+    /// The locations in `atom` other than nil, in normal form.
+    pub(super) fn locations(&self, state: &State, atom: Atom) -> Vec<Term> {
+        let terms = match atom {
+            Atom::Cell(index) => state.cells()[index].terms().collect_vec(),
+            Atom::Part(index) => state.parts()[index].instance().arguments.iter().collect(),
+        };
+        let is_location = |it: &Term| {
+            it.as_var().is_some_and(|it| state.facts().roles()[it.id as usize] == Role::Location)
+        };
+        terms
+            .into_iter()
+            .filter(|it| is_location(it))
+            .map(|it| state.facts().normal(it))
+            .filter(is_location)
+            .collect()
+    }
+
+    /// The atoms that pointers lead to from `roots`, nearest first.
+    pub(super) fn reachable(&self, state: &State, roots: &[Term]) -> Vec<Atom> {
+        let mut locations = roots.iter().map(|it| state.facts().normal(it)).collect_vec();
+        let (mut atoms, mut next) = (Vec::new(), 0);
+        while let Some(location) = locations.get(next).cloned() {
+            for atom in all_atoms(state) {
+                let is_here = match (atom, self.root(state, atom)) {
+                    (_, None) => self.locations(state, atom).contains(&location),
+                    (_, Some(root)) if root == location => true,
+                    (Atom::Part(index), _) => state
+                        .is_among(&location, self.prover.roots(state.parts()[index].instance())),
+                    (Atom::Cell(_), _) => false,
+                };
+                if is_here && location != nil() && !atoms.contains(&atom) {
+                    atoms.push(atom);
+                    locations.extend(self.locations(state, atom));
+                }
+            }
+            next += 1;
+        }
+        atoms
+    }
+
+    /// An assertion that `state` is likely to meet. Its facts that locations differ come last, and
+    /// the second result is how many stand before those.
+    pub(super) fn abstraction(
+        &self,
+        state: &State,
+        outlook: &Outlook,
+        folding: Folding,
+    ) -> (Assertion, usize) {
+        let roots = outlook.roots().iter().map(|it| state.facts().normal(it)).collect_vec();
+        let mut pending = self.reachable(state, &roots);
+        if !outlook.drops_garbage {
+            let lost = all_atoms(state).filter(|it| !pending.contains(it)).collect_vec();
+            let is_led_to = |atom: &Atom| {
+                let mut others =
+                    lost.iter().filter(|it| *it != atom).flat_map(|it| self.locations(state, *it));
+                self.root(state, *atom).is_some_and(|root| others.contains(&root))
+            };
+            pending.extend(lost.iter().copied().sorted_by_key(is_led_to));
+        }
+        let (all, mut heap) = (pending.clone(), Heap::default());
+        while let Some(&start) = pending.first() {
+            let is_kept = matches!(start, Atom::Cell(at) if state.is_among(&state.cells()[at].address, &outlook.kept));
+            let is_nameless =
+                |it: &Atom| self.root(state, *it).is_none_or(|root| !roots.contains(&root));
+            let free = [start]
+                .into_iter()
+                .chain(pending[1..].iter().copied().filter(is_nameless))
+                .collect_vec();
+            let folder =
+                Folder { theory: self, state, roots: &roots, all: &all, free: &free, folding };
+            let shapes = outlook.shapes.iter().filter(|_| !is_kept && folding != Folding::Never);
+            let best =
+                shapes.filter_map(|shape| folder.largest(*shape)).rev().max_by_key(|it| it.1.len());
+            let used = best.as_ref().map_or(vec![start], |it| it.1.clone());
+            match (best, start) {
+                (Some((instance, _)), _) => heap.instances.push(instance),
+                (None, Atom::Cell(index)) => heap.cells.push(state.cells()[index].clone()),
+                (None, Atom::Part(index)) => {
+                    heap.instances.push(state.parts()[index].instance().clone())
+                }
+            }
+            pending.retain(|atom| !used.contains(atom));
+        }
+        Describer::new(self, state, outlook).describe(&heap)
+    }
+}
+
+/// Looks for folds that start at the first of the `free` atoms, and use only those.
+struct Folder<'a> {
+    theory: &'a Theory<'a>,
+    state: &'a State,
+    roots: &'a [Term],
+    all: &'a [Atom],
+    free: &'a [Atom],
+    folding: Folding,
+}
+
+impl Folder<'_> {
+    /// The instance of `shape` that takes most atoms, and those. Only its locations mean anything.
+    fn largest(&self, shape: ShapeId) -> Option<(Instance, Vec<Atom>)> {
+        let (theory, state, start) = (self.theory, self.state, self.free[0]);
+        let slots = &theory.shape(shape).parameters;
+        let pattern = Instance { shape, arguments: variables(slots, 0), label: None };
+        let pattern = Heap { instances: vec![pattern], ..Heap::default() };
+        let mut wanted = Match::new(state, &pattern, &[], &roles(slots).collect_vec())?;
+        match (theory.profiles[shape].head, theory.root(state, start)) {
+            (Some(head), Some(root))
+                if theory
+                    .prover
+                    .roots(&pattern.instances[0])
+                    .contains(&pattern.instances[0].arguments[head]) =>
+            {
+                let unknown = wanted.values(slots.len()).swap_remove(head);
+                wanted = wanted.with(unknown.equals(&root))?;
+            }
+            (Some(_), None) => return None,
+            _ => {}
+        }
+        wanted.cells.retain(|it| self.free.contains(&Atom::Cell(*it)));
+        wanted.parts.retain(|it| self.free.contains(&Atom::Part(*it)));
+        // A fold of one atom only loses what is known, unless it lets a variable's cases merge.
+        let is_named = theory.root(state, start).is_some_and(|root| self.roots.contains(&root));
+        let may_be_alone = match start {
+            Atom::Cell(_) => is_named,
+            Atom::Part(_) => theory.profiles[shape].head.is_none(),
+        };
+        let mut best: Option<(Instance, Vec<Atom>)> = None;
+        Search::new(theory, &[]).cover(wanted, &mut Walk::default(), &mut |found| {
+            let is_used = |atom: &Atom| match atom {
+                Atom::Cell(index) => !found.cells.contains(index),
+                Atom::Part(index) => !found.parts.contains(index),
+            };
+            let used = self.free.iter().copied().filter(is_used).collect_vec();
+            let instance = Instance { shape, arguments: found.values(slots.len()), label: None };
+            let least = best.as_ref().map_or(usize::from(!may_be_alone), |it| it.1.len());
+            if used.len() > least && used[0] == start && self.is_faithful(&found, &instance, &used)
+            {
+                best = Some((instance, used));
+            }
+            best.as_ref().is_none_or(|it| it.1.len() < self.free.len())
+        });
+        best
+    }
+
+    /// Whether the fold of `used` into `instance` hides no atom that something else points to, and
+    /// no pointer to another atom.
+    fn is_faithful(&self, found: &Match, instance: &Instance, used: &[Atom]) -> bool {
+        let (theory, state) = (self.theory, self.state);
+        let arguments = instance.arguments.iter().zip(&theory.shape(instance.shape).parameters);
+        let is_root =
+            |it: &Term| self.all.iter().any(|atom| theory.root(state, *atom).as_ref() == Some(it));
+        let others = self
+            .all
+            .iter()
+            .filter(|it| !used.contains(it))
+            .flat_map(|it| theory.locations(state, *it))
+            .collect_vec();
+        let is_lost = |it: &Term| {
+            !instance.arguments.contains(it)
+                && !self.roots.contains(it)
+                && others.contains(it)
+                && is_root(it)
+        };
+        let is_doubtful = |fact: &Term| found.is_known(fact) && found.compares_locations(fact);
+        { arguments }.all(|(it, slot)| slot.role != Role::Location || found.is_known(it))
+            && !used.iter().flat_map(|it| theory.locations(state, *it)).any(|it| is_lost(&it))
+            && (self.folding == Folding::Hopeful || !found.wanted.pure.iter().any(is_doubtful))
+    }
+}
+
+/// Gives the locations of a state the variables of an assertion.
+struct Describer<'a> {
+    theory: &'a Theory<'a>,
+    state: &'a State,
+    outlook: &'a Outlook<'a>,
+    assertion: Assertion,
+    /// Each location in normal form, with its variable.
+    names: Vec<(Term, Term)>,
+}
+
+impl<'a> Describer<'a> {
+    fn new(theory: &'a Theory, state: &'a State, outlook: &'a Outlook) -> Self {
+        let bound = outlook.held.iter().map(|it| it.0.clone()).collect_vec();
+        let (mut names, mut pure) = (vec![(nil(), nil())], Vec::new());
+        for (var, value) in outlook.named() {
+            let value = state.facts().normal(&value);
+            match names.iter().find(|it| it.0 == value) {
+                Some((_, other)) => pure.push(var.equals(other)),
+                None => names.push((value, var)),
+            }
+        }
+        for (var, (slot, value)) in variables(&bound, outlook.fixed.len()).iter().zip(&outlook.held)
+        {
+            if slot.role == Role::Boolean && outlook.keeps_flags {
+                pure.extend(state.facts().truth(value).map(|truth| var.equals(&truth.into())));
+            }
+        }
+        let assertion = Assertion { bound, heap: Heap { pure, ..Heap::default() } };
+        Describer { theory, state, outlook, assertion, names }
+    }
+
+    fn fresh(&mut self, slot: Slot) -> Term {
+        let var = Term::var(
+            (self.outlook.fixed.len() + self.assertion.bound.len()) as u32,
+            slot.role.sort(),
+        );
+        self.assertion.bound.push(slot);
+        var
+    }
+
+    /// A location keeps its identity, and anything else becomes a new variable.
+    fn value(&mut self, term: &Term, slot: &Slot) -> Term {
+        if slot.role != Role::Location {
+            return self.fresh(slot.clone());
+        }
+        let value = self.state.facts().normal(term);
+        self.names.iter().find(|it| it.0 == value).map(|it| it.1.clone()).unwrap_or_else(|| {
+            let var = self.fresh(slot.clone());
+            self.names.push((value, var.clone()));
+            var
+        })
+    }
+
+    fn describe(mut self, heap: &Heap) -> (Assertion, usize) {
+        let definitions = self.theory.calculus.definitions;
+        for cell in &heap.cells {
+            let address = Slot::new("p", Role::Location);
+            let mut slots = [&address].into_iter().chain(&definitions.records[cell.record].fields);
+            let cell = cell.map(|term| self.value(term, slots.next().expect("one for each term")));
+            self.assertion.heap.cells.push(cell);
+        }
+        for Instance { shape, arguments, .. } in &heap.instances {
+            let slots = &definitions.shapes[*shape].parameters;
+            let arguments =
+                arguments.iter().zip(slots).map(|(term, slot)| self.value(term, slot)).collect();
+            let label = Some(self.fresh(Slot::new("k", Role::Label)));
+            self.assertion.heap.instances.push(Instance { shape: *shape, arguments, label });
+        }
+        let firm = self.assertion.heap.pure.len();
+        if let Some(bare) = self.theory.open(self.outlook.fixed, &self.assertion) {
+            for ((a, x), (b, y)) in self.names.iter().tuple_combinations() {
+                if self.state.facts().same(a, b) == Some(false) && bare.facts().same(x, y).is_none()
+                {
+                    self.assertion.heap.pure.push(y.equals(x).not());
+                }
+            }
+        }
+        (self.assertion, firm)
+    }
+}
+
+impl Theory<'_> {
+    /// The state that `assertion` describes, unless it is evidently contradictory.
+    pub(super) fn open(&self, fixed: &[Slot], assertion: &Assertion) -> Option<State> {
+        let free = roles(fixed).chain(roles(&assertion.bound)).collect();
+        self.calculus.start(&Sequent { free, left: assertion.heap.clone(), ..Sequent::default() })
+    }
+}

@@ -1,0 +1,127 @@
+//! Predicates that a program may need though nobody wrote them.
+
+use hornpipe_check::hoare::variables;
+use hornpipe_logic::Term;
+use hornpipe_logic::heap::{Cell, Heap, Instance, RecordId, Role, Rule, Shape, ShapeId, Slot, nil};
+use hornpipe_logic::pointer::Program;
+use itertools::Itertools;
+
+use super::profile::{Profile, Use, Words, definition};
+
+/// Adds to `vocabulary` a tree for each kind of cell that no rule has, and then a segment for each
+/// recursive predicate that is not one.
+pub(super) fn invent(vocabulary: &mut Program) {
+    let definitions = &mut vocabulary.definitions;
+    let rules = definitions.shapes.iter().flat_map(|shape| &shape.rules);
+    let described = rules.flat_map(|rule| &rule.body.cells).map(|cell| cell.record).collect_vec();
+    for record in definitions.records.indices().filter(|it| !described.contains(it)) {
+        let tree = tree(vocabulary, record);
+        vocabulary.definitions.shapes.extend(tree);
+    }
+    for id in vocabulary.definitions.shapes.indices() {
+        let segment = segment(vocabulary, id);
+        vocabulary.definitions.shapes.extend(segment);
+    }
+}
+
+/// Nil, or a cell whose every link leads to the same.
+fn tree(vocabulary: &Program, record: RecordId) -> Option<Shape> {
+    let (kind, id) =
+        (&vocabulary.definitions.records[record], vocabulary.definitions.shapes.next_idx());
+    let (root, fields) = (Term::var(0, Role::Location.sort()), variables(&kind.fields, 1));
+    let links = fields.iter().zip(&kind.fields).filter(|(_, slot)| slot.role == Role::Location);
+    let instances =
+        links.map(|(link, _)| Instance { shape: id, arguments: vec![link.clone()], label: None });
+    let instances = Some(instances.collect_vec()).filter(|it| !it.is_empty())?;
+    let empty = Heap { pure: vec![root.equals(&nil())], ..Heap::default() };
+    let cells = vec![Cell { address: root, record, fields }];
+    let rules = vec![
+        Rule { locals: Vec::new(), body: empty },
+        Rule { locals: kind.fields.clone(), body: Heap { cells, instances, ..Heap::default() } },
+    ];
+    let name = format!("{}_cells", kind.name.to_lowercase());
+    Some(Shape {
+        name: name.trim_start_matches('_').into(),
+        parameters: vec![Slot::new("x", Role::Location)],
+        rules,
+    })
+}
+
+/// The predicate with a hole where one of its recursive instances would be.
+///
+/// A threaded parameter gets a second one, for its value at the hole. A sum or a list counts only
+/// what is outside the hole, and a list that goes on after it gets a second one for that part.
+fn segment(vocabulary: &Program, whole: ShapeId) -> Option<Shape> {
+    let (shape, profile) = (&vocabulary.definitions.shapes[whole], Profile::of(whole, vocabulary));
+    let head = profile.head.filter(|head| profile.uses[*head] == Use::Threaded);
+    if head.is_none() || profile.segment.is_some() {
+        return None;
+    }
+    let is_doubled =
+        |it: &Use| matches!(it, Use::Threaded | Use::Word { before: true, after: true });
+    let doubled = profile.uses.iter().positions(is_doubled).collect_vec();
+    let second = |index: &usize| {
+        let Slot { name, role } = &shape.parameters[*index];
+        Slot::new(format!("{name}_end"), *role)
+    };
+    let parameters =
+        shape.parameters.iter().cloned().chain(doubled.iter().map(second)).collect_vec();
+    let hole = Hole { vocabulary, profile: &profile, parameters: &parameters, doubled: &doubled };
+    let steps = shape.rules.iter().flat_map(|rule| {
+        rule.body.instances.iter().positions(|it| it.shape == whole).map(|at| hole.step(rule, at))
+    });
+    let rules = [Some(hole.empty())].into_iter().chain(steps).collect::<Option<_>>()?;
+    Some(Shape { name: format!("{}_segment", shape.name).into(), parameters, rules })
+}
+
+struct Hole<'a> {
+    vocabulary: &'a Program,
+    profile: &'a Profile,
+    parameters: &'a [Slot],
+    /// The parameter of the whole that each further one is the second of.
+    doubled: &'a [usize],
+}
+
+impl Hole<'_> {
+    fn empty(&self) -> Rule {
+        let (uses, values) = (&self.profile.uses, variables(self.parameters, 0));
+        let firsts = (0..uses.len()).chain(self.doubled.iter().copied());
+        let pure = firsts.enumerate().filter_map(|(index, first)| match uses[first] {
+            Use::Threaded if index != first => Some(values[first].equals(&values[index])),
+            Use::Sum => Some(values[index].equals(&Term::int(0))),
+            Use::Word { .. } => Some(
+                values[index]
+                    .equals(&Words::of(self.parameters[index].role, self.vocabulary)?.list.empty()),
+            ),
+            Use::Fixed | Use::Threaded => None,
+        });
+        Rule { locals: Vec::new(), body: Heap { pure: pure.collect(), ..Heap::default() } }
+    }
+
+    /// `rule`, with the hole somewhere in its instance at position `at`.
+    fn step(&self, rule: &Rule, at: usize) -> Option<Rule> {
+        let (arity, values) = (self.profile.uses.len(), variables(self.parameters, 0));
+        let moved = [&values[..arity], &variables(&rule.locals, values.len())].concat();
+        let mut step =
+            Rule { locals: rule.locals.clone(), body: rule.body.map(|it| it.instantiate(&moved)) };
+        for (&first, second) in self.doubled.iter().zip(&values[arity..]) {
+            let inner = step.body.instances[at].arguments[first].clone();
+            let argument = if self.profile.uses[first] == Use::Threaded || inner == values[first] {
+                second.clone()
+            } else {
+                let slot = &self.parameters[first];
+                let words = Words::of(slot.role, self.vocabulary)?;
+                let (position, word) = definition(&step, &values[first], inner.as_var()?)?;
+                let (before, after) = words.around(&word, inner.as_var()?)?;
+                let rest = Term::var((values.len() + step.locals.len()) as u32, slot.role.sort());
+                step.locals.push(slot.clone());
+                step.body.pure[position] = values[first].equals(&words.join(&before, &inner));
+                step.body.pure.push(second.equals(&words.join(&rest, &after)));
+                rest
+            };
+            step.body.instances[at].arguments.push(argument);
+        }
+        step.body.instances[at].shape = self.vocabulary.definitions.shapes.next_idx();
+        Some(step)
+    }
+}

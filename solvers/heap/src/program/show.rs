@@ -1,0 +1,110 @@
+//! A proof as text.
+
+use hornpipe_check::hoare::reached;
+use hornpipe_logic::heap::{Sequent, Slot, Step};
+use hornpipe_logic::pointer::{
+    Assertion, Derivation, Exit, Move, Node, Point, Program, Syntax, Triple,
+};
+use hornpipe_logic::{Proof, ProofEdge, ProofNode};
+use itertools::Itertools;
+
+use super::Shapes;
+
+impl Shapes {
+    /// The proof of each contract and entry of `program`, as text. A step stands for all the paths
+    /// from the start of a procedure, or from one case of an invariant, or for a lemma.
+    pub fn show(&self, program: &Program) -> Vec<Proof<String, String>> {
+        let certificate = &self.certificate;
+        let nodes = certificate.nodes.iter().zip(&self.edges).map(|(node, edges)| {
+            let mut rules = Vec::new();
+            node.derivation.iter().for_each(|it| self.collect_rules(program, it, &mut rules));
+            let rule = if rules.is_empty() {
+                "absurd".into()
+            } else {
+                rules.into_iter().unique().join(", ")
+            };
+            ProofNode { sequent: self.claim(program, node), rule, premises: edges.clone() }
+        });
+        let lemmas = certificate.lemmas.iter().map(|proof| {
+            let sequent = self.lemma(&proof.nodes[0].sequent);
+            ProofNode { sequent, rule: "induction".into(), premises: Vec::new() }
+        });
+        let all = nodes.chain(lemmas).collect_vec();
+        let is_root = |node: &Node| {
+            let triple = &certificate.triples[node.triple];
+            node.point == Point::START
+                && (triple.contract.is_some() || program.entries.contains(&triple.procedure))
+        };
+        let from = |root: usize| {
+            let below =
+                reached(root, |it| all[it].premises.iter().map(|edge| edge.target).collect());
+            let order = [root].into_iter().chain(below).unique().collect_vec();
+            let moved = |edge: &ProofEdge| {
+                let target = order.iter().position(|it| *it == edge.target).expect("it is reached");
+                ProofEdge { target, trace: edge.trace.clone() }
+            };
+            let node = |it: &usize| ProofNode {
+                premises: all[*it].premises.iter().map(moved).collect(),
+                ..all[*it].clone()
+            };
+            Proof { nodes: order.iter().map(node).collect() }
+        };
+        certificate.nodes.iter().positions(is_root).map(from).collect()
+    }
+
+    /// `{before} procedure {after}`, with the point unless it is the start.
+    fn claim(&self, program: &Program, node: &Node) -> String {
+        let Triple { procedure, fixed, ensures, .. } = &self.certificate.triples[node.triple];
+        let show = |Assertion { bound, heap }: &Assertion, shown: usize| {
+            let hidden = bound[shown..]
+                .iter()
+                .map(|it| Slot::new(format!("{}'", it.name.trim_end_matches('\'')), it.role));
+            let slots = fixed.iter().chain(&bound[..shown]).cloned().chain(hidden).collect_vec();
+            self.reduction.program.printer(&slots, Syntax::Cyclist).heap(heap)
+        };
+        let procedure = &program.procedures[*procedure];
+        let after = ensures[Exit::RETURN]
+            .iter()
+            .map(|it| show(it, procedure.exits[Exit::RETURN].len()))
+            .join(" \\/ ");
+        let after = if after.is_empty() { "false" } else { &after };
+        let place = if node.point == Point::START {
+            String::new()
+        } else {
+            format!(" from {}", node.point.raw())
+        };
+        format!(
+            "{{{}}} {}{place} {{{after}}}",
+            show(&node.assertion, node.holders.len()),
+            procedure.name
+        )
+    }
+
+    fn lemma(&self, sequent: &Sequent) -> String {
+        let slots = sequent.slots(&[]);
+        let printer = self.reduction.program.printer(&slots, Syntax::Cyclist);
+        let outside =
+            sequent.outside.iter().map(|it| format!(" * outside({})", printer.term(it))).join("");
+        format!("{}{outside} |- {}", printer.heap(&sequent.left), printer.formula(&sequent.right))
+    }
+
+    fn collect_rules(&self, program: &Program, derivation: &Derivation, rules: &mut Vec<String>) {
+        let shapes = &self.reduction.program.definitions.shapes;
+        rules.push(match &derivation.first {
+            Move::Rewrite(Step::Unfold(_)) => "unfold".into(),
+            Move::Rewrite(Step::Fold { shape, .. }) => format!("fold {}", shapes[*shape].name),
+            Move::Rewrite(Step::Apply { .. }) => "lemma".into(),
+            Move::Rewrite(Step::Choose(..) | Step::Measure(_)) => "choose".into(),
+            Move::Rewrite(_) => "cases".into(),
+            Move::Execute => "execute".into(),
+            Move::Call(id, _) => {
+                format!("call {}", program.procedures[self.certificate.triples[*id].procedure].name)
+            }
+            Move::Link(..) => "link".into(),
+            Move::Leave(..) => "return".into(),
+            Move::Fail(_) => "left to the contents".into(),
+            Move::GiveUp(_) => "not proved".into(),
+        });
+        derivation.then.iter().for_each(|rest| self.collect_rules(program, rest, rules));
+    }
+}
