@@ -41,7 +41,7 @@ const ALIAS: usize = 2;
 const VALUE: usize = 3;
 
 /// The last round, and the first after which a failure ends the search.
-const ROUNDS: u32 = 6;
+const ROUNDS: u32 = 5;
 const FIRST_EXIT: u32 = 1;
 
 /// Runs that fail, at most one for each check, and whether more time would find no others.
