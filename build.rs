@@ -2,8 +2,11 @@
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
+    // The binary carries this suite.
+    println!("cargo::rerun-if-changed=benchmarks");
     // Absent when Z3 is linked statically.
     if let Ok(folder) = std::env::var("DEP_HORNPIPE_Z3_LIB_DIR") {
         println!("cargo::rustc-link-arg=-Wl,-rpath,{folder}");
+        println!("cargo::rustc-env=HORNPIPE_Z3_LIB_DIR={folder}");
     }
 }

@@ -20,6 +20,8 @@
 //! assert!(verified.decisions.iter().all(|decision| matches!(decision, Decision::Proved(_))));
 //! ```
 
+pub mod backend;
+pub mod bench;
 pub mod ladder;
 mod limits;
 pub mod pointer;

@@ -3,6 +3,7 @@
 mod cli;
 
 use clap::Parser;
+use hornpipe::backend::{KEEPER_ARGUMENT, keep};
 use hornpipe::queue::{WORKER_ARGUMENT, exit_now, serve};
 use hornpipe::report::Status;
 use hornpipe::{no_thread, roomy_thread};
@@ -12,6 +13,9 @@ use crate::cli::{Cli, Command, output};
 fn main() {
     if std::env::args_os().nth(1).is_some_and(|argument| argument == WORKER_ARGUMENT) {
         serve();
+    }
+    if std::env::args_os().nth(1).is_some_and(|argument| argument == KEEPER_ARGUMENT) {
+        keep();
     }
     // SAFETY: no thread has been started yet.
     let status = unsafe { execute(Cli::parse().command) };

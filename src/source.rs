@@ -39,6 +39,11 @@ pub fn read(path: &Path) -> io::Result<Source> {
     Ok(Source { name: path.display().to_string(), bytes })
 }
 
+/// Reads a file as [`read`] does, and decodes it.
+pub(crate) fn read_text(path: &Path) -> io::Result<String> {
+    Ok(String::from_utf8_lossy(&read(path)?.bytes).into_owned())
+}
+
 /// A range in a file. Lines count from 1, and columns count bytes from 0.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Location {
@@ -101,6 +106,11 @@ impl Excerpt {
 /// `text` without the control characters that a terminal would act on.
 pub fn printable(text: &str) -> String {
     text.replace(|c: char| c.is_control() && !matches!(c, '\t' | '\n'), "\u{fffd}")
+}
+
+/// `text` without any control character, and without those that XML forbids.
+pub(crate) fn one_line(text: &str) -> String {
+    text.replace(|c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}'), "\u{fffd}")
 }
 
 /// The files that were given together, in the order that [`Span::file`] counts.

@@ -29,13 +29,13 @@ const FOREVER: Duration = Duration::from_secs(365 * 24 * 3600);
 pub(crate) struct Common {
     /// Wall-clock limit for each input
     #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = seconds)]
-    timeout: Duration,
+    pub(super) timeout: Duration,
     /// Workers to run at once [default: the number of cores]
     #[arg(long, short, value_name = "N")]
     jobs: Option<NonZeroUsize>,
     /// Limit on the resident memory of each process
     #[arg(long, value_name = "MB", default_value_t = 4096, value_parser = clap::value_parser!(u32).range(1..))]
-    memory: u32,
+    pub(super) memory: u32,
     /// How to write results
     #[arg(long, value_enum, default_value_t = Format::Text)]
     pub(super) format: Format,
@@ -49,7 +49,7 @@ pub(super) enum Format {
     Json,
 }
 
-fn seconds(text: &str) -> Result<Duration, &'static str> {
+pub(super) fn seconds(text: &str) -> Result<Duration, &'static str> {
     let seconds = text.parse::<f64>().ok().filter(|seconds| *seconds > 0.0);
     let seconds = seconds.ok_or("expected a positive number of seconds")?;
     Ok(Duration::from_secs_f64(seconds.min(FOREVER.as_secs_f64())))

@@ -1,5 +1,7 @@
 //! The command line.
 
+mod backend;
+mod bench;
 mod check_heap;
 mod common;
 mod export;
@@ -42,6 +44,8 @@ pub(crate) enum Command {
     CheckHeap(check_heap::CheckHeap),
     /// Interpret a program, checking its contracts as it goes
     Run(run::Run),
+    /// Compare back ends over suites of problems, and make tables and plots
+    Bench(Box<bench::Bench>),
 }
 
 impl Command {
@@ -53,13 +57,14 @@ impl Command {
             Self::Prove(command) => &command.common,
             Self::CheckHeap(command) => &command.common,
             Self::Run(command) => &command.common,
+            Self::Bench(command) => &command.common,
         }
     }
 
     /// A script shows only when it is read whether it needs Z3.
     pub(crate) fn start(&self) -> Start {
         match self {
-            Self::Solve(_) | Self::CheckHeap(_) => Start::Cold,
+            Self::Solve(_) | Self::CheckHeap(_) | Self::Bench(_) => Start::Cold,
             Self::Prove(command) if !command.has_clauses() => Start::Cold,
             Self::Verify(command) if !command.has_ocaml() => Start::Cold,
             _ => Start::Warm,
@@ -74,6 +79,7 @@ impl Command {
             Self::Prove(command) => command.execute(queue),
             Self::CheckHeap(command) => command.execute(),
             Self::Run(command) => command.execute(),
+            Self::Bench(command) => command.execute(queue),
         }
     }
 }

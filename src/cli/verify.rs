@@ -12,6 +12,7 @@ use hornpipe::sequent::{Detail, Layout, Verdict, render};
 use hornpipe::{Limits, Tactics, compile, compile_in_worker, pointer, temporal, verify};
 use hornpipe_syntax::cyclist;
 
+use super::backend::Delegate;
 use super::common::{Common, Engine, Meaning};
 use super::output::{self, OutputFile};
 use super::pointers::Pointers;
@@ -53,6 +54,8 @@ pub(crate) struct Verify {
     #[command(flatten)]
     engine: Engine,
     #[command(flatten)]
+    delegate: Delegate,
+    #[command(flatten)]
     pub(super) common: Common,
 }
 
@@ -72,6 +75,7 @@ impl Verify {
 
     pub(super) fn execute(&self, queue: &Queue) -> anyhow::Result<Status> {
         self.refuse_idle_options()?;
+        self.delegate.install(queue, &self.common)?;
         let output_file = |path: &Option<PathBuf>| {
             let Some(path) = path else { return Ok(None) };
             let complaint = "--reproducer, --certificate and --proof take a single program";
@@ -177,7 +181,7 @@ impl Verify {
         };
         let tactics = Tactics {
             termination: self.termination,
-            engine: self.engine.strategy,
+            engine: self.engine.strategy.or(self.delegate.strategy()),
             types: self.types,
             certificate: self.certificate.is_some(),
             detail: self.detail(),

@@ -13,6 +13,7 @@ use hornpipe_logic::{Cause, CheckId, Diagnostic, HornOutcome, Name, Outcome, Sys
 use hornpipe_syntax::{Options, Source};
 use serde::{Deserialize, Serialize};
 
+use crate::backend::{self, Backend};
 use crate::ladder::{Clauses, Proof, Rung, Subject};
 use crate::sequent::{Detail, Sequent, Verdict};
 use crate::termination;
@@ -25,6 +26,15 @@ pub enum Goal {
     Compile(Vec<Source>, Options),
     /// Do these clauses have a model?
     Horn(Arc<System>, Strategy),
+    /// The same, asked of an external solver that may use so many bytes.
+    External(Arc<System>, Arc<Backend>, u64),
+    /// Is what a solver has printed a model of this script?
+    Confirm {
+        /// The solver's input.
+        script: String,
+        /// Its output after the verdict.
+        printed: String,
+    },
     /// What are the clauses of this rung? They can be far larger than their subject.
     Clauses(Subject, Rung),
     /// What are they as text?
@@ -59,6 +69,8 @@ pub enum Answer {
     Program(Result<Arc<Program>, Diagnostic>),
     /// To [`Goal::Horn`]. Its evidence has been checked.
     Horn(HornOutcome, Statistics),
+    /// To [`Goal::Confirm`]: what the model makes of the script, as `sat` or `unsat`.
+    Confirmed(Result<String, Cause>),
     /// To [`Goal::Clauses`].
     Clauses(Result<Clauses, Diagnostic>),
     /// To [`Goal::Export`].
@@ -112,6 +124,13 @@ impl Goal {
             Self::Horn(system, strategy) => {
                 let (outcome, statistics) = hornpipe_chc::solve(system, *strategy, deadline);
                 Answer::Horn(outcome, statistics)
+            }
+            Self::External(system, solver, memory) => {
+                let limits = crate::Limits { deadline, memory: *memory };
+                Answer::Horn(backend::solve(solver, system, limits), Statistics::default())
+            }
+            Self::Confirm { script, printed } => {
+                Answer::Confirmed(backend::confirm(script, printed, deadline).map(Into::into))
             }
             Self::Clauses(subject, rung) => Answer::Clauses(rung.clauses(subject)),
             Self::Export(subject, rung, Syntax::SmtLib) => {
@@ -177,6 +196,8 @@ impl fmt::Display for Answer {
             Self::Horn(Outcome::Proved(_), statistics) => write!(f, "sat ({statistics})"),
             Self::Horn(Outcome::Refuted(_), statistics) => write!(f, "unsat ({statistics})"),
             Self::Horn(Outcome::Unknown(cause), statistics) => write!(f, "{cause} ({statistics})"),
+            Self::Confirmed(Ok(answer)) => f.write_str(answer),
+            Self::Confirmed(Err(cause)) => cause.fmt(f),
             Self::Clauses(Ok(Clauses { system, .. })) => {
                 write!(
                     f,

@@ -9,13 +9,13 @@ mod heap;
 mod process;
 mod race;
 mod serve;
-mod wire;
+pub(crate) mod wire;
 
 use std::collections::BTreeMap;
 use std::io;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, mpsc};
+use std::sync::{Arc, Mutex, OnceLock, mpsc};
 use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashMap;
@@ -27,6 +27,7 @@ pub use self::process::WORKER_ARGUMENT;
 use self::process::Worker;
 pub use self::race::Attempt;
 pub use self::serve::{Start, exit_now, serve};
+use crate::backend::Backend;
 use crate::limits::{Limits, no_thread, roomy_thread};
 
 /// How long to wait for workers that have been ended. A small one is gone in well under a
@@ -35,6 +36,9 @@ const FAREWELL: Duration = Duration::from_millis(20);
 
 /// The most bytes of goals whose answers are remembered.
 const REMEMBERED_BYTES: usize = 16 << 20;
+
+/// How much longer the slices of an external solver are, as it may take a second to start.
+const DELEGATE_STRETCH: u32 = 5;
 
 /// A goal, with why it arose and how long it may take.
 #[derive(Debug)]
@@ -89,6 +93,8 @@ pub struct Queue {
     sharers: AtomicUsize,
     idle: Mutex<Vec<Worker>>,
     remembered: Arc<Mutex<Remembered>>,
+    /// The solver that takes the Horn engine's place, and the memory that it may use.
+    delegate: OnceLock<(Arc<Backend>, u64)>,
 }
 
 /// Final answers, by the encoding of their goals.
@@ -118,6 +124,7 @@ impl Queue {
             sharers: AtomicUsize::new(0),
             idle: Mutex::default(),
             remembered: Arc::default(),
+            delegate: OnceLock::new(),
         }
     }
 
@@ -177,6 +184,25 @@ impl Queue {
             }
             Ok(())
         })
+    }
+
+    /// Gives every Horn goal from now on to an external solver. Only the first call counts.
+    pub fn delegate_to(&self, backend: Backend, memory: u64) {
+        self.delegate.get_or_init(|| (Arc::new(backend), memory));
+    }
+
+    fn delegated<Purpose>(&self, obligation: Obligation<Purpose>) -> Obligation<Purpose> {
+        let (Goal::Horn(system, strategy), Some((backend, memory))) =
+            (&obligation.goal, self.delegate.get())
+        else {
+            return obligation;
+        };
+        Obligation {
+            goal: Goal::External(Arc::clone(system), Arc::clone(backend), *memory),
+            slice: obligation.slice.saturating_mul(DELEGATE_STRETCH),
+            title: obligation.title.replace(strategy.name(), &backend.name),
+            purpose: obligation.purpose,
+        }
     }
 
     /// The number of slots that one input may use now.

@@ -108,9 +108,8 @@ impl<A: Agenda> Race<'_, A> {
 
     fn fill(&mut self, slots: usize) {
         while self.running.len() < slots && !self.limits.remaining().is_zero() {
-            let Some(Obligation { goal, purpose, slice, title }) = self.agenda.next() else {
-                return;
-            };
+            let Some(obligation) = self.agenda.next() else { return };
+            let Obligation { goal, purpose, slice, title } = self.queue.delegated(obligation);
             let (number, started) = (self.attempts.len(), Instant::now());
             let attempt = Attempt { title, result: String::new(), started, time: slice };
             self.attempts.push(attempt);

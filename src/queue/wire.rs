@@ -50,11 +50,11 @@ pub(super) fn encode(value: &impl Serialize) -> Vec<u8> {
     message
 }
 
-pub(super) fn send(mut stream: impl Write, value: &impl Serialize) -> io::Result<()> {
+pub(crate) fn send(mut stream: impl Write, value: &impl Serialize) -> io::Result<()> {
     stream.write_all(&encode(value))
 }
 
-pub(super) fn receive<T: DeserializeOwned>(mut stream: impl Read) -> io::Result<T> {
+pub(crate) fn receive<T: DeserializeOwned>(mut stream: impl Read) -> io::Result<T> {
     let mut header = [0; HEADER];
     stream.read_exact(&mut header)?;
     let mut body = Vec::new();

@@ -408,7 +408,7 @@ fn help(cause: &Cause) -> &'static str {
         Cause::OutOfMemory => "a higher --memory",
         Cause::GaveUp(_) => "a simpler or stronger claim, in linear arithmetic if it can be",
         Cause::Unconfirmed(_) | Cause::Crashed(_) => {
-            "another --engine may avoid this fault of hornpipe or Z3; please report it"
+            "another --engine or --backend may avoid this fault of a solver; please report it"
         }
     }
 }

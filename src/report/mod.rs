@@ -19,12 +19,13 @@ pub use self::effects::*;
 pub use self::goal::*;
 pub use self::sequent::*;
 pub use self::termination::*;
+pub(crate) use self::text::count;
 pub use self::text::{Page, Results};
 use crate::queue::Attempt;
 use crate::source::{Location, Sources};
 
 /// The version of the JSON format. Adding a field does not change it.
-const FORMAT_VERSION: u32 = 1;
+pub const FORMAT_VERSION: u32 = 1;
 
 /// How a command ends. Of several, the greatest counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -337,6 +337,6 @@ pub(super) fn equation(Named { name, value }: &Named) -> String {
     format!("{name} = {value}")
 }
 
-pub(super) fn count(number: usize, noun: &str) -> String {
+pub(crate) fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }

@@ -119,6 +119,7 @@ impl Folder {
     }
 
     pub(crate) fn with(self, name: &str, contents: impl AsRef<[u8]>) -> Self {
+        fs::create_dir_all(Path::new(&self.path(name)).parent().unwrap()).unwrap();
         fs::write(self.path(name), contents).unwrap();
         self
     }

@@ -1,6 +1,8 @@
 //! Runs the `hornpipe` binary as its users do.
 
 mod bad_input;
+#[cfg(target_os = "linux")]
+mod bench;
 mod check_heap;
 mod evidence;
 mod harness;

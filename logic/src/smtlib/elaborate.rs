@@ -56,6 +56,8 @@ pub(super) struct Elaborator<'s, 'a> {
     definitions: FxHashMap<u32, Term>,
     depth: usize,
     expansions: usize,
+    /// Whether the result is to be one term, with its quantifiers and without abbreviations.
+    self_contained: bool,
 }
 
 impl<'s, 'a> Elaborator<'s, 'a> {
@@ -69,6 +71,7 @@ impl<'s, 'a> Elaborator<'s, 'a> {
             definitions: FxHashMap::default(),
             depth: 0,
             expansions: 0,
+            self_contained: false,
         }
     }
 
@@ -96,6 +99,13 @@ impl<'s, 'a> Elaborator<'s, 'a> {
         self.within(bindings, |this| this.expect(function.body, &function.result)).map(drop)
     }
 
+    /// The body of a predicate's definition, in which variable number `i` is its parameter `i`.
+    pub(super) fn formula(mut self, function: &Function<'a>) -> Result<Term> {
+        self.self_contained = true;
+        let bindings = self.fresh_bindings(function.parameters.clone());
+        self.within(bindings, |this| this.expect(function.body, &Sort::Bool))?.term()
+    }
+
     fn finish(self, span: Span, formula: Meaning) -> Assertion {
         Assertion { span, formula, variables: self.variables, definitions: self.definitions }
     }
@@ -121,7 +131,7 @@ impl<'s, 'a> Elaborator<'s, 'a> {
     }
 
     fn abbreviate_term(&mut self, name: &str, term: Term) -> Term {
-        if term.size() <= LARGE_TERM {
+        if term.size() <= LARGE_TERM || self.self_contained {
             return term;
         }
         let variable = self.fresh(name, term.sort().clone());
@@ -195,10 +205,16 @@ impl<'s, 'a> Elaborator<'s, 'a> {
             }
             (Some(word @ ("forall" | "exists")), [binders, body]) => {
                 let binders = self.signature.sorts.binders(binders)?;
+                let first = self.variables.len();
                 let bindings = self.fresh_bindings(binders);
+                let bound = Binder::vars(&self.variables[first..], first as u32);
                 let body = self.within(bindings, |this| this.expect(body, &Sort::Bool))?;
                 let quantifier =
                     if word == "forall" { Quantifier::Forall } else { Quantifier::Exists };
+                if self.self_contained {
+                    let bound = bound.iter().filter_map(Term::as_var).cloned().collect();
+                    return Ok(Meaning::Term(Term::quantified(quantifier, bound, body.term()?)));
+                }
                 Ok(Formula::Quantified(quantifier, body).at(whole.span))
             }
             (Some("match"), [subject, cases]) => self.cases(subject, cases),

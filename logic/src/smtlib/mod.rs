@@ -4,6 +4,7 @@ mod clausify;
 mod datatypes;
 mod elaborate;
 mod heap;
+mod model;
 mod names;
 mod operators;
 mod print;
@@ -12,7 +13,7 @@ pub mod sexp;
 mod write;
 
 pub use heap::{is_heap_script, read_heap};
-pub use script::{Command, Problem, Sense, read};
+pub use script::{Command, Problem, Sense, read, read_model};
 pub use write::{write_certificate, write_derivation, write_model, write_system, write_term};
 
 type Result<T> = std::result::Result<T, crate::Diagnostic>;

@@ -6,8 +6,9 @@ use itertools::Itertools;
 use super::Result;
 use super::clausify::Assertion;
 use super::elaborate::{Elaborator, Function, Signature, Symbol};
+use super::model::{leading_expressions, model};
 use super::sexp::{Form, Parser, Sexp};
-use crate::{Binder, CheckId, Clause, ClauseId, Predicate, Sort, Span, System};
+use crate::{Binder, CheckId, Clause, ClauseId, Diagnostic, Model, Predicate, Sort, Span, System};
 
 /// A command that calls for an answer.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -68,14 +69,30 @@ impl Sense {
 
 /// Reads a script of Horn clauses, up to its `exit`. Spans name `file`.
 pub fn read(text: &str, file: u32) -> Result<Vec<Command>> {
+    let (sexps, mut reader) = (expressions(text, file)?, Reader::default());
+    sexps.iter().map(|sexp| reader.command(sexp)).filter_map(Result::transpose).collect()
+}
+
+/// Reads the first problem of `script`, and the model of it that a solver has `printed`.
+pub fn read_model(script: &str, printed: &str) -> Result<(Problem, Model)> {
+    let (sexps, definitions) = (expressions(script, 0)?, leading_expressions(printed)?);
+    let mut reader = Reader::default();
+    for sexp in &sexps {
+        if let Some(Command::Solve(problem)) = reader.command(sexp)? {
+            return Ok((problem, model(reader.level.signature, &definitions)?));
+        }
+    }
+    Err(Diagnostic::new(Span { file: 0, start: 0, end: 0 }, "the script has no `(check-sat)`"))
+}
+
+fn expressions(text: &str, file: u32) -> Result<Vec<Sexp<'_>>> {
     let (mut parser, mut sexps) = (Parser::new(text, file), Vec::new());
     while let Some(sexp) = parser.expression()?
         && !matches!(sexp.as_call(), Some(("exit", _)))
     {
         sexps.push(sexp);
     }
-    let mut reader = Reader::default();
-    sexps.iter().map(|sexp| reader.command(sexp)).filter_map(Result::transpose).collect()
+    Ok(sexps)
 }
 
 #[derive(Default)]

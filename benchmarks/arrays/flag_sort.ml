@@ -1,0 +1,13 @@
+(* Three-way partition round a pivot. *)
+let swap (a : int array) i j =
+  let t = a.(i) in
+  a.(i) <- a.(j);
+  a.(j) <- t
+
+let partition a pivot =
+  let low = ref 0 and next = ref 0 and high = ref (Array.length a - 1) in
+  while !next <= !high do
+    if a.(!next) < pivot then (swap a !low !next; incr low; incr next)
+    else if a.(!next) > pivot then (swap a !next !high; decr high)
+    else incr next
+  done

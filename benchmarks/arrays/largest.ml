@@ -1,0 +1,11 @@
+(* The position of a largest element. *)
+let largest (a : int array) =
+  let best = ref 0 in
+  for i = 1 to Array.length a - 1 do
+    if a.(i) > a.(!best) then best := i
+  done;
+  !best
+(*@ r = largest a
+    requires length a > 0
+    ensures  0 <= r < length a
+    ensures  forall j. 0 <= j < length a -> a.(j) <= a.(r) *)

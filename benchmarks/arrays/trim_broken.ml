@@ -1,0 +1,7 @@
+(* Like trim.ml, but on a blank string the ends cross. *)
+let trim s =
+  let n = String.length s in
+  let rec first i = if i < n && s.[i] = ' ' then first (i + 1) else i in
+  let start = first 0 in
+  let rec last j = if j > 0 && s.[j - 1] = ' ' then last (j - 1) else j in
+  String.sub s start (last n - start)

@@ -1,0 +1,6 @@
+(* The steps between neighbours, by pairing a list with its own tail. *)
+let rec drop_last = function [] | [ _ ] -> [] | x :: rest -> x :: drop_last rest
+
+let differences = function
+  | [] -> []
+  | _ :: tail as l -> List.map2 ( - ) tail (drop_last l)

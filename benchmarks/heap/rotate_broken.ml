@@ -1,0 +1,21 @@
+type tree = Empty | Branch of { mutable left : tree; mutable right : tree }
+
+(*@ predicate tree (t : tree) (n : int) =
+       t = Empty && n = 0
+    || exists l r a b. t |-> Branch { left = l; right = r } ** tree l a ** tree r b && n = a + b + 1 *)
+
+(* Like rotate.ml, but the old root becomes its own child. *)
+let rotate t =
+  match t with
+  | Empty -> t
+  | Branch top -> (
+      let pivot = top.left in
+      match pivot with
+      | Empty -> t
+      | Branch p ->
+          p.right <- t;
+          top.left <- p.right;
+          pivot)
+(*@ r = rotate t [n : int]
+    requires tree t n
+    ensures  tree r n *)

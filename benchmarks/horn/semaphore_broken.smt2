@@ -1,0 +1,10 @@
+; Like semaphore.smt2, but a process may enter when no permit is free.
+(set-logic HORN)
+(declare-fun state (Int Int Int) Bool)
+(assert (forall ((i Int) (w Int) (f Int)) (=> (and (>= i 0) (= w 0) (= f 2)) (state i w f))))
+(assert (forall ((i Int) (w Int) (f Int))
+  (=> (and (state i w f) (> i 0) (>= f 0)) (state (- i 1) (+ w 1) (- f 1)))))
+(assert (forall ((i Int) (w Int) (f Int))
+  (=> (and (state i w f) (> w 0)) (state (+ i 1) (- w 1) (+ f 1)))))
+(assert (forall ((i Int) (w Int) (f Int)) (=> (and (state i w f) (> w 2)) false)))
+(check-sat)

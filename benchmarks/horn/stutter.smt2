@@ -1,0 +1,13 @@
+; Saying every element twice doubles the length of a list.
+(set-logic HORN)
+(declare-datatypes ((Items 0)) (((none) (item (first Int) (rest Items)))))
+(declare-fun count (Items Int) Bool)
+(declare-fun stutter (Items Items) Bool)
+(assert (count none 0))
+(assert (forall ((x Int) (l Items) (n Int)) (=> (count l n) (count (item x l) (+ n 1)))))
+(assert (stutter none none))
+(assert (forall ((x Int) (l Items) (r Items))
+  (=> (stutter l r) (stutter (item x l) (item x (item x r))))))
+(assert (forall ((l Items) (r Items) (m Int) (n Int))
+  (=> (and (stutter l r) (count l m) (count r n) (distinct n (* 2 m))) false)))
+(check-sat)

@@ -1,0 +1,9 @@
+(* Like backoff.ml, but the last doubling passes the cap. *)
+let rec retry attempts delay cap waited =
+  if attempts <= 0 || Random.bool () then waited
+  else begin
+    assert (1 <= delay && delay <= cap);
+    retry (attempts - 1) (if delay < cap then 2 * delay else cap) cap (waited + delay)
+  end
+
+let main attempts cap = if cap >= 1 then assert (retry attempts 1 cap 0 >= 0)

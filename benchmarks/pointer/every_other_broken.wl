@@ -1,0 +1,10 @@
+fields: link;
+precondition: path(keep,nil);
+while keep!=nil do
+  drop := keep.link;
+  if drop!=nil then
+    after := drop.link;
+    free(drop)
+  fi;
+  keep := keep.link
+od

@@ -1,0 +1,1 @@
+trail(a,b) |- path(a,b)

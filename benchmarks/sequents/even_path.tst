@@ -1,0 +1,1 @@
+pairs(a,b) * pairs(b,c) |- path(a,c)

@@ -1,0 +1,1 @@
+path(a,b) * pairs(b,c) |- pairs(a,c)

@@ -1,0 +1,1 @@
+path(a,b) * b->c * path(c,a) |- path(a,nil)

@@ -1,0 +1,187 @@
+//! A results file: read whole, and only ever appended to.
+
+use std::fs::{File, TryLockError};
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use rustc_hash::FxHashSet;
+use serde::Deserialize;
+
+use super::record::{Line, VERSION};
+use super::{Machine, Run, Session};
+
+/// How every line that hornpipe writes begins.
+const OPENING: &[u8] = b"{\"version\":";
+
+/// No line is as long as this, so a file that has such a line is something else.
+const LINE_BYTES: u64 = 16 << 20;
+
+/// What a results file says.
+#[derive(Debug, Default)]
+pub(super) struct Contents {
+    pub(super) sessions: Vec<Session>,
+    pub(super) machines: Vec<Machine>,
+    pub(super) runs: Vec<Run>,
+    /// The length of the file without a half-written last line.
+    whole_bytes: u64,
+    lacks_newline: bool,
+}
+
+impl Contents {
+    pub(super) fn read(input: impl Read) -> Result<Self> {
+        let (mut contents, mut input, mut bytes) = (Self::default(), BufReader::new(input), vec![]);
+        for number in 1.. {
+            bytes.clear();
+            if input.by_ref().take(LINE_BYTES).read_until(b'\n', &mut bytes)? == 0 {
+                break;
+            }
+            let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes).trim_ascii();
+            let lacks_newline = !bytes.ends_with(b"\n");
+            let begins_well = text.iter().zip(OPENING).all(|(found, wanted)| found == wanted);
+            match parse(text) {
+                Ok(Line { session, machine, run, .. }) => {
+                    contents.sessions.extend(session);
+                    contents.machines.extend(machine);
+                    contents.runs.extend(run);
+                }
+                Err(_) if text.is_empty() => {}
+                Err(Fault::Json(error)) if lacks_newline && error.is_eof() && begins_well => break,
+                Err(Fault::Json(error)) => bail!("line {number} is not a result: {error}"),
+                Err(Fault::Version(version)) => bail!(
+                    "line {number} has version {version} of the format, and this hornpipe reads \
+                     version {VERSION}"
+                ),
+            }
+            contents.whole_bytes += bytes.len() as u64;
+            contents.lacks_newline = lacks_newline;
+        }
+        Ok(contents)
+    }
+}
+
+enum Fault {
+    Json(serde_json::Error),
+    Version(u32),
+}
+
+fn parse(text: &[u8]) -> Result<Line, Fault> {
+    #[derive(Deserialize)]
+    struct Versioned {
+        version: u32,
+    }
+    match serde_json::from_slice::<Line>(text) {
+        Ok(line) if line.version == VERSION => Ok(line),
+        Ok(line) => Err(Fault::Version(line.version)),
+        Err(error) => Err(match serde_json::from_slice(text) {
+            Ok(Versioned { version }) if version != VERSION => Fault::Version(version),
+            _ => Fault::Json(error),
+        }),
+    }
+}
+
+/// Whether there is a file at `path` that begins as results do.
+pub fn is_results_file(path: &Path) -> bool {
+    let first =
+        || BufReader::new(File::open(path).ok()?).take(LINE_BYTES).split(b'\n').next()?.ok();
+    let contents = path.is_file().then(first).flatten().map(|line| Contents::read(&line[..]));
+    contents.is_some_and(|contents| contents.is_ok_and(|contents| !contents.sessions.is_empty()))
+}
+
+/// A results file that this process alone is adding to.
+#[derive(Debug)]
+pub struct Journal {
+    path: PathBuf,
+    file: File,
+    /// The suite, the case and the back end of each run.
+    done: FxHashSet<[String; 3]>,
+    machines: Vec<Machine>,
+    is_resumed: bool,
+}
+
+impl Journal {
+    /// Begins `session` in a new file or, if `resume` is set, in one that may exist.
+    pub fn open(path: &Path, resume: bool, session: Session) -> Result<Self> {
+        let name = path.display();
+        ensure!(path.is_file() || !path.exists(), "cannot write {name}: it is not a plain file");
+        let opened =
+            File::options().read(true).append(true).create(resume).create_new(!resume).open(path);
+        let file = opened.map_err(|error| match error.kind() {
+            io::ErrorKind::AlreadyExists => {
+                anyhow!("{name} exists; give `--resume` to go on with it, or name another file")
+            }
+            _ => anyhow!("cannot write {name}: {error}"),
+        })?;
+        // Some cluster file systems have no locks, which is no reason to refuse.
+        if let Err(TryLockError::WouldBlock) = file.try_lock() {
+            bail!("another hornpipe is writing to {name}");
+        }
+        Self::take_up(path, file, session).with_context(|| format!("cannot go on with {name}"))
+    }
+
+    fn take_up(path: &Path, mut file: File, session: Session) -> Result<Self> {
+        let Contents { sessions, machines, runs, whole_bytes, lacks_newline } =
+            Contents::read(&file)?;
+        ensure!(whole_bytes == 0 || !sessions.is_empty(), "it is not a results file");
+        sessions.iter().try_for_each(|earlier| agree(earlier, &session))?;
+        file.set_len(whole_bytes)?;
+        if lacks_newline {
+            file.write_all(b"\n")?;
+        }
+        file.write_all(&Line::from(session).encode())?;
+        let done = runs.into_iter().map(|run| [run.suite, run.case, run.backend]).collect();
+        Ok(Self { path: path.into(), file, done, machines, is_resumed: !sessions.is_empty() })
+    }
+
+    /// The file.
+    pub(super) fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Whether an earlier session began the file.
+    pub(super) fn is_resumed(&self) -> bool {
+        self.is_resumed
+    }
+
+    pub(super) fn has(&self, suite: &str, case: &str, backend: &str) -> bool {
+        self.done.contains(&[suite, case, backend].map(String::from))
+    }
+
+    pub(super) fn runs(&self) -> usize {
+        self.done.len()
+    }
+
+    /// Appends the run, unless the file has it.
+    pub(super) fn add_run(&mut self, run: Run) -> Result<()> {
+        if self.done.insert([&run.suite, &run.case, &run.backend].map(String::clone)) {
+            self.append(&run.into())?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn add_machine(&mut self, machine: Machine) -> Result<()> {
+        if !self.machines.contains(&machine) {
+            self.machines.push(machine.clone());
+            self.append(&machine.into())?;
+        }
+        Ok(())
+    }
+
+    fn append(&mut self, line: &Line) -> Result<()> {
+        let written = self.file.write_all(&line.encode());
+        written.with_context(|| format!("cannot write {}", self.path.display()))
+    }
+}
+
+/// Runs of one file must be comparable.
+fn agree(earlier: &Session, now: &Session) -> Result<()> {
+    ensure!(earlier.limits == now.limits, "its limits are {}, not {}", earlier.limits, now.limits);
+    for new in &now.backends {
+        if let Some(old) = earlier.backends.iter().find(|old| old.name == new.name && *old != new) {
+            let [before, after] =
+                [old, new].map(|s| format!("`{}` ({})", s.command.join(" "), s.version));
+            bail!("its back end `{}` is {before}, not {after}", new.name);
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,78 @@
+//! Results files are only ever added to.
+
+use super::{RESULTS, eventually, signal_group};
+use crate::harness::Folder;
+
+const ARGUMENTS: [&str; 3] = ["suite", "-bcounter", "--resume"];
+
+/// Its solver notes each call, and waits at the fourth task for as long as `gate` exists.
+fn folder() -> Folder {
+    let body = "basename $1 .smt2 >> calls; case $1 in */3.smt2) [ -e gate ] && sleep 60;; esac; echo unsat";
+    Folder::new().with_tasks(5).with_solver("counter", body)
+}
+
+#[test]
+fn nothing_is_lost_or_repeated_after_a_kill() {
+    let folder = folder().with("gate", "");
+    let mut bench = folder.start_bench(&ARGUMENTS[..2]);
+    eventually(|| folder.log("calls").len() == 4 && folder.log(RESULTS).len() == 5);
+    assert!(folder.bench(&ARGUMENTS).rejection().contains("another hornpipe is writing"));
+    signal_group(&bench, libc::SIGKILL);
+    bench.wait().unwrap();
+    assert!(folder.hornpipe(&["bench", "report", RESULTS]).expect(0).contains("has 2 runs to do"));
+    std::fs::remove_file(folder.path("gate")).unwrap();
+    folder.bench(&ARGUMENTS).expect(0);
+    assert_eq!(folder.runs(&["case"]), ["0.smt2", "1.smt2", "2.smt2", "3.smt2", "4.smt2"]);
+    assert_eq!(folder.log("calls"), ["0", "1", "2", "3", "3", "4"]);
+}
+
+#[test]
+fn a_file_may_end_anywhere() {
+    let finished = folder();
+    finished.bench(&ARGUMENTS).expect(0);
+    let whole = finished.read(RESULTS).unwrap();
+    let mut folder = finished;
+    for (length, repeated) in [(0, 5), (7, 5), (whole.len() - 40, 1), (whole.len() - 1, 0)] {
+        folder = folder.with(RESULTS, &whole[..length]).with("calls", "");
+        folder.bench(&ARGUMENTS).expect(0);
+        assert_eq!((folder.runs(&["case"]).len(), folder.log("calls").len()), (5, repeated));
+        let kept = whole[..length].rfind('\n').unwrap_or(0);
+        assert!(folder.read(RESULTS).unwrap().starts_with(&whole[..kept]));
+    }
+}
+
+#[test]
+fn a_file_that_cannot_be_resumed_is_left_as_it_is() {
+    let mut folder = folder();
+    folder.bench(&ARGUMENTS).expect(0);
+    let good = folder.read(RESULTS).unwrap();
+    let cases: [(&str, &[&str], &str); 8] = [
+        (&good, &ARGUMENTS[..2], "give `--resume`"),
+        (&good, &["suite", "--resume", "--timeout=3"], "its limits are 10 s"),
+        (&good, &["suite", "--resume", "--csv", "./results.jsonl"], "named twice"),
+        (&good.replace("\"unknown\"", "\"0.9\""), &ARGUMENTS, "its back end `counter`"),
+        (&good.replace("\"version\":1", "\"version\":2"), &ARGUMENTS, "version 2 of the format"),
+        (&good.replacen("\"run\":{", "", 1), &ARGUMENTS, "line 3"),
+        ("my notes", &ARGUMENTS, "line 1"),
+        ("{\"version\":1}\n", &ARGUMENTS, "not a results file"),
+    ];
+    for (contents, arguments, words) in cases {
+        folder = folder.with(RESULTS, contents);
+        let complaint = folder.bench(arguments).rejection();
+        assert!(complaint.contains(words), "{complaint}");
+        assert_eq!(folder.read(RESULTS).unwrap(), contents);
+    }
+}
+
+#[test]
+fn results_without_a_name_are_numbered() {
+    let folder = folder();
+    let arguments = ["bench", "suite", "-bcounter", "--config=solvers.toml", "--resume"];
+    folder.hornpipe(&arguments).rejection();
+    for (words, name) in [(4, "results-1"), (4, "results-2"), (5, "results-2")] {
+        assert!(folder.hornpipe(&arguments[..words]).stderr.contains(name));
+    }
+    assert_eq!(folder.log("calls").len(), 10);
+    let overwriting = ["bench", "report", "results-1.jsonl", "--html", "results-2.jsonl"];
+    assert!(folder.hornpipe(&overwriting).rejection().contains("it holds results"));
+}
