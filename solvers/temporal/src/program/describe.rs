@@ -11,7 +11,8 @@ use hornpipe_ranking::HornSolver;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::forward::Forward;
+use super::forward::conjectures;
+use super::liveness;
 use super::prove::{by_product, first_success};
 
 /// A procedure that can emit an event, with its effect or the reason why none was proved.
@@ -43,19 +44,22 @@ pub fn describe(
     let outline = Outline::measured(program).map_err(|fault| Cause::GaveUp(fault.to_string()))?;
     let mut procedures = outline.leading_to(Path::emits);
     procedures.retain(|id| program.procedures.get(*id).is_some_and(|it| names.contains(&it.name)));
-    let mut forward = Forward::new(&outline, deadline);
     let mut left = procedures.len() as u32;
     let describe = |procedure| {
         let now = Instant::now();
         let deadline = now + deadline.saturating_duration_since(now) / left;
         left -= 1;
-        let proved =
-            first_success(&forward.conjectures(procedure), deadline, |behaviour, deadline| {
+        let proved = first_success(
+            &conjectures(&outline, procedure, deadline),
+            deadline,
+            |behaviour, deadline| {
                 let property =
                     Property::Behaves(Behaviour { excuses_failures: true, ..behaviour.clone() });
                 let claim = Claim { procedure, scope: Scope::AnyCall, property };
-                by_product(&outline, &claim, deadline, horn).map(|_| behaviour.clone())
-            });
+                by_product(&outline, &claim, liveness::rank, deadline, horn)
+                    .map(|_| behaviour.clone())
+            },
+        );
         let writer = Writer { program, procedure, meanings: &outline.meanings[procedure] };
         (procedure, proved.map(|behaviour| writer.description(&behaviour)))
     };

@@ -7,50 +7,81 @@ use std::time::Instant;
 
 use hornpipe_check::temporal::{Behaviour, Outline};
 use hornpipe_logic::blocks::{Site, Step};
-use hornpipe_logic::effect::{Case, Effect, Events};
+use hornpipe_logic::effect::{Case, Effect, Events, Form};
 use hornpipe_logic::pointer::{Exit, ProcedureId};
 use hornpipe_logic::{Binder, PredicateId, Term};
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::control::Copies;
 use super::recursion::Recursion;
 use super::rule::{Fate, Rule};
 use super::simplify::{Simplifier, generalise};
+use super::tidy::tidy;
 
 /// A cut with more rules than this is described by its events alone.
-const MOST_RULES: usize = 96;
+const MOST_RULES: usize = 192;
+/// An unfolded state machine that is longer than this is not worth reading.
+const LONGEST: u32 = 400;
 
-pub(super) struct Forward<'a> {
+/// What `procedure` may do, from the boldest conjecture to the safest.
+pub(super) fn conjectures(
+    outline: &Outline,
+    procedure: ProcedureId,
+    deadline: Instant,
+) -> Vec<Behaviour> {
+    let mut forward = Forward::new(outline, false, deadline);
+    let plain = forward.close(procedure);
+    let blur = |rule: &Rule| {
+        let events = generalise(&rule.events, &|_| false);
+        Rule { guard: true.into(), events, ..rule.clone() }
+    };
+    let blurred = plain.iter().map(blur).collect();
+    // A choice within a repetition may be no choice at all, but follow from some flag.
+    let by_states = (plain.iter().any(|rule| repeats_a_choice(&rule.events)))
+        .then(|| Forward::new(outline, true, deadline).close(procedure))
+        .filter(|rules| rules.iter().map(|rule| rule.events.size()).sum::<u32>() <= LONGEST);
+    let doubts: [fn(&Fate) -> bool; 3] = [|_| false, |fate| *fate == Fate::Forever, |_| true];
+    let candidates = by_states.into_iter().chain([plain, blurred]).cartesian_product(doubts);
+    let rules = candidates.map(|(mut rules, is_allowed)| {
+        rules.retain(|rule| !rule.is_doubtful || is_allowed(&rule.fate));
+        rules
+    });
+    rules.unique().map(|rules| forward.behaviour(procedure, &rules)).unique().collect()
+}
+
+fn repeats_a_choice(events: &Events) -> bool {
+    let mut found = false;
+    events.visit(&mut |part| {
+        if let Form::Star(body) | Form::Omega(body) | Form::Power(body, _) = part.form() {
+            body.visit(&mut |inner| found |= matches!(inner.form(), Form::Union(_)));
+        }
+    });
+    found
+}
+
+struct Forward<'a> {
     outline: &'a Outline,
+    deadline: Instant,
     simplifier: Simplifier,
+    copies: Copies<'a>,
     /// The rules of each cut that has been eliminated. They lead only to cuts that were open then.
     solved: FxHashMap<PredicateId, Vec<Rule>>,
-    started: FxHashSet<PredicateId>,
+    /// The cuts that are being eliminated.
+    open: FxHashSet<PredicateId>,
 }
 
 impl<'a> Forward<'a> {
-    pub(super) fn new(outline: &'a Outline, deadline: Instant) -> Self {
-        let (solved, started) = Default::default();
-        Self { outline, simplifier: Simplifier::new(deadline), solved, started }
+    fn new(outline: &'a Outline, by_states: bool, deadline: Instant) -> Self {
+        let (solved, open) = Default::default();
+        let copies = Copies::new(&outline.blocks, by_states);
+        Self { outline, deadline, simplifier: Simplifier::new(deadline), copies, solved, open }
     }
 
-    /// What `procedure` may do, from the boldest conjecture to the safest.
-    pub(super) fn conjectures(&mut self, procedure: ProcedureId) -> Vec<Behaviour> {
-        let Some(entry) = self.outline.blocks.at(procedure, Site::Entry) else { return Vec::new() };
-        self.eliminate(entry);
-        let exact = self.unfold(entry, self.solved[&entry].clone());
-        let blur = |rule: &Rule| {
-            let events = generalise(&rule.events, &|_| false);
-            Rule { guard: true.into(), events, ..rule.clone() }
-        };
-        let blurred = exact.iter().map(blur).collect_vec();
-        let doubts: [fn(&Fate) -> bool; 3] = [|_| false, |fate| *fate == Fate::Forever, |_| true];
-        let candidates = [exact, blurred].into_iter().cartesian_product(doubts);
-        let behaviours = candidates.map(|(mut rules, is_allowed)| {
-            rules.retain(|rule| !rule.is_doubtful || is_allowed(&rule.fate));
-            self.behaviour(procedure, &rules)
-        });
-        behaviours.unique().collect()
+    /// Rules for the calls of `procedure` that lead to no cut.
+    fn close(&mut self, procedure: ProcedureId) -> Vec<Rule> {
+        let entry = self.outline.blocks.at(procedure, Site::Entry);
+        entry.map(|entry| self.eliminate(entry)).unwrap_or_default()
     }
 
     fn behaviour(&mut self, procedure: ProcedureId, rules: &[Rule]) -> Behaviour {
@@ -83,27 +114,20 @@ impl<'a> Forward<'a> {
             rules.iter_mut().for_each(|it| it.guard = self.simplifier.guard(&it.guard, context));
             rules = self.simplifier.rules(rules, arity);
         }
-        rules.into_iter().map(|rule| Case::new(rule.guard, rule.events)).collect()
+        tidy(
+            &rules.into_iter().map(|rule| Case::new(rule.guard, rule.events)).collect(),
+            self.deadline,
+        )
     }
 
-    fn state(&self, cut: PredicateId) -> Vec<Term> {
-        Binder::vars(&self.outline.blocks.cuts[cut].predicate.parameters, 0)
-    }
-
-    fn rules_of(&self, cut: PredicateId) -> Vec<Rule> {
-        let blocks = &self.outline.blocks;
-        let paths = blocks.paths.iter().filter(|path| path.from == Some(cut));
-        paths.flat_map(|path| Rule::of(path, blocks)).collect()
-    }
-
-    /// Eliminates the cuts that `cut` leads to, and then itself: inner loops and callees go first.
-    fn eliminate(&mut self, cut: PredicateId) {
-        if !self.started.insert(cut) {
-            return;
+    /// Rules for `cut` that lead only to other cuts which are open. So inner loops and callees are
+    /// solved before what contains them.
+    fn eliminate(&mut self, cut: PredicateId) -> Vec<Rule> {
+        if let Some(rules) = self.solved.get(&cut) {
+            return rules.clone();
         }
-        let (rules, state) = (self.rules_of(cut), self.state(cut));
-        rules.iter().flat_map(Rule::cuts).for_each(|next| self.eliminate(next));
-        let mut rules = self.unfold(cut, rules);
+        self.open.insert(cut);
+        let (mut rules, state) = (self.unfold(cut), self.copies.state(cut));
         if rules.iter().flat_map(Rule::cuts).contains(&cut) {
             rules = match Recursion::of(cut, &state, &rules) {
                 Some(recursion) => recursion.solve(&mut self.simplifier),
@@ -114,40 +138,46 @@ impl<'a> Forward<'a> {
                 .iter_mut()
                 .for_each(|it| it.guard = self.simplifier.guard(&it.guard, &true.into()));
         }
-        self.solved.insert(cut, rules);
+        self.open.remove(&cut);
+        self.solved.insert(cut, rules.clone());
+        rules
     }
 
-    /// Replaces each cut that has been eliminated, in these rules of `cut`, by its own rules.
-    fn unfold(&mut self, cut: PredicateId, mut rules: Vec<Rule>) -> Vec<Rule> {
-        let width = self.state(cut).len();
+    /// The rules of `cut`, with each cut that is not open replaced by its own rules.
+    fn unfold(&mut self, cut: PredicateId) -> Vec<Rule> {
+        let (mut rules, width) = (self.copies.rules(cut), self.copies.state(cut).len());
         loop {
-            rules = self.simplifier.rules(rules, width);
-            if rules.len() > MOST_RULES {
+            if Instant::now() > self.deadline {
                 return self.roughly(cut);
             }
-            let first_solved = |rule: &Rule| {
-                rule.cuts().enumerate().find_map(|(at, next)| Some((at, self.solved.get(&next)?)))
-            };
-            if rules.iter().all(|rule| first_solved(rule).is_none()) {
-                return rules;
+            let (mut unfolded, mut is_done) = (Vec::new(), true);
+            for mut rule in self.simplifier.rules(rules, width) {
+                self.copies.direct(&mut rule);
+                let Some((at, next)) = rule.cuts().find_position(|it| !self.open.contains(it))
+                else {
+                    unfolded.push(rule);
+                    continue;
+                };
+                is_done = false;
+                unfolded.extend(
+                    self.eliminate(next).iter().filter_map(|it| rule.unfold(at, it, width)),
+                );
             }
-            let unfolded = rules.iter().flat_map(|rule| match first_solved(rule) {
-                Some((at, inner)) => {
-                    inner.iter().filter_map(|it| rule.unfold(at, it, width)).collect()
-                }
-                None => vec![rule.clone()],
-            });
-            rules = unfolded.collect();
+            match unfolded.len() {
+                count if count > MOST_RULES => return self.roughly(cut),
+                _ if is_done => return unfolded,
+                _ => rules = unfolded,
+            }
         }
     }
 
     /// Rules that say only which events can follow `cut`.
     fn roughly(&self, cut: PredicateId) -> Vec<Rule> {
-        let blocks = &self.outline.blocks;
+        let (blocks, cut) = (&self.outline.blocks, self.copies.original(cut));
         let (mut reached, mut pending) = (BTreeSet::new(), vec![cut]);
         while let Some(next) = pending.pop() {
             if reached.insert(next) {
-                pending.extend(self.rules_of(next).iter().flat_map(Rule::cuts));
+                pending.extend(self.copies.rules(next).iter().flat_map(Rule::cuts));
             }
         }
         let paths =
@@ -163,7 +193,8 @@ impl<'a> Forward<'a> {
             ..Rule::new(true.into(), events, fate)
         });
         let procedure = blocks.cuts[cut].procedure;
-        let (arity, width) = (self.outline.parameters(procedure).len(), self.state(cut).len());
+        let (arity, width) =
+            (self.outline.parameters(procedure).len(), self.copies.state(cut).len());
         let leaving = blocks.cuts.iter().filter(|it| it.procedure == procedure).filter_map(|it| {
             let Site::Exit(exit) = it.site else { return None };
             let results = Binder::vars(&it.predicate.parameters[arity..], width as u32);

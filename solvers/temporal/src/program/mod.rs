@@ -5,12 +5,16 @@
 //! a closed form for the effect of a procedure, which the product confirms and which the entailment
 //! engine compares with the clause.
 
+mod control;
 mod describe;
 mod forward;
+mod liveness;
+mod places;
 mod prove;
 mod recursion;
 mod rule;
 mod simplify;
+mod tidy;
 
 pub use describe::{Described, Description, describe};
 pub use prove::{Proved, prove};

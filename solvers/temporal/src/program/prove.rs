@@ -5,11 +5,14 @@ use std::time::Instant;
 use hornpipe_check::temporal::{Claim, Evidence, Outline, Product, Property, Scope};
 use hornpipe_logic::effect::{Case, Entailment};
 use hornpipe_logic::pointer::Program;
-use hornpipe_logic::{Cause, CheckId, Head, Model, Outcome, Term};
-use hornpipe_ranking::{HornSolver, rank};
+use hornpipe_logic::ranking::{Graph, Ranking};
+use hornpipe_logic::{Cause, CheckId, Head, Model, Outcome, System, Term};
+use hornpipe_ranking::HornSolver;
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::forward::Forward;
+use super::forward::conjectures;
+use super::liveness;
 use crate::entail;
 
 /// What the checked proof of a temporal clause consists of.
@@ -25,11 +28,17 @@ pub struct Proved {
 
 #[derive(Clone, Copy)]
 enum Method {
+    /// The product, with the measures that its guards suggest.
     Product(Scope),
     Forward,
-    /// The product again, with data as it is and not by its measures.
+    /// The product, with data as it is and not by its measures.
     Exact,
+    /// The product, with measures that are learnt from samples.
+    Learning,
 }
+
+/// A way to rank a graph.
+pub(super) type Ranker = fn(&Graph, Instant, HornSolver) -> Result<Ranking, Cause>;
 
 /// Proves that the `after`, `emits` or `satisfies` clause with this check holds wherever it is
 /// checked in `program`. Failure shows nothing, since the program may have runs that its source has not.
@@ -42,24 +51,34 @@ pub fn prove(
     let outline = Outline::measured(program).map_err(|fault| Cause::GaveUp(fault.to_string()))?;
     let mut whole = Proved::default();
     for (position, claim) in outline.claims(check, Scope::AnyCall).into_iter().enumerate() {
-        let mut methods = vec![Method::Product(Scope::AnyCall)];
-        if !matches!(claim.property, Property::After(..)) {
-            methods.push(Method::Product(Scope::Reachable));
-        }
-        // The Horn engine knows datatypes, but not the functions on them.
-        if !program.datatypes.is_empty() && program.functions.is_empty() {
-            methods.push(Method::Exact);
-        }
-        methods.extend(matches!(claim.property, Property::Emits(_)).then_some(Method::Forward));
+        let is_about_calls = !matches!(claim.property, Property::After(..));
+        let methods = [
+            (Method::Product(Scope::AnyCall), true),
+            (Method::Product(Scope::Reachable), is_about_calls),
+            (Method::Forward, matches!(claim.property, Property::Emits(_))),
+            // The Horn engine knows datatypes, but not the functions on them.
+            (Method::Exact, !program.datatypes.is_empty() && program.functions.is_empty()),
+            (Method::Learning, is_about_calls),
+        ];
+        let methods = methods.into_iter().filter(|it| it.1).map(|it| it.0).collect_vec();
+        let within = |scope| Claim { scope, ..claim.clone() };
         let part = first_success(&methods, deadline, |method, deadline| match *method {
             Method::Product(scope) => {
-                by_product(&outline, &Claim { scope, ..claim.clone() }, deadline, horn)
+                by_product(&outline, &within(scope), liveness::rank, deadline, horn)
             }
             Method::Forward => by_entailment(&outline, &claim, deadline, horn),
             Method::Exact => {
                 let exact = Outline::exact(program).map_err(|it| Cause::GaveUp(it.to_string()))?;
-                by_product(&exact, &exact.claims(check, Scope::Reachable)[position], deadline, horn)
+                let claims = exact.claims(check, Scope::Reachable);
+                by_product(&exact, &claims[position], liveness::rank, deadline, horn)
             }
+            Method::Learning => by_product(
+                &outline,
+                &within(Scope::Reachable),
+                hornpipe_ranking::rank,
+                deadline,
+                horn,
+            ),
         })?;
         whole.invariants += part.invariants;
         whole.rankings += part.rankings;
@@ -88,17 +107,22 @@ pub(super) fn first_success<Candidate, Success>(
     Err(cause.unwrap_or_else(|| Cause::GaveUp("no effect was inferred".into())))
 }
 
+/// The model in which every predicate always holds.
+pub(super) fn anything(system: &System) -> Model {
+    Model { formulas: system.predicates.iter().map(|_| true.into()).collect(), ..Model::default() }
+}
+
 pub(super) fn by_product(
     outline: &Outline,
     claim: &Claim,
+    rank: Ranker,
     deadline: Instant,
     horn: HornSolver,
 ) -> Result<Proved, Cause> {
     let product = Product::of(outline, claim, deadline)?;
     let system = &product.safety;
     let invariants = if system.clauses.iter().all(|clause| matches!(clause.head, Head::Atom(_))) {
-        let formulas = system.predicates.iter().map(|_| true.into()).collect();
-        Model { formulas, ..Model::default() }
+        anything(system)
     } else {
         match horn(system, deadline) {
             Outcome::Proved(model) => model,
@@ -129,10 +153,11 @@ fn by_entailment(
 ) -> Result<Proved, Cause> {
     let refusal = || Cause::GaveUp("the inferred effect does not entail it".into());
     let Property::Emits(promised) = &claim.property else { return Err(refusal()) };
-    let mut conjectures = Forward::new(outline, deadline).conjectures(claim.procedure);
+    let mut conjectures = conjectures(outline, claim.procedure, deadline);
     conjectures.retain(|behaviour| behaviour.falls_silent.cases.is_empty());
-    let assumed = |case: Case| {
-        Case { guard: Term::and([outline.assumption(claim.procedure).clone(), case.guard]), ..case }
+    let assumed = |case: Case| Case {
+        guard: Term::and([outline.assumption(claim.procedure).clone(), case.guard]),
+        ..case
     };
     first_success(&conjectures, deadline, |behaviour, deadline| {
         let left = behaviour.emitted().cases.into_iter().map(assumed).collect();
@@ -142,6 +167,9 @@ fn by_entailment(
             Outcome::Unknown(cause) => return Err(cause),
         }
         let claim = Claim { property: Property::Behaves(behaviour.clone()), ..claim.clone() };
-        Ok(Proved { is_forward: true, ..by_product(outline, &claim, deadline, horn)? })
+        Ok(Proved {
+            is_forward: true,
+            ..by_product(outline, &claim, liveness::rank, deadline, horn)?
+        })
     })
 }

@@ -199,6 +199,11 @@ fn solve(guard: &Term, var: &Var, exact: bool) -> Option<(Term, Term)> {
     })
 }
 
+/// The constant that `guard` says `var` is.
+pub(super) fn constant_in(guard: &Term, var: &Var) -> Option<Term> {
+    solve(guard, var, true).map(|(value, _)| value).filter(|value| value.fresh_id() == 0)
+}
+
 /// The coefficient of `var` in a comparison that is linear in it, and the rest of its form.
 fn split(comparison: &Comparison, var: &Var) -> Option<(Int, Linear)> {
     let unknown = Term::from(var.clone());
@@ -246,9 +251,7 @@ fn merge(a: &Rule, b: &Rule) -> Option<Rule> {
         return None;
     }
     for (special, general) in [(a, b), (b, a)] {
-        let fixed = |var: &Var| {
-            solve(&special.guard, var, true).map(|it| it.0).filter(|it| it.fresh_id() == 0)
-        };
+        let fixed = |var: &Var| constant_in(&special.guard, var);
         let body = |rule: &Rule| Rule { guard: true.into(), ..rule.clone() }.substitute(&fixed);
         if body(special) == body(general) {
             return Some(Rule { guard: either(&a.guard, &b.guard), ..general.clone() });
