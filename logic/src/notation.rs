@@ -161,8 +161,8 @@ impl Notation<'_> {
             (Op::Call(id), [list, ..]) => {
                 let mut variables = self.variables.to_vec();
                 let test = self.functions[*id].element_test(variables.len() as u32, operands)?;
-                let names = (1..).map(|primes| format!("e{}", "'".repeat(primes - 1)));
-                let element = { names }.find(|name| !variables.contains(name))?;
+                let mut names = (0..).map(|primes| format!("e{}", "'".repeat(primes)));
+                let element = names.find(|name| !variables.contains(name))?;
                 variables.push(element.clone());
                 let test = Notation { variables: &variables, ..*self }.show(&test);
                 let list = self.at(Level::Atom, list);
@@ -170,17 +170,6 @@ impl Notation<'_> {
             }
             (Op::Is(id), [list]) if is_of_lists(id) => emptiness(list, name(id) == "[]"),
             (Op::Not, [denied]) => match denied.as_app()? {
-                (Op::Call(id), [list, ..]) => {
-                    let mut variables = self.variables.to_vec();
-                    let test =
-                        self.functions[*id].element_test(variables.len() as u32, operands)?;
-                    let names = (1..).map(|primes| format!("e{}", "'".repeat(primes - 1)));
-                    let element = { names }.find(|name| !variables.contains(name))?;
-                    variables.push(element.clone());
-                    let test = Notation { variables: &variables, ..*self }.show(&test);
-                    let list = self.at(Level::Atom, list);
-                    (Level::Application, format!("List.for_all (fun {element} -> {test}) {list}"))
-                }
                 (Op::Is(id), [list]) if is_of_lists(id) => emptiness(list, name(id) != "[]"),
                 (Op::Eq, sides) => (
                     Level::Comparison,

@@ -121,6 +121,13 @@ impl Goal {
             Self::Compile(files, options) => {
                 Answer::Program(hornpipe_syntax::compile(files, options).map(Arc::new))
             }
+            Self::Horn(system, strategy @ Strategy::Equations) => {
+                let mut statistics = Statistics::default();
+                let prove = || hornpipe_content::prove_clauses(system, deadline, horn);
+                let model = statistics.timed(strategy.name(), prove);
+                statistics.answered_by = model.is_ok().then(|| strategy.to_string());
+                Answer::Horn(model.map_or_else(Outcome::Unknown, Outcome::Proved), statistics)
+            }
             Self::Horn(system, strategy) => {
                 let (outcome, statistics) = hornpipe_chc::solve(system, *strategy, deadline);
                 Answer::Horn(outcome, statistics)

@@ -81,6 +81,7 @@ impl Engine<'_> {
         };
         match strategy {
             Strategy::Auto => self.auto(problem),
+            Strategy::Equations => ControlFlow::Continue(()),
             Strategy::Guess => {
                 let mut guesser = self.guesser(problem)?;
                 self.guess(problem, &mut guesser, Persistence::Full)

@@ -25,7 +25,8 @@ pub struct Phase {
 }
 
 impl Statistics {
-    pub(crate) fn timed<T>(&mut self, name: &str, work: impl FnOnce() -> T) -> T {
+    /// Does `work`, and counts its time towards the part with this name.
+    pub fn timed<T>(&mut self, name: &str, work: impl FnOnce() -> T) -> T {
         let start = Instant::now();
         let result = work();
         match self.phases.iter_mut().find(|phase| phase.name == name) {

@@ -5,7 +5,7 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use hornpipe_horn::Widening;
-use hornpipe_logic::{Sort, System};
+use hornpipe_logic::{List, Sort, System};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
@@ -32,13 +32,27 @@ pub enum Strategy {
     Cells,
     /// The same with predicates that occur together followed in step.
     Pairs,
+    /// Equations between lists, with lemmas by induction. The engine for contents runs this one.
+    Equations,
 }
 
 impl Strategy {
     /// Every strategy.
     pub const ALL: &[Strategy] = {
         use Strategy::*;
-        &[Auto, Guess, Sample, Unroll, Spacer, SpacerGlobal, SpacerQuantified, Folds, Cells, Pairs]
+        &[
+            Auto,
+            Guess,
+            Sample,
+            Unroll,
+            Spacer,
+            SpacerGlobal,
+            SpacerQuantified,
+            Folds,
+            Cells,
+            Pairs,
+            Equations,
+        ]
     };
 
     /// Its name on the command line.
@@ -54,6 +68,7 @@ impl Strategy {
             Strategy::Folds => "folds",
             Strategy::Cells => "cells",
             Strategy::Pairs => "pairs",
+            Strategy::Equations => "equations",
         }
     }
 
@@ -74,6 +89,9 @@ impl Strategy {
         match self {
             Strategy::Guess | Strategy::Sample => crate::sample::can_evaluate(system),
             Strategy::SpacerQuantified => sorts.any(|sort| matches!(sort, Sort::Array(_))),
+            Strategy::Equations => sorts.any(
+                |sort| matches!(sort, Sort::Data(id) if List::of(*id, &system.datatypes).is_some()),
+            ),
             _ => self.widenings(system).is_none_or(|widenings| !widenings.is_empty()),
         }
     }
@@ -106,6 +124,7 @@ pub struct Slice {
 /// Short turns, in milliseconds, which answer most of what a strategy ever answers.
 const OPENING: &[(Strategy, u64)] = &[
     (Strategy::Unroll, 100),
+    (Strategy::Equations, 300),
     (Strategy::Folds, 300),
     (Strategy::Spacer, 250),
     (Strategy::SpacerQuantified, 150),
@@ -117,6 +136,7 @@ const OPENING: &[(Strategy, u64)] = &[
 const MAIN: &[(Strategy, u32)] = &[
     (Strategy::Guess, 6),
     (Strategy::Folds, 8),
+    (Strategy::Equations, 3),
     (Strategy::Cells, 5),
     (Strategy::Unroll, 2),
     (Strategy::Pairs, 2),

@@ -36,7 +36,7 @@ enum Method {
 /// Proves as many queries of `system`, whose terms call `functions`, as it can.
 ///
 /// The model has yet to be checked.
-pub fn solve(
+pub(crate) fn solve(
     system: &System,
     functions: &IndexVec<FunctionId, Function>,
     deadline: Instant,
@@ -99,7 +99,7 @@ impl Engine<'_> {
         let samples =
             Samples::of(system, self.prover.signature, &self.wanted(), self.prover.deadline);
         self.open.retain(|id| check_of(system, *id).is_none_or(|it| !samples.failed.contains(&it)));
-        let cause = Cause::GaveUp("it can fail on contents that the shapes allow".into());
+        let cause = Cause::GaveUp("it fails on some contents".into());
         self.unproved.extend(samples.failed.iter().map(|check| (*check, cause.clone())));
 
         let mut guesses = Guesses::default();

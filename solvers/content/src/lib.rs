@@ -15,13 +15,12 @@ mod trim;
 
 use std::time::Instant;
 
-use hornpipe_check::check_contents;
+use hornpipe_check::{check_contents, check_model};
 use hornpipe_logic::blocks::Blocks;
 use hornpipe_logic::pointer::Program;
 use hornpipe_logic::{Cause, CheckId, HornOutcome, Model, System};
+use index_vec::IndexVec;
 use serde::{Deserialize, Serialize};
-
-pub use engine::solve;
 
 /// Answers a Horn problem by the given time. Its answers are not trusted.
 pub type HornSolver<'a> = &'a mut dyn FnMut(&System, Instant) -> HornOutcome;
@@ -45,8 +44,19 @@ impl Contents {
 /// Proves as many checks of `program` as it can. The evidence has been checked.
 pub fn prove(program: &Program, deadline: Instant, horn: HornSolver) -> Result<Contents, Cause> {
     let blocks = Blocks::of(program).map_err(|fault| Cause::GaveUp(fault.to_string()))?;
-    let contents = solve(&blocks.system(&program.datatypes), &program.functions, deadline, horn)?;
+    let contents =
+        engine::solve(&blocks.system(&program.datatypes), &program.functions, deadline, horn)?;
     let unproved: Vec<_> = contents.unproved.iter().map(|it| it.0).collect();
     check_contents(program, &unproved, &contents.model, deadline)?;
     Ok(contents)
+}
+
+/// A model of `system`, in which its predicates are described by `@`, `rev` and measures.
+/// It has been checked.
+pub fn prove_clauses(system: &System, deadline: Instant, horn: HornSolver) -> Result<Model, Cause> {
+    let Contents { unproved, model } = engine::solve(system, &IndexVec::new(), deadline, horn)?;
+    match unproved.into_iter().next() {
+        Some((_, cause)) => Err(cause),
+        None => check_model(system, &model, deadline).map(|()| model),
+    }
 }

@@ -247,9 +247,7 @@ impl<'a> Sampler<'a> {
                     .map(|(it, field)| self.bind(partial, it, field));
                 return bound.fold_options(true, |all, one| all && one);
             }
-            (_, Some((Op::Call(id), [front, back])), _)
-                if self.signature.all_lists().iter().any(|it| it.append == *id) =>
-            {
+            (_, Some((Op::Call(id), [front, back])), _) if self.signature.is_append(*id) => {
                 return self.split(partial, [front, back], value);
             }
             (_, Some((Op::Add, _)), Value::Int(total)) => {

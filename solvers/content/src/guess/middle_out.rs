@@ -7,7 +7,7 @@
 //! outwards. Next `@` takes the front across to `b`, both sides of the step are the same, and what
 //! is left of `F` can be the identity: `rev a @ b` is conserved.
 
-use hornpipe_logic::{Atom, Binder, Clause, PredicateId, Term};
+use hornpipe_logic::{Atom, Binder, Clause, Op, PredicateId, Term};
 use hornpipe_rewrite::lists::{Graph, is_plain};
 use itertools::Itertools;
 
@@ -142,14 +142,20 @@ fn refine(prover: &mut Prover, turns: &mut [Turn], table: &Table, constant: &[Te
             signature.vocabulary.iter().filter(|id| !is_plain(&signature.functions[**id].result));
         let calls = functions.flat_map(|id| signature.calls(*id, &pool));
         let is_new = |call: &Term| {
-            let Some((_, operands)) = call.as_app() else { return false };
+            let Some((op, operands)) = call.as_app() else { return false };
             let used = operands.iter().flat_map(varying).collect_vec();
-            let is_padded =
-                signature.lists(call.sort()).is_some_and(|it| call.calls()[0].0 == it.append)
-                    && operands.iter().any(|it| varying(it).next().is_none());
+            let is_padded = matches!(op, Op::Call(id) if signature.is_append(*id))
+                && operands.iter().any(|it| varying(it).next().is_none());
+            let is_repeated = !call
+                .calls()
+                .iter()
+                .map(|it| it.0)
+                .filter(|id| !signature.is_append(*id))
+                .all_unique();
             used.iter().any(|it| !is_plain(&it.sort))
                 && used.iter().all_unique()
                 && !is_padded
+                && !is_repeated
                 && !tried.contains(call)
                 && !conserved.iter().any(|it| varying(it).all(|var| used.contains(&var)))
         };

@@ -56,8 +56,8 @@ pub(super) fn equations(table: &Table) -> (Vec<Term>, Vec<Term>) {
         Binder::vars(table.parameters, 0).into_iter().filter(|it| !table.subjects.contains(it));
     bank.terms.extend(others.filter_map(|it| Some((it.clone(), table.column(&it)?))));
 
-    let is_append = |id| signature.all_lists().iter().any(|it| it.append == id);
-    let functions = signature.vocabulary.iter().copied().filter(|id| !is_append(*id)).collect_vec();
+    let functions =
+        signature.vocabulary.iter().copied().filter(|id| !signature.is_append(*id)).collect_vec();
     let calls =
         |pool: &[Term]| functions.iter().flat_map(|id| signature.calls(*id, pool)).collect_vec();
     let simple = calls(&distinct);

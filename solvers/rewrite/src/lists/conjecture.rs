@@ -55,9 +55,8 @@ pub fn conjectures(signature: &Signature, blockage: Blockage) -> Conjectures {
     match blockage {
         Blockage::Call(id) => Subject::call(signature, id).of_call(id),
         Blockage::Nested { outer, position, inner } => {
-            let is_append = |id| signature.all_lists().iter().any(|it| it.append == id);
             // A call in front of `@` is in normal form.
-            if is_append(outer) && !is_append(inner)
+            if signature.is_append(outer) && !signature.is_append(inner)
                 || signature.descent(inner).is_none_or(<[_]>::is_empty)
             {
                 return Conjectures::default();

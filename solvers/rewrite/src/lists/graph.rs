@@ -255,7 +255,7 @@ impl<'a> Graph<'a> {
             let nodes = layer.iter().flat_map(|class| self.classes[*class].iter());
             let fronts = nodes.filter(|node| match node.op() {
                 Some(Op::Construct(_)) => true,
-                Some(Op::Call(id)) => self.signature.all_lists().iter().any(|it| it.append == *id),
+                Some(Op::Call(id)) => self.signature.is_append(*id),
                 _ => false,
             });
             layer = fronts

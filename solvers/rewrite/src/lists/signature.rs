@@ -118,6 +118,11 @@ impl Signature {
         &self.lists
     }
 
+    /// Whether a function is the `@` of some lists.
+    pub fn is_append(&self, id: FunctionId) -> bool {
+        self.lists.iter().any(|it| it.append == id)
+    }
+
     /// The positions of the parameters that a function recurses on, if it is total.
     pub fn descent(&self, id: FunctionId) -> Option<&[usize]> {
         self.descents[id].as_deref()
