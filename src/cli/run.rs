@@ -6,7 +6,7 @@ use std::time::Instant;
 use anyhow::ensure;
 use clap::Args;
 use hornpipe::Limits;
-use hornpipe::report::{CheckReport, Halt, Report, RunReport, Status};
+use hornpipe::report::{CheckReport, Events, Halt, Report, RunEnding, RunReport, Status, Warning};
 use hornpipe::source::Sources;
 use hornpipe_core::Chooser;
 use hornpipe_core::interpret::{self, Ending, Expected, Question, Source as Asker, Stop};
@@ -23,7 +23,7 @@ const SPREAD: i64 = 100;
 pub(crate) struct Run {
     /// The program
     file: PathBuf,
-    /// The entry's arguments, each an OCaml expression; for a pointer program, a .mdl file
+    /// The entry's arguments, each an OCaml expression; a `let` with no `in` names values for them; for a pointer program, a .mdl file
     #[arg(allow_negative_numbers = true, value_name = "ARGS")]
     arguments: Vec<String>,
     #[command(flatten)]
@@ -60,7 +60,8 @@ impl Run {
             (self.meaning.options(), self.arguments.clone(), self.seed);
         limits.run(move || {
             let program = hornpipe_syntax::compile_call(&files, &options, &arguments);
-            let written = arguments.iter().map(|text| as_argument(text)).collect();
+            let written = arguments.iter().filter(|text| !hornpipe_syntax::is_definition(text));
+            let written = written.map(|text| as_argument(text)).collect();
             let arguments = arguments.into_iter().zip(1..).map(|(text, number)| Source {
                 name: format!("argument {number}"),
                 bytes: text.into(),
@@ -71,20 +72,26 @@ impl Run {
             let entry = (!program.entries.is_empty()).then_some(0);
             let endless = interpret::Limits { steps: u64::MAX, ..Default::default() };
             let mut random = fastrand::Rng::with_seed(seed);
-            match interpret::run(&program, entry, endless, |asked| answer(asked, &mut random)) {
-                Ending::Returned(value) => Ok(RunReport::Returned { value }),
+            let source = |asked: &Question| answer(asked, &mut random);
+            let (ending, trace) = interpret::run_with_trace(&program, entry, endless, source);
+            let ending = match ending {
+                Ending::Returned(value) => RunEnding::Returned { value },
                 Ending::Failed(mut failure, _) => {
                     // The arguments are part of the program here, not inputs to it.
                     failure.entry.iter_mut().for_each(|call| call.arguments.clone_from(&written));
                     let check = Box::new(CheckReport::failed(&program, &failure, &sources));
-                    Ok(RunReport::Failed { check })
+                    RunEnding::Failed { check }
                 }
                 Ending::Stopped(Stop::Unanswered) => {
-                    Err(Halt::rejected("read_int finds no integer on standard input"))
+                    return Err(Halt::rejected("read_int finds no integer on standard input"));
                 }
-                Ending::Stopped(stop @ Stop::Discarded) => Err(Halt::rejected(stop.to_string())),
-                Ending::Stopped(stop) => Err(Halt::Unknown { message: stop.to_string() }),
-            }
+                Ending::Stopped(stop @ Stop::Discarded) => {
+                    return Err(Halt::rejected(stop.to_string()));
+                }
+                Ending::Stopped(stop) => RunEnding::Unknown { message: stop.to_string() },
+            };
+            let (trace, warnings) = (Events::new(&trace), Warning::all(&program, &sources));
+            Ok(RunReport { ending, trace, warnings })
         })?
     }
 }

@@ -2,10 +2,11 @@
 
 use hornpipe_core::interpret::{Choice, Failure, Source};
 use hornpipe_core::{Check, CheckKind, Chooser, Integers, Program};
-use hornpipe_logic::{Cause, CheckId, Name};
+use hornpipe_logic::{Cause, CheckId, Diagnostic, Name};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
+use super::{Events, Initially, breach};
 use crate::Limits;
 use crate::ladder::Doubt;
 use crate::queue::Queue;
@@ -29,6 +30,9 @@ pub struct ProgramReport {
     /// Whether the text shows them too.
     #[serde(skip)]
     pub shows_measures: bool,
+    /// What is allowed but probably a mistake.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<Warning>,
     /// The types that each proof gives, if they were asked for.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub typings: Vec<Typing>,
@@ -50,6 +54,26 @@ pub struct Inferred {
     pub location: Option<Location>,
     /// Lines that could stand in the source.
     pub clauses: Vec<String>,
+}
+
+/// Something that is allowed but probably a mistake.
+#[derive(Clone, Debug, Serialize)]
+pub struct Warning {
+    /// What it is.
+    pub message: String,
+    /// Where.
+    pub location: Location,
+}
+
+impl Warning {
+    /// Those of a program.
+    pub fn all(program: &Program, sources: &Sources) -> Vec<Self> {
+        let locate = |warning: &Diagnostic| Self {
+            message: warning.message.clone(),
+            location: sources.locate(warning.span),
+        };
+        program.warnings.iter().map(locate).collect()
+    }
 }
 
 /// Refinement types that together prove some checks.
@@ -124,6 +148,18 @@ pub struct Counterexample {
     /// The initial heap of a pointer program.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub heap: Option<Vec<HeapCell>>,
+    /// The rest of the initial state, if the entry has a heap contract.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub initially: Option<Initially>,
+    /// The events before the entry, if it has an `after` clause that needs some.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub history: Option<Events>,
+    /// The events of the run, if there are any.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub trace: Option<Events>,
+    /// The variables of a heap formula that fails, as they are at the failure.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub state: Vec<Named>,
     /// The nondeterministic choices, in order.
     pub choices: Vec<Chosen>,
     /// The calls that lead from the entry to the failure.
@@ -220,6 +256,7 @@ impl ProgramReport {
         };
         Self {
             measures: super::Measured::all(verified, sources),
+            warnings: Warning::all(program, sources),
             ..Self::of(checks.collect(), Some(integers))
         }
     }
@@ -239,6 +276,7 @@ impl ProgramReport {
             checks,
             measures: Vec::new(),
             shows_measures: false,
+            warnings: Vec::new(),
             typings: Vec::new(),
             invariants: Vec::new(),
             effects: None,
@@ -307,9 +345,22 @@ impl CheckReport {
         });
         let shared = (failure.shared.iter())
             .map(|(name, value)| Named { name: name.as_str().into(), value: value.clone() });
+        let all_named =
+            |values: &[(Name, String)]| values.iter().cloned().map(Named::from).collect();
+        let initially = failure.heap.as_ref().map(|heap| Initially {
+            ghosts: all_named(&heap.ghosts),
+            is_cyclic: heap.is_cyclic,
+            assignments: heap.assignments.clone(),
+            foreign: heap.foreign.clone(),
+        });
+        let plain = message(&check.kind, failure);
         let run = Counterexample {
             cycle: None,
-            message: message(&check.kind, failure),
+            message: breach::message(program, failure, sources, &plain).unwrap_or(plain),
+            initially,
+            history: Events::new(&failure.history),
+            trace: Events::new(&failure.trace),
+            state: all_named(&failure.state),
             exception: failure.exception.clone(),
             call: failure.entry.as_ref().map(ToString::to_string),
             shared: shared.collect(),
@@ -370,7 +421,7 @@ fn chooser(source: &Source) -> Option<String> {
         Source::Chooser(Chooser::RandomInt) => "Random.int",
         Source::Chooser(Chooser::External(name)) => name,
         Source::Chooser(Chooser::Contract) => "quantifier",
-        Source::Chooser(Chooser::Aside) => return None,
+        Source::Ghost | Source::Chooser(Chooser::Aside | Chooser::Placeholder) => return None,
     };
     Some(name.into())
 }

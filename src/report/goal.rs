@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{CheckReport, Explanation, Named};
+use super::{CheckReport, Events, Explanation, Named, Warning};
 use crate::prove::Conclusion;
 use crate::source::Sources;
 
@@ -46,7 +46,7 @@ impl GoalReport {
 /// How a run ends.
 #[derive(Clone, Debug, Serialize)]
 #[serde(tag = "verdict", rename_all = "snake_case")]
-pub enum RunReport {
+pub enum RunEnding {
     /// With a value.
     Returned {
         /// The value, in OCaml's syntax.
@@ -57,4 +57,23 @@ pub enum RunReport {
         /// The check that fails.
         check: Box<CheckReport>,
     },
+    /// With neither, at a limit or at something that is not determined.
+    Unknown {
+        /// Which.
+        message: String,
+    },
+}
+
+/// What a run does.
+#[derive(Clone, Debug, Serialize)]
+pub struct RunReport {
+    /// How it ends.
+    #[serde(flatten)]
+    pub ending: RunEnding,
+    /// Its events, if there are any.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub trace: Option<Events>,
+    /// What is allowed but probably a mistake.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<Warning>,
 }

@@ -1,5 +1,6 @@
 //! What is said about an input, as data. It serialises to the JSON of `docs/cli.md`.
 
+mod breach;
 mod checks;
 mod effects;
 mod goal;
@@ -14,6 +15,7 @@ use std::time::Instant;
 use hornpipe_logic::{Cause, Diagnostic};
 use serde::Serialize;
 
+pub use self::breach::{Events, Initially};
 pub use self::checks::*;
 pub use self::effects::*;
 pub use self::goal::*;

@@ -3,9 +3,11 @@
 use anstyle::{AnsiColor, Style};
 use itertools::Itertools;
 
+use super::breach::EVENTS_SHOWN;
 use super::{
-    CheckReport, CheckResult, Counterexample, Explanation, Findings, GoalReport, Halt, Inferred,
-    Named, ProgramReport, Report, RunReport, Status, TimedAttempt, Typing, Verdict,
+    CheckReport, CheckResult, Counterexample, Events, Explanation, Findings, GoalReport, Halt,
+    Inferred, Named, ProgramReport, Report, RunEnding, RunReport, Status, TimedAttempt, Typing,
+    Verdict, Warning,
 };
 use crate::source::{Location, printable};
 
@@ -168,6 +170,10 @@ impl Page {
         clauses.iter().for_each(|clause| _ = self.plain(&format!("  {clause}\n")));
     }
 
+    fn warning(&mut self, Warning { message, location }: &Warning) {
+        self.place(location, DOUBTFUL).headline(DOUBTFUL, "Warning", message);
+    }
+
     fn check(&mut self, check: &CheckReport) {
         let CheckReport { claim, location, clause, result, .. } = check;
         match result {
@@ -215,11 +221,23 @@ impl Page {
             run.steps[hidden..].iter().map(|it| format!("{} {}", it.step, at(&it.location)));
         let earlier = (hidden > 0 || run.has_earlier_steps).then(|| "...".to_owned());
         let big = "this needs integers beyond 63 bits; --int63 gives OCaml's own";
-        self.details("let", run.shared.iter().map(equation)).details("on", run.call.clone());
+        let initially = || run.initially.iter();
+        let keyword = if initially().any(|state| state.is_cyclic) { "let rec" } else { "let" };
+        let foreign = initially().flat_map(|state| &state.foreign);
+        let foreign = foreign.map(|cell| format!("`requires` does not own {cell}"));
+        let text = |events: &Events| events.text(EVENTS_SHOWN);
+        self.details(keyword, run.shared.iter().map(equation))
+            .details("set", initially().flat_map(|state| state.assignments.clone()))
+            .details("past", run.history.iter().map(text))
+            .details("on", run.call.clone())
+            .details("for", initially().flat_map(|state| &state.ghosts).map(equation));
         run.heap.iter().for_each(|heap| self.heap(heap));
         self.details("with", choices.chain(more.map(|more| format!("and {more} more"))))
             .details("via", calls)
             .details("run", earlier.into_iter().chain(steps))
+            .details("emit", run.trace.iter().map(text))
+            .details("then", run.state.iter().map(equation))
+            .details("note", foreign)
             .details("note", run.needs_big_integers.then(|| big.into()));
         run.cycle.iter().for_each(|cycle| cycle.show(self));
     }
@@ -239,6 +257,7 @@ impl Results for ProgramReport {
     }
 
     fn show(&self, page: &mut Page, file: &str, time: &str) {
+        self.warnings.iter().for_each(|warning| page.warning(warning));
         let is_single = self.typings.len() == 1 && self.verdict == Verdict::Safe;
         self.typings.iter().for_each(|typing| page.typing(typing, is_single));
         self.invariants.iter().for_each(|inferred| page.inferred(inferred));
@@ -319,16 +338,29 @@ impl Results for GoalReport {
 
 impl Results for RunReport {
     fn status(&self) -> Status {
-        match self {
-            Self::Returned { .. } => Status::Success,
-            Self::Failed { .. } => Status::Refuted,
+        match self.ending {
+            RunEnding::Returned { .. } => Status::Success,
+            RunEnding::Failed { .. } => Status::Refuted,
+            RunEnding::Unknown { .. } => Status::Unknown,
         }
     }
 
-    fn show(&self, page: &mut Page, _: &str, _: &str) {
-        match self {
-            Self::Returned { value } => _ = page.plain(value).plain("\n"),
-            Self::Failed { check } => page.check(check),
+    fn show(&self, page: &mut Page, file: &str, time: &str) {
+        self.warnings.iter().for_each(|warning| page.warning(warning));
+        let trace = |page: &mut Page, most| {
+            let lines = self.trace.iter().map(|events| format!("trace: {}\n", events.text(most)));
+            page.plain(&lines.collect::<String>());
+        };
+        match &self.ending {
+            RunEnding::Returned { value } => {
+                trace(page, usize::MAX);
+                page.plain(value).plain("\n");
+            }
+            RunEnding::Failed { check } => page.check(check),
+            RunEnding::Unknown { message } => {
+                trace(page, EVENTS_SHOWN);
+                page.halt(&Halt::Unknown { message: message.clone() }, file, time);
+            }
         }
     }
 }

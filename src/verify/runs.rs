@@ -50,6 +50,10 @@ fn only_runs_return(program: &Program, steps: u64) -> bool {
     if inputs.any(|input| program.types[program[input.var].ty] != Type::Tuple(vec![])) {
         return false;
     }
+    // A run tries one way to meet `requires`, and a heap contract speaks of all.
+    if program.specifications.iter().any(|specification| specification.heap.is_some()) {
+        return false;
+    }
     let code = Code::new(program);
     let limits = Limits { steps, cells: 1 << 22, ..Limits::default() };
     let returns = |entry| {

@@ -106,6 +106,8 @@ pub enum Chooser {
     Contract,
     /// Whether a run turns aside to check a clause that may not end, and stops there.
     Aside,
+    /// A field of a cyclic `let rec`, which is assigned before anything reads it. No run asks.
+    Placeholder,
 }
 
 /// A constant.

@@ -53,9 +53,15 @@ pub fn compile(sources: &[Source], options: &Options) -> Result<Program> {
     elaborate::elaborate(&Bump::new(), sources, options, None).map(link::link)
 }
 
+/// Whether an argument of [`compile_call`] defines names.
+pub fn is_definition(argument: &str) -> bool {
+    ocaml::parse_definition(&Bump::new(), 0, argument.as_bytes()).is_some()
+}
+
 /// Compiles a program whose only entry has no inputs and calls the entry function on `arguments`,
-/// which are OCaml expressions, possibly labelled. The span of the argument at position `i` has
-/// the file `sources.len() + i`. With no argument and no function to call, there is no entry.
+/// which are OCaml expressions, possibly labelled. One that is a `let` with no `in` defines names
+/// for the others. The span of the argument at position `i` has the file `sources.len() + i`. With
+/// no argument and no function to call, there is no entry.
 pub fn compile_call(
     sources: &[Source],
     options: &Options,

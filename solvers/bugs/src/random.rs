@@ -123,6 +123,10 @@ pub(crate) struct Sampler {
     repeat: u8,
     negative: u8,
     truth: u8,
+    /// If not zero, the direction in which each integer lies from the one before.
+    drift: i64,
+    /// Whether runs may have a drift. Random data is seldom sorted, as many a `requires` wants it.
+    may_drift: bool,
     integers: Vec<i64>,
     /// The rest of a string constant that is being spelled out, last byte first.
     spelling: Vec<u8>,
@@ -141,6 +145,8 @@ impl Sampler {
             repeat: 0,
             negative: 0,
             truth: 0,
+            drift: 0,
+            may_drift: program.specifications.iter().any(|each| each.heap.is_some()),
             integers: Vec::new(),
             spelling: Vec::new(),
             was_asked: false,
@@ -158,6 +164,7 @@ impl Sampler {
         self.repeat = self.pick(&[0, 0, 4, 12]);
         self.negative = self.pick(&[0, 0, 4, 8]);
         self.truth = self.pick(&[8, 8, 2, 14]);
+        self.drift = if self.may_drift { self.pick(&[0, 0, 0, 0, 1, 1, 1, -1]) } else { 0 };
         self.integers.clear();
         self.spelling.clear();
         self.was_asked = false;
@@ -179,7 +186,11 @@ impl Sampler {
 
     fn integer(&mut self) -> i64 {
         let nudge = self.pick(&[0, 0, 0, 1, 1, -1, -1, 2, -2]);
-        let value = if let Some(constant) = self.constant(|constants| &constants.integers) {
+        let last = self.integers.last().copied().filter(|_| self.drift != 0);
+        // Now and then it starts again, for the next list or a value to look for.
+        let value = if let Some(last) = last.filter(|_| self.rng.i64(0..=self.size + 2) > 0) {
+            last + self.drift * self.rng.i64(i64::from(self.repeat == 0)..=2)
+        } else if let Some(constant) = self.constant(|constants| &constants.integers) {
             constant + nudge
         } else if !self.integers.is_empty() && self.chance(self.repeat) {
             self.integers[self.rng.usize(..self.integers.len())] + nudge

@@ -10,8 +10,8 @@ use itertools::Itertools;
 const HEADER: &str = "(* A failing run, found by hornpipe. Run this file with `ocaml`. *)\n";
 
 const CONTRACT_NOTE: &str = "\
-(* This run breaks a contract, or the bounds of an unsafe access. OCaml checks neither, so this file
-   makes the calls that break it but need not fail. `hornpipe run` checks both. *)\n";
+(* This run breaks a contract, the rules of `free`, or the bounds of an unsafe access. OCaml checks
+   none of these, so this file makes the same calls but need not fail. `hornpipe run` checks all. *)\n";
 
 const BIG_INTEGER_NOTE: &str = "\
 (* This run needs integers beyond 63 bits, so it does not fail in the same way under OCaml.
@@ -86,7 +86,15 @@ fn opening(failure: &Failure) -> String {
 /// What can only be written once the program's types are in scope.
 fn closing(failure: &Failure) -> String {
     let Some(call) = &failure.entry else { return String::new() };
-    let shared = failure.shared.iter().map(|(name, value)| format!("  let {name} = {value} in\n"));
+    let definitions = failure.shared.iter().map(|(name, value)| format!("{name} = {value}"));
+    let shared: Vec<_> = match &failure.heap {
+        Some(heap) if heap.is_cyclic => {
+            vec![format!("  let rec {} in\n", definitions.format("\n  and "))]
+        }
+        _ => definitions.map(|definition| format!("  let {definition} in\n")).collect(),
+    };
+    let assignments = failure.heap.iter().flat_map(|heap| &heap.assignments);
+    let shared = shared.into_iter().chain(assignments.map(|statement| format!("  {statement};\n")));
     let results = failure.choices.iter().filter(|choice| choice.source == Source::Function);
     let results = results.map(|choice| format!("  Replay__.result ({});\n", choice.value));
     format!("# 1 \"(the failing call)\"\nlet _ =\n{}  {call}\n", shared.chain(results).format(""))

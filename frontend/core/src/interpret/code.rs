@@ -1,9 +1,12 @@
 //! The instructions of the machine.
 
+use hornpipe_logic::Name;
 use index_vec::IndexVec;
+use rustc_hash::FxHashMap;
 
+use super::contract::{Contracts, Watch};
 use super::domain::Source;
-use super::value::Data;
+use super::value::{Block, Data};
 use crate::{
     Blame, Constructor, ConstructorId, DataId, ExprId, Primitive, Program, Type, TypeId, Types,
     VarId,
@@ -34,6 +37,9 @@ pub struct Code<'p> {
     pub(super) sites: Vec<&'p Blame>,
     pub(super) choosers: Vec<Source>,
     pub(super) constructors: Constructors,
+    pub(super) contracts: Contracts,
+    /// The string constants as events, if the program emits any.
+    pub(super) event_names: FxHashMap<Block, Name>,
 }
 
 impl<'p> Code<'p> {
@@ -121,6 +127,7 @@ pub(super) enum Instruction {
         bounded: bool,
         at: ExprId,
     },
+    Watch(Watch),
     /// Follows the last arm of a match.
     Unreachable,
 }
@@ -133,6 +140,7 @@ pub(super) struct Constructors {
     pub by_size: IndexVec<DataId, Vec<usize>>,
     /// Each constructor's position in `by_size`.
     pub answers: IndexVec<Tag, i64>,
+    pub is_cell: IndexVec<Tag, bool>,
 }
 
 impl Constructors {
@@ -151,7 +159,8 @@ impl Constructors {
             }
             by_size.push(order);
         }
-        Self { ids, first, by_size, answers }
+        let is_cell = ids.iter().map(|id| types.is_cell(*id)).collect();
+        Self { ids, first, by_size, answers, is_cell }
     }
 
     pub(super) fn tag(&self, constructor: ConstructorId) -> Tag {

@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 use std::ops::Range;
 
 use super::code::Tag;
+use super::contract::CellComparison;
 use super::domain::Domain;
 use super::machine::{ILL_FORMED, Machine, Stop, Undetermined};
 use super::primitive::length;
@@ -74,6 +75,18 @@ impl<D: Domain> Machine<'_, D> {
         }
     }
 
+    /// `a = b` as contracts mean it: cells are compared by address, and each value equals itself.
+    pub(super) fn identical(
+        &mut self,
+        a: Value<D::Symbol>,
+        b: Value<D::Symbol>,
+    ) -> Result<Value<D::Symbol>, Stop> {
+        self.monitor.comparison = CellComparison::Addresses;
+        let result = self.relate(Primitive::Equal, a, b);
+        self.monitor.comparison = CellComparison::Contents;
+        result
+    }
+
     #[inline(always)]
     fn scalar_order(&self, a: Data, b: Data) -> Option<Ordering> {
         match (a, b) {
@@ -122,8 +135,9 @@ impl<D: Domain> Machine<'_, D> {
                 pending.push(Rest { left: left.range(), right: right.range(), tie });
             }
         };
+        let by_address = self.monitor.comparison == CellComparison::Addresses;
         Ok(Some(match (a.data, b.data) {
-            (Data::Float(a), Data::Float(b)) if relation == Primitive::Compare => {
+            (Data::Float(a), Data::Float(b)) if relation == Primitive::Compare || by_address => {
                 a.partial_cmp(&b).unwrap_or(b.is_nan().cmp(&a.is_nan()))
             }
             (Data::Float(a), Data::Float(b)) => return Ok(a.partial_cmp(&b)),
@@ -151,10 +165,29 @@ impl<D: Domain> Machine<'_, D> {
                 if is_exception && first != second && relation != Primitive::Equal {
                     return Err(Stop::Undetermined(Undetermined::ExceptionOrder));
                 }
+                let are_cells = self.code.constructors.is_cell[first] && right.len > 0;
+                if by_address && (are_cells || left == right) {
+                    return Ok(Some((left.start, first).cmp(&(right.start, second))));
+                }
+                if let (true, CellComparison::Checked(misuse @ None)) =
+                    (are_cells, &mut self.monitor.comparison)
+                {
+                    let ownership = &self.monitor.ownership;
+                    *misuse = ownership.check(left).and(ownership.check(right)).err();
+                }
                 descend(left, right, Ordering::Equal);
                 // Constructors without arguments come first.
                 (left.len > 0, first).cmp(&(right.len > 0, second))
             }
+            (Data::Closure(f, left), Data::Closure(g, right))
+                if by_address && (f, left) == (g, right) =>
+            {
+                Ordering::Equal
+            }
+            (Data::Partial(left), Data::Partial(right)) if by_address && left == right => {
+                Ordering::Equal
+            }
+            (Data::Arbitrary(_), Data::Arbitrary(_)) if by_address => Ordering::Equal,
             (Data::Closure(..) | Data::Partial(_) | Data::Arbitrary(_), _) => {
                 return Err(Stop::Undetermined(Undetermined::FunctionComparison));
             }
@@ -196,7 +229,10 @@ impl<D: Domain> Machine<'_, D> {
                         || left == right)
             }
             (Data::Construct(first, left), Data::Construct(second, right))
-                if first != second || left.len == 0 || self.code.is_mutable(first) =>
+                if first != second
+                    || left.len == 0
+                    || self.code.is_mutable(first)
+                    || self.code.constructors.is_cell[first] =>
             {
                 self.pinned(self.answer_for(first, a.symbol))?;
                 self.pinned(self.answer_for(second, b.symbol))?;

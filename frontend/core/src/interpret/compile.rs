@@ -1,16 +1,18 @@
 //! From expressions to instructions.
 
+use hornpipe_logic::CheckId;
 use index_vec::IndexVec;
 use indexmap::IndexSet;
 use itertools::Itertools;
 use rustc_hash::FxBuildHasher;
 
-use super::code::{Code, Constructors, Function, FunctionId, Instruction, Location};
+use super::code::{Code, Constructors, Function, FunctionId, Instruction, Location, Tag};
+use super::contract::Watch;
 use super::domain::Source;
 use super::value::{Block, Data};
 use crate::{
-    Arm, Binding, Blame, Chooser, ExprId, ExprKind, Literal, Origin, Pattern, Primitive, Program,
-    Type, VarId,
+    Arm, Binding, Blame, Chooser, ConstructorId, ExprId, ExprKind, Literal, Origin, Pattern,
+    Primitive, Program, Type, VarId,
 };
 
 impl<'p> Code<'p> {
@@ -28,20 +30,24 @@ impl<'p> Code<'p> {
             sites: Vec::new(),
             choosers: Vec::new(),
             constructors: Constructors::new(&program.types),
+            contracts: Default::default(),
+            event_names: Default::default(),
         };
         let homes = IndexVec::from_vec(vec![None; program.variables.len()]);
-        let mut compiler = Compiler { program, code, homes, body: Body::default() };
+        let emits = |kind: &ExprKind| matches!(kind, ExprKind::Primitive(Primitive::Event, _));
+        let has_events = program.exprs.iter().any(|expr| emits(&expr.kind));
+        let mut compiler = Compiler { program, code, homes, body: Body::default(), has_events };
         program.top_level.iter().for_each(|binding| compiler.global(binding));
         compiler.emit(Instruction::Constant(Data::UNIT));
         compiler.emit(Instruction::Return);
         let body = std::mem::take(&mut compiler.body);
         compiler.finish(compiler.code.top_level, 0, body);
         for entry in &program.entries {
-            let function = compiler.declare(None);
             let inputs: Vec<_> = entry.inputs.iter().map(|input| input.var).collect();
-            compiler.function(function, &inputs, entry.body, false);
+            let function = compiler.outermost_function(&inputs, entry.body);
             compiler.code.entries.push(function);
         }
+        compiler.code.contracts = compiler.contracts();
         compiler.code.nameable = compiler.nameable_globals();
         compiler.code
     }
@@ -68,17 +74,20 @@ struct Body {
     captures: IndexSet<VarId, FxBuildHasher>,
     slots_in_use: u32,
     slots: u32,
+    /// The check of the cells that the pattern at hand uses.
+    access: Option<CheckId>,
 }
 
 /// A jump whose target is still to come.
 #[must_use]
 struct Jump(usize);
 
-struct Compiler<'p> {
-    program: &'p Program,
+pub(super) struct Compiler<'p> {
+    pub program: &'p Program,
     code: Code<'p>,
     homes: IndexVec<VarId, Option<Home>>,
     body: Body,
+    has_events: bool,
 }
 
 impl<'p> Compiler<'p> {
@@ -151,7 +160,27 @@ impl<'p> Compiler<'p> {
         self.function(id, parameters, *body, true);
     }
 
-    /// An entry makes no `tail` calls, since its frame is the outermost.
+    /// An entry or a term. It makes no tail calls, since its frame is the outermost.
+    pub(super) fn outermost_function(&mut self, parameters: &[VarId], body: ExprId) -> FunctionId {
+        let function = self.declare(None);
+        self.function(function, parameters, body, false);
+        function
+    }
+
+    pub(super) fn tag(&self, constructor: ConstructorId) -> Tag {
+        self.code.constructors.tag(constructor)
+    }
+
+    /// The check of the cells that an expression uses, if it may use any.
+    fn access(&self, id: ExprId) -> Option<CheckId> {
+        self.program.accesses.get(&id).copied()
+    }
+
+    /// Checks the use of the operand, if there is a check.
+    fn use_cell(&mut self, access: Option<CheckId>) {
+        self.body.instructions.extend(access.map(|check| Instruction::Watch(Watch::Use(check))));
+    }
+
     fn function(&mut self, id: FunctionId, parameters: &[VarId], body: ExprId, tail: bool) {
         let inner = Body { level: self.body.level + 1, ..Body::default() };
         let outer = std::mem::replace(&mut self.body, inner);
@@ -261,10 +290,13 @@ impl<'p> Compiler<'p> {
     fn expr(&mut self, id: ExprId, tail: bool) {
         let slots_in_use = self.body.slots_in_use;
         match &self.program[id].kind {
-            ExprKind::Apply(function, arguments) => {
-                let arguments = self.operands(arguments);
-                self.expr(*function, false);
-                self.emit(Instruction::Call { arguments, tail, at: id });
+            ExprKind::Apply(..) => self.call(id, None, tail),
+            ExprKind::Guarded(_, call) => self.call(*call, Some(Watch::Guard(id)), tail),
+            ExprKind::Specified(specification, body) => {
+                self.emit(Instruction::Watch(Watch::Enter(*specification)));
+                self.expr(*body, false);
+                self.emit(Instruction::Watch(Watch::Exit));
+                self.body.instructions.extend(tail.then_some(Instruction::Return));
             }
             ExprKind::Let(bindings, body) => {
                 bindings.iter().for_each(|binding| self.local(binding, *body));
@@ -281,12 +313,11 @@ impl<'p> Compiler<'p> {
             ExprKind::Match(scrutinee, arms) => {
                 self.expr(*scrutinee, false);
                 let slot = self.store_in_new_slot();
-                let done = self.arms(slot, arms, tail);
+                let done = self.arms(slot, arms, self.access(id), &[], tail);
                 self.emit(Instruction::Unreachable);
                 self.land(done);
             }
-            ExprKind::Try(body, arms) => self.handle(*body, arms, tail),
-            ExprKind::Specified(..) | ExprKind::Guarded(..) => self.emit(Instruction::Unreachable),
+            ExprKind::Try(body, arms) => self.handle(*body, arms, self.access(id), tail),
             _ => {
                 let last = self.straight(id);
                 self.emit(last);
@@ -294,6 +325,16 @@ impl<'p> Compiler<'p> {
             }
         }
         self.body.slots_in_use = slots_in_use;
+    }
+
+    fn call(&mut self, id: ExprId, guard: Option<Watch>, tail: bool) {
+        let ExprKind::Apply(function, arguments) = &self.program[id].kind else {
+            unreachable!("only calls are guarded");
+        };
+        let arguments = self.operands(arguments);
+        self.body.instructions.extend(guard.map(Instruction::Watch));
+        self.expr(*function, false);
+        self.emit(Instruction::Call { arguments, tail, at: id });
     }
 
     /// Emits an expression that has no tail position, up to its last instruction.
@@ -314,8 +355,11 @@ impl<'p> Compiler<'p> {
             }
             ExprKind::Primitive(primitive, operands) => {
                 self.operands(operands);
-                match primitive {
-                    Primitive::Identity => Instruction::Convert { to_char: is_char },
+                match (primitive, self.access(id)) {
+                    (Primitive::Identity, _) => Instruction::Convert { to_char: is_char },
+                    (Primitive::Event, _) => Instruction::Watch(Watch::Emit),
+                    (Primitive::Free, Some(check)) => Instruction::Watch(Watch::Free(check)),
+                    (_, Some(check)) => Instruction::Watch(Watch::Compare(*primitive, check)),
                     _ => Instruction::Primitive(*primitive),
                 }
             }
@@ -323,15 +367,22 @@ impl<'p> Compiler<'p> {
             ExprKind::Tuple(parts) => Instruction::Tuple(self.operands(parts)),
             ExprKind::Array(elements) => Instruction::Array(self.operands(elements)),
             ExprKind::Construct(constructor, fields) => {
-                let tag = self.code.constructors.tag(*constructor);
-                Instruction::Construct(tag, self.operands(fields))
+                let construct =
+                    Instruction::Construct(self.tag(*constructor), self.operands(fields));
+                if !self.program.types.is_cell(*constructor) {
+                    return construct;
+                }
+                self.emit(construct);
+                Instruction::Watch(Watch::Allocated)
             }
             ExprKind::GetField(block, _, field) => {
                 self.expr(*block, false);
+                self.use_cell(self.access(id));
                 Instruction::GetField(*field as u32)
             }
             ExprKind::SetField { block, field, value, .. } => {
                 self.operands(&[*block, *value]);
+                self.use_cell(self.access(id));
                 Instruction::SetField(*field as u32)
             }
             ExprKind::Raise(exception, blame) => {
@@ -341,6 +392,7 @@ impl<'p> Compiler<'p> {
             }
             ExprKind::Violate(blame) => Instruction::Violate(self.site(blame)),
             ExprKind::Discard => Instruction::Discard,
+            ExprKind::Choose(Chooser::Placeholder) => Instruction::Constant(Data::UNIT),
             ExprKind::Choose(chooser) => self.choose(chooser, false, id),
             ExprKind::Apply(..)
             | ExprKind::Let(..)
@@ -381,8 +433,12 @@ impl<'p> Compiler<'p> {
             Literal::Float(value) => Data::Float(*value),
             Literal::String(bytes) => {
                 let start = self.code.text.len() as u32;
+                let block = Block { start, len: bytes.len() as u32 };
                 self.code.text.extend_from_slice(bytes);
-                Data::String(Block { start, len: bytes.len() as u32 })
+                if self.has_events {
+                    self.code.event_names.insert(block, String::from_utf8_lossy(bytes).into());
+                }
+                Data::String(block)
             }
         })
     }
@@ -403,7 +459,7 @@ impl<'p> Compiler<'p> {
         (!tail).then(|| self.jump(Instruction::Jump(0)))
     }
 
-    fn handle(&mut self, body: ExprId, arms: &'p [Arm], tail: bool) {
+    fn handle(&mut self, body: ExprId, arms: &'p [Arm], access: Option<CheckId>, tail: bool) {
         let handler = self.jump(Instruction::PushHandler(0));
         self.expr(body, false);
         self.emit(Instruction::PopHandler);
@@ -411,7 +467,9 @@ impl<'p> Compiler<'p> {
         self.land([handler]);
         let exception = self.store_in_new_slot();
         let raised = self.store_in_new_slot();
-        let handled = self.arms(exception, arms, tail);
+        let caught = [Instruction::Local(raised), Instruction::Watch(Watch::Caught)];
+        let caught = if self.program.specifications.is_empty() { &[][..] } else { &caught };
+        let handled = self.arms(exception, arms, access, caught, tail);
         self.emit(Instruction::Local(raised));
         self.emit(Instruction::Local(exception));
         self.emit(Instruction::Reraise);
@@ -419,17 +477,27 @@ impl<'p> Compiler<'p> {
         self.body.instructions.extend(tail.then_some(Instruction::Return));
     }
 
-    /// Falls through if no arm matches, and returns the jumps from those that do.
-    fn arms(&mut self, slot: u32, arms: &'p [Arm], tail: bool) -> Vec<Jump> {
+    /// Falls through if no arm matches, and returns the jumps from those that do. Each body starts
+    /// with `prologue`.
+    fn arms(
+        &mut self,
+        slot: u32,
+        arms: &'p [Arm],
+        access: Option<CheckId>,
+        prologue: &[Instruction],
+        tail: bool,
+    ) -> Vec<Jump> {
         let slots_in_use = self.body.slots_in_use;
         let mut done = Vec::new();
         for arm in arms {
             let mut mismatches = Vec::new();
+            self.body.access = access;
             self.test(slot, &arm.pattern, &mut mismatches);
             if let Some(guard) = arm.guard {
                 self.expr(guard, false);
                 mismatches.push(self.jump(Instruction::JumpUnless(0)));
             }
+            self.body.instructions.extend_from_slice(prologue);
             done.extend(self.branch(arm.body, tail));
             self.land(mismatches);
             self.body.slots_in_use = slots_in_use;
@@ -455,19 +523,22 @@ impl<'p> Compiler<'p> {
                 mismatches.push(self.require(&value, Primitive::GreaterEqual, int((*low).into())));
                 mismatches.push(self.require(&value, Primitive::LessEqual, int((*high).into())));
             }
-            Pattern::Tuple(parts) => self.test_parts(slot, parts, mismatches),
+            Pattern::Tuple(parts) => self.test_parts(slot, parts, None, mismatches),
             Pattern::Construct(constructor, parts) => {
-                if self.program.types.datatypes[constructor.data].constructors.len() > 1 {
-                    let tag = self.code.constructors.tag(*constructor);
+                let types = &self.program.types;
+                let access = self.body.access.filter(|_| types.is_cell(*constructor));
+                if types.datatypes[constructor.data].constructors.len() > 1 {
                     self.emit(Instruction::Local(slot));
-                    mismatches.push(self.jump(Instruction::JumpUnlessIs(tag, 0)));
+                    self.use_cell(access.filter(|_| types.test_uses_cell(*constructor)));
+                    mismatches
+                        .push(self.jump(Instruction::JumpUnlessIs(self.tag(*constructor), 0)));
                 }
-                self.test_parts(slot, parts, mismatches);
+                self.test_parts(slot, parts, access, mismatches);
             }
             Pattern::Array(parts) => {
                 let length = [value[0], Instruction::Primitive(Primitive::ArrayLength)];
                 mismatches.push(self.require(&length, Primitive::Equal, int(parts.len())));
-                self.test_parts(slot, parts, mismatches);
+                self.test_parts(slot, parts, None, mismatches);
             }
             Pattern::Or(first, second) => {
                 let mut try_second = Vec::new();
@@ -487,9 +558,16 @@ impl<'p> Compiler<'p> {
         self.jump(Instruction::JumpUnless(0))
     }
 
-    fn test_parts(&mut self, slot: u32, parts: &[Pattern], mismatches: &mut Vec<Jump>) {
+    fn test_parts(
+        &mut self,
+        slot: u32,
+        parts: &[Pattern],
+        access: Option<CheckId>,
+        mismatches: &mut Vec<Jump>,
+    ) {
         for (index, part) in (0..).zip(parts).filter(|(_, part)| !matches!(part, Pattern::Any)) {
             self.emit(Instruction::Local(slot));
+            self.use_cell(access);
             self.emit(Instruction::GetField(index));
             self.test_operand(part, mismatches);
         }

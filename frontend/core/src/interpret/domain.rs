@@ -102,6 +102,8 @@ pub enum Source {
     Argument,
     /// A call of a function that was itself an input.
     Function,
+    /// A call, for a ghost that its `requires` leaves open.
+    Ghost,
     /// The program, as a nondeterministic choice.
     Chooser(Chooser),
 }

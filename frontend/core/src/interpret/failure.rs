@@ -6,6 +6,7 @@ use hornpipe_logic::{CheckId, Int, Name, Span};
 use serde::{Deserialize, Serialize};
 
 use super::code::{Code, Instruction};
+use super::contract::{Breach, InitialHeap};
 use super::domain::{Concrete, Domain, Question, Source};
 use super::machine::{Limits, Machine, Outcome, Stop};
 use super::print::Notation;
@@ -53,7 +54,7 @@ pub struct Failure {
     /// The entry with its arguments. `None` if the top level fails.
     pub entry: Option<Invocation>,
     /// Names for the mutable values that occur more than once among the arguments and choices.
-    /// Each definition may use the ones before it.
+    /// Each definition may use the ones before it, or any if [`InitialHeap::is_cyclic`].
     pub shared: Vec<(String, String)>,
     /// The choices, in order.
     pub choices: Vec<Choice>,
@@ -62,6 +63,16 @@ pub struct Failure {
     pub calls: Vec<Call>,
     /// Whether it takes integers beyond 63 bits, so that OCaml itself does not fail there.
     pub needs_big_integers: bool,
+    /// What is wrong, if a cell is misused or a specification is broken.
+    pub breach: Option<Breach>,
+    /// The variables of a heap formula that fails, as they are at the failure.
+    pub state: Vec<(Name, String)>,
+    /// The initial heap, if the entry has a heap contract.
+    pub heap: Option<InitialHeap>,
+    /// The events before the entry, if it has an `after` clause.
+    pub history: Vec<Name>,
+    /// The events of the run.
+    pub trace: Vec<Name>,
 }
 
 /// A function with its arguments. It displays as `main 0 [||]`.
@@ -120,9 +131,21 @@ pub fn run(
     limits: Limits,
     source: impl FnMut(&Question) -> Option<Int>,
 ) -> Ending {
+    run_with_trace(program, entry, limits, source).0
+}
+
+/// Like [`run`], and also gives the events.
+pub fn run_with_trace(
+    program: &Program,
+    entry: Option<usize>,
+    limits: Limits,
+    source: impl FnMut(&Question) -> Option<Int>,
+) -> (Ending, Vec<Name>) {
     let code = Code::new(program);
     let mut machine = Machine::new(&code, Concrete(source));
-    match machine.run(entry, limits) {
+    let outcome = machine.run(entry, limits);
+    let trace = machine.monitor.trace.events.split_off(machine.monitor.trace.history);
+    let ending = match outcome {
         Outcome::Returned => {
             let result = machine.pop().data;
             Ending::Returned(machine.printer(WHOLE).print(result, false))
@@ -134,7 +157,8 @@ pub fn run(
             let failure = explain(&code, &witness, Notation::Report).expect("runs repeat");
             Ending::Failed(Box::new(failure), witness)
         }
-    }
+    };
+    (ending, trace)
 }
 
 /// Runs a witness, whose entry must exist, and describes its failure. If the run does not fail
@@ -151,23 +175,43 @@ pub fn explain(code: &Code, witness: &Witness, notation: Notation) -> Result<Fai
     machine = witness.machine(code);
     machine.tracer = Some(tracer);
     machine.run(witness.entry, Limits { steps, ..witness.limits });
-    let mut tracer = machine.tracer.take().expect("it was set above");
-    let (site, exception) = match machine.next_instruction() {
-        Instruction::Raise(site) => (site, Some(machine.pop().data)),
-        Instruction::Violate(site) => (site, None),
+    let (details, exception) = match machine.next_instruction() {
+        _ if machine.monitor.fault.is_some() => (&[][..], None),
+        Instruction::Raise(site) => {
+            (&code.sites[site as usize].details[..], Some(machine.pop().data))
+        }
+        Instruction::Violate(site) => (&code.sites[site as usize].details[..], None),
         _ => unreachable!("runs repeat"),
     };
-    let names = code.sites[site as usize].details.iter().map(|(name, _)| name.clone());
-    let values = machine.stack[machine.stack.len() - names.len()..].iter();
+    let values = machine.stack[machine.stack.len() - details.len()..].iter();
     let values = values.map(|value| machine.printer(BRIEF).print(value.data, false));
     Ok(Failure {
-        check: witness.check,
         exception: exception.map(|exception| machine.printer(WHOLE).print(exception, false)),
-        details: names.zip(values).collect(),
-        calls: machine.calls(&mut tracer),
-        entry: tracer.invocation,
-        shared: tracer.definitions,
-        choices: tracer.choices,
+        details: details.iter().map(|(name, _)| name.clone()).zip(values).collect(),
         needs_big_integers: !witness.fits_machine_integers(code),
+        ..machine.failure(witness.check)
     })
+}
+
+impl<D: Domain> Machine<'_, D> {
+    /// The run so far, as a failure of `check` with no exception. It takes the machine's tracer.
+    pub(super) fn failure(&mut self, check: CheckId) -> Failure {
+        let mut tracer = self.tracer.take().expect("the run is traced");
+        let (history, trace) = self.monitor.trace.events.split_at(self.monitor.trace.history);
+        Failure {
+            check,
+            exception: None,
+            details: Vec::new(),
+            calls: self.calls(&mut tracer),
+            entry: tracer.invocation,
+            shared: tracer.definitions,
+            choices: tracer.choices,
+            needs_big_integers: false,
+            breach: self.monitor.fault.as_ref().map(|fault| fault.breach),
+            state: self.broken_state(),
+            heap: tracer.heap,
+            history: history.to_vec(),
+            trace: trace.to_vec(),
+        }
+    }
 }

@@ -7,10 +7,11 @@ use std::rc::Rc;
 use hornpipe_logic::{Int, Span};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use super::code::Tag;
 use super::domain::{Domain, Expected, Operand, Question, Source};
 use super::machine::{Machine, Stop};
 use super::value::{Block, Data, Value};
-use crate::{ConstructorId, DataId, Type, TypeId, Types};
+use crate::{ConstructorId, DataId, Entry, Type, TypeId, Types};
 
 /// What a question costs in steps. It also bounds the memory that answers take.
 const QUESTION_STEPS: u64 = 8;
@@ -23,7 +24,7 @@ pub(super) struct Inputs<'c, S> {
     /// The mutable inputs that are complete, by type.
     mutable: FxHashMap<TypeId, Vec<Value<S>>>,
     choices: u64,
-    types: Cow<'c, Types>,
+    pub types: Cow<'c, Types>,
     field_types: FxHashMap<(TypeId, usize), Rc<[TypeId]>>,
 }
 
@@ -46,6 +47,16 @@ impl<'c, S> Inputs<'c, S> {
         self.choices = 0;
     }
 
+    /// A number that grows with every input.
+    pub(super) fn made(&self) -> u64 {
+        self.choices
+    }
+
+    /// Keeps later inputs apart from those so far.
+    pub(super) fn forget_mutable(&mut self) {
+        self.mutable.clear();
+    }
+
     fn field_types(&mut self, ty: TypeId, constructor: ConstructorId) -> Rc<[TypeId]> {
         let fields = self.field_types.entry((ty, constructor.index)).or_insert_with(|| {
             let Type::Data(_, arguments) = self.types[ty].clone() else { return Rc::default() };
@@ -64,12 +75,13 @@ enum Task<S> {
 
 /// An input, or a part of one.
 #[derive(Clone, Copy)]
-struct Part {
-    ty: TypeId,
-    place: u64,
+pub(super) struct Part {
+    pub ty: TypeId,
+    pub place: u64,
 }
 
-fn below(place: u64, step: impl Hash) -> u64 {
+/// The place that is one step down from another.
+pub(super) fn below(place: u64, step: impl Hash) -> u64 {
     FxBuildHasher.hash_one((place, step))
 }
 
@@ -77,10 +89,16 @@ impl<D: Domain> Machine<'_, D> {
     pub(super) fn arguments(&mut self, entry: usize) -> Result<Vec<Value<D::Symbol>>, Stop> {
         let program = self.code.program;
         self.offer_globals();
-        let mut arguments = Vec::new();
-        for (position, input) in program.entries[entry].inputs.iter().enumerate() {
-            let part = Part { ty: program[input.var].ty, place: below(1, position) };
-            arguments.push(self.build(part, &Source::Argument)?);
+        let Entry { inputs, specification, .. } = &program.entries[entry];
+        let types = inputs.iter().map(|input| program[input.var].ty);
+        let heap = specification.filter(|id| program.specifications[*id].heap.is_some());
+        let mut arguments =
+            heap.map_or(Ok(Vec::new()), |id| self.heap_arguments(id, types.clone()))?;
+        for (position, ty) in types.enumerate().skip(arguments.len()) {
+            arguments.push(self.build(Part { ty, place: below(1, position) }, &Source::Argument)?);
+        }
+        if let (Some(id), None) = (specification, heap) {
+            self.plain_arguments(*id, &arguments);
         }
         self.trace_arguments(entry, &arguments);
         Ok(arguments)
@@ -98,6 +116,41 @@ impl<D: Domain> Machine<'_, D> {
             self.trace_global(var, block);
             self.inputs.mutable.entry(self.code.program[var].ty).or_default().push(value);
         }
+    }
+
+    /// Whether a caller at the end of the main file has a name for this block.
+    pub(super) fn is_named_global(&self, block: Block) -> bool {
+        let mut globals = self.code.nameable.iter().map(|(_, index)| self.globals[*index as usize]);
+        globals.any(|global| global.data.block() == Some(block))
+    }
+
+    /// A cell of an initial heap, whose fields are yet to be written. Other inputs may point to it.
+    pub(super) fn input_cell(
+        &mut self,
+        ty: TypeId,
+        tag: Tag,
+        len: usize,
+    ) -> Result<Value<D::Symbol>, Stop> {
+        let block = self.fill(len, Data::UNIT.into())?;
+        let cell = Data::Construct(tag, block).into();
+        self.monitor.ownership.receive(tag, block);
+        self.inputs.mutable.entry(ty).or_default().push(cell);
+        Ok(cell)
+    }
+
+    /// The position of one of `count` cases, of which the first is the simplest.
+    pub(super) fn pick(&mut self, count: usize, place: u64) -> Result<usize, Stop> {
+        if count < 2 {
+            return count.checked_sub(1).ok_or(Stop::Discarded);
+        }
+        let answer = self.scalar(Expected::Constructor(count as u32), place, &Source::Argument)?;
+        Ok(self.pinned(answer)? as usize)
+    }
+
+    /// Any value of a type, which is no choice of the program's.
+    pub(super) fn invent(&mut self, ty: TypeId, source: &Source) -> Result<Value<D::Symbol>, Stop> {
+        self.inputs.choices += 1;
+        self.build(Part { ty, place: below(2, self.inputs.choices) }, source)
     }
 
     /// Makes the run's next choice. `bound` is that of a `Random.int`.
@@ -118,7 +171,7 @@ impl<D: Domain> Machine<'_, D> {
         Ok(value)
     }
 
-    fn build(&mut self, whole: Part, source: &Source) -> Result<Value<D::Symbol>, Stop> {
+    pub(super) fn build(&mut self, whole: Part, source: &Source) -> Result<Value<D::Symbol>, Stop> {
         let mut tasks = Vec::new();
         let value = self.build_top(whole, source, &mut tasks)?;
         while let Some(task) = tasks.pop() {
@@ -189,6 +242,9 @@ impl<D: Domain> Machine<'_, D> {
         let fields = self.inputs.field_types(ty, constructor);
         let block = self.plan(fields.len(), |index| fields[index], below(place, answer), tasks)?;
         let tag = self.code.constructors.tag(constructor);
+        if self.code.constructors.is_cell[tag] {
+            self.monitor.ownership.receive(tag, block);
+        }
         Ok((Value { data: Data::Construct(tag, block), symbol }, self.code.is_mutable(tag)))
     }
 
@@ -241,7 +297,7 @@ impl<D: Domain> Machine<'_, D> {
         Ok((size.ok_or(Stop::Allocation)?, symbol))
     }
 
-    fn scalar(
+    pub(super) fn scalar(
         &mut self,
         expected: Expected,
         place: u64,

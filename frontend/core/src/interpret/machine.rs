@@ -7,6 +7,7 @@ use hornpipe_logic::{CheckId, Int, Span};
 use serde::{Deserialize, Serialize};
 
 use super::code::{Code, FunctionId, Instruction, Location};
+use super::contract::Monitor;
 use super::domain::{Domain, Source, Start};
 use super::input::Inputs;
 use super::trace::Tracer;
@@ -84,6 +85,8 @@ pub enum Undetermined {
     Bits,
     #[error("converting `nan`")]
     Nan,
+    #[error("a contract with a variable that neither the heap nor an equation fixes")]
+    Contract,
     #[error("an operation on a value that it is not defined for")]
     IllFormed,
 }
@@ -121,8 +124,11 @@ pub struct Machine<'c, D: Domain> {
     pub(super) inputs: Inputs<'c, D::Symbol>,
     pub(super) tracer: Option<Tracer>,
     pub(super) globals: Vec<Value<D::Symbol>>,
+    pub(super) monitor: Monitor<'c, D::Symbol>,
     frame: Frame,
     callers: Vec<Frame>,
+    /// How many of the callers are outside the term that is running.
+    floor: usize,
     handlers: Vec<Handler>,
     limits: Limits,
     steps_left: u64,
@@ -144,6 +150,8 @@ impl<'c, D: Domain> Machine<'c, D> {
             globals: vec![Data::UNIT.into(); code.globals as usize],
             frame: Frame::default(),
             callers: Vec::new(),
+            floor: 0,
+            monitor: Monitor::new(),
             handlers: Vec::new(),
             limits: Limits::default(),
             steps_left: Limits::default().steps,
@@ -157,6 +165,7 @@ impl<'c, D: Domain> Machine<'c, D> {
         self.heap.big.clear();
         self.handlers.clear();
         self.inputs.clear();
+        self.monitor.clear();
         (self.limits, self.steps_left, self.cells_left) = (limits, limits.steps, limits.cells);
         let outcome = self.start(self.code.top_level, &[]).and_then(|outcome| match entry {
             Some(entry) if outcome == Outcome::Returned => {
@@ -180,6 +189,10 @@ impl<'c, D: Domain> Machine<'c, D> {
 
     pub(super) fn depth(&self) -> usize {
         self.callers.len()
+    }
+
+    pub(super) fn most_cells(&self) -> usize {
+        self.limits.cells as usize
     }
 
     pub(super) fn site(&self) -> u32 {
@@ -219,7 +232,7 @@ impl<'c, D: Domain> Machine<'c, D> {
 
     /// Moves operands from the stack to a new block.
     #[inline]
-    fn pack(&mut self, len: u32) -> Result<Block, Stop> {
+    pub(super) fn pack(&mut self, len: u32) -> Result<Block, Stop> {
         let block = self.reserve(len as usize)?;
         for _ in 0..len {
             let field = self.pop();
@@ -234,7 +247,46 @@ impl<'c, D: Domain> Machine<'c, D> {
         self.stack.clear();
         self.stack.extend(arguments.iter().rev());
         self.stack.resize(function.slots as usize, Data::UNIT.into());
-        self.frame = Frame { next: function.start, ..Frame::default() };
+        (self.frame, self.floor) = (Frame { next: function.start, ..Frame::default() }, 0);
+        self.execute()
+    }
+
+    /// Runs a term on operands from the stack. It has no value if it fails.
+    pub(super) fn evaluate(&mut self, id: FunctionId) -> Result<Option<Value<D::Symbol>>, Stop> {
+        let function = &self.code.functions[id];
+        let base = self.stack.len() - function.arity as usize;
+        self.stack.resize(base + function.slots as usize, Data::UNIT.into());
+        let inner = Frame { next: function.start, base: base as u32, ..Frame::default() };
+        let frame = std::mem::replace(&mut self.frame, inner);
+        let (handlers, tracer) = (std::mem::take(&mut self.handlers), self.tracer.take());
+        (self.floor, self.monitor.is_in_term) = (self.callers.len(), true);
+        let outcome = self.execute();
+        let value = self.stack.last().copied().filter(|_| outcome == Ok(Outcome::Returned));
+        self.stack.truncate(base);
+        self.callers.truncate(self.floor);
+        (self.frame, self.handlers, self.tracer) = (frame, handlers, tracer);
+        (self.floor, self.monitor.is_in_term, self.monitor.fault) = (0, false, None);
+        outcome.map(|_| value)
+    }
+
+    /// Does work whose result holds no value, and takes back what it has allocated.
+    pub(super) fn reclaiming<T>(
+        &mut self,
+        work: impl FnOnce(&mut Self) -> Result<T, Stop>,
+    ) -> Result<T, Stop> {
+        let (cells, cells_left, inputs) =
+            (self.heap.cells.len(), self.cells_left, self.inputs.made());
+        let result = work(self)?;
+        // An input may be used again.
+        if self.inputs.made() == inputs {
+            self.heap.cells.truncate(cells);
+            self.cells_left = cells_left;
+        }
+        Ok(result)
+    }
+
+    #[inline(never)]
+    fn execute(&mut self) -> Result<Outcome, Stop> {
         loop {
             self.charge(1)?;
             if let Some(outcome) = self.step()? {
@@ -307,7 +359,9 @@ impl<'c, D: Domain> Machine<'c, D> {
                 let surplus = if tail { self.leave(arguments + 1) } else { 0 };
                 self.apply(arguments + surplus, Some(at), tail)?;
             }
-            Instruction::Return if self.callers.is_empty() => return Ok(Some(Outcome::Returned)),
+            Instruction::Return if self.callers.len() == self.floor => {
+                return Ok(Some(Outcome::Returned));
+            }
             Instruction::Return => {
                 let surplus = self.leave(1);
                 self.apply(surplus, None, false)?;
@@ -329,6 +383,7 @@ impl<'c, D: Domain> Machine<'c, D> {
             }
             Instruction::Violate(site) => return Ok(Some(self.failed(site, self.steps() - 1))),
             Instruction::Discard => return Err(Stop::Discarded),
+            Instruction::Watch(watch) => return self.watch(watch),
             _ => return Err(ILL_FORMED),
         }
         Ok(None)
@@ -431,7 +486,8 @@ impl<'c, D: Domain> Machine<'c, D> {
         };
         let (name, depth) = (function.name, self.callers.len());
         let start = Start { function: id.raw(), name, call: at, depth, is_tail: tail };
-        if self.domain.stops_at(start) { Err(Stop::Steps) } else { Ok(()) }
+        let stops = !self.monitor.is_in_term && self.domain.stops_at(start);
+        if stops { Err(Stop::Steps) } else { Ok(()) }
     }
 
     /// The place of a call. Surplus arguments are applied at the call that was returned to.
@@ -445,6 +501,7 @@ impl<'c, D: Domain> Machine<'c, D> {
 
     fn raise(&mut self, exception: Value<D::Symbol>, site: u32, step: u64) -> Option<Outcome> {
         let Some(handler) = self.handlers.pop() else { return Some(self.failed(site, step)) };
+        self.abandon_calls(handler.depth, step);
         self.frame = handler.frame;
         self.callers.truncate(handler.depth);
         self.stack.truncate(handler.stack);

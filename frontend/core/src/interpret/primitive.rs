@@ -48,7 +48,11 @@ impl<D: Domain> Machine<'_, D> {
                 self.same(a, b)
             }
             Primitive::Identity => Ok(a),
-            Primitive::Event | Primitive::Free | Primitive::Identical => Err(ILL_FORMED),
+            Primitive::Identical => {
+                let b = self.pop();
+                self.identical(a, b)
+            }
+            Primitive::Event | Primitive::Free => Err(ILL_FORMED),
             Primitive::Opaque(operation) => self.opaque(operation, a),
             _ => self.sequence(primitive, a),
         }

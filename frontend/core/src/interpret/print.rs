@@ -5,8 +5,8 @@ use std::fmt::Write;
 use rustc_hash::FxHashMap;
 
 use super::code::{Code, Tag};
-use super::value::{Block, Data, Heap};
-use crate::DataId;
+use super::value::{Block, Data, Heap, Value};
+use crate::{DataId, Field};
 
 /// Whom inputs and choices are printed for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,8 +47,36 @@ enum Piece<'a> {
 
 impl<'a, S: Copy> Printer<'a, S> {
     pub(super) fn print(&self, data: Data, is_argument: bool) -> String {
-        let mut out = String::new();
-        let mut pieces = vec![Piece::Value(data, is_argument)];
+        self.finish(String::new(), vec![Piece::Value(data, is_argument)])
+    }
+
+    /// What the name of a value stands for.
+    pub(super) fn define(&self, data: Data) -> String {
+        let (mut out, mut pieces) = (String::new(), Vec::new());
+        Self { names: None, ..*self }.open(data, false, &mut out, &mut pieces);
+        self.finish(out, pieces)
+    }
+
+    /// Statements that give a named block the values that its mutable fields have.
+    pub(super) fn assignments(&self, (tag, block): (Tag, Block)) -> Vec<String> {
+        let (name, constructor) =
+            (self.print(Data::Construct(tag, block), true), self.code.constructor(tag));
+        let fields =
+            constructor.fields.iter().zip(&self.heap[block]).filter(|(field, _)| field.mutable);
+        let assign = |(field, value): (&Field, &Value<S>)| {
+            let (label, value) =
+                (field.label.as_deref().unwrap_or_default(), self.print(value.data, false));
+            match &constructor.name {
+                Some(kind) => {
+                    format!("(match {name} with {kind} it -> it.{label} <- {value} | _ -> ())")
+                }
+                None => format!("{name}.{label} <- {value}"),
+            }
+        };
+        fields.map(assign).collect()
+    }
+
+    fn finish(&self, mut out: String, mut pieces: Vec<Piece<'a>>) -> String {
         while let Some(piece) = pieces.pop() {
             let is_full = out.len() >= self.width;
             match piece {

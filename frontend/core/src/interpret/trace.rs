@@ -4,6 +4,7 @@ use hornpipe_logic::{Name, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::code::Function;
+use super::contract::InitialHeap;
 use super::domain::{Domain, Source};
 use super::failure::{Call, Choice, Invocation};
 use super::machine::Machine;
@@ -22,10 +23,11 @@ pub(super) struct Tracer {
     pub invocation: Option<Invocation>,
     pub choices: Vec<Choice>,
     pub definitions: Vec<(String, String)>,
+    pub heap: Option<InitialHeap>,
     notation: Notation,
     /// The mutable inputs that will be used more than once, and the names of those built so far.
-    shared: FxHashSet<Block>,
-    names: FxHashMap<Block, String>,
+    pub shared: FxHashSet<Block>,
+    pub names: FxHashMap<Block, String>,
     calls: Vec<Activation>,
 }
 
@@ -45,6 +47,7 @@ impl Tracer {
             invocation: None,
             choices: Vec::new(),
             definitions: Vec::new(),
+            heap: None,
             notation,
             shared: shared.iter().copied().collect(),
             names: FxHashMap::default(),
@@ -81,12 +84,12 @@ impl<D: Domain> Machine<'_, D> {
 
     /// Prints an input, before the run can change it, if the run is traced.
     fn print_input(&self, value: Value<D::Symbol>, is_argument: bool) -> Option<String> {
-        let tracer = self.tracer.as_ref()?;
-        let printer = match tracer.notation {
-            Notation::Report => self.printer(WHOLE),
-            notation => Printer { notation, ..self.printer(usize::MAX) },
-        };
-        Some(Printer { names: Some(&tracer.names), ..printer }.print(value.data, is_argument))
+        Some(self.input_printer(self.tracer.as_ref()?).print(value.data, is_argument))
+    }
+
+    pub(super) fn input_printer<'a>(&'a self, tracer: &'a Tracer) -> Printer<'a, D::Symbol> {
+        let width = if tracer.notation == Notation::Report { WHOLE } else { usize::MAX };
+        Printer { names: Some(&tracer.names), notation: tracer.notation, ..self.printer(width) }
     }
 
     pub(super) fn trace_arguments(&mut self, entry: usize, arguments: &[Value<D::Symbol>]) {

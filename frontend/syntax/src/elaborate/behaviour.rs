@@ -230,7 +230,8 @@ impl<'f, 'd, 'a> Search<'f, 'd, 'a> {
                 }
                 ExprKind::Raise(..) | ExprKind::Violate(_) => self.found.raises = true,
                 ExprKind::Primitive(Event | Free, _) => self.found.acts = true,
-                ExprKind::Choose(chooser) => self.found.chooses |= *chooser != Chooser::Contract,
+                ExprKind::Choose(Chooser::Contract | Chooser::Placeholder) => {}
+                ExprKind::Choose(_) => self.found.chooses = true,
                 _ => {}
             }
             if let Some((block, cell)) = assignment(&expr.kind)

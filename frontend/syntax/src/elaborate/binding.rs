@@ -386,11 +386,13 @@ impl<'a> Elaborator<'a> {
                 .ok_or_else(|| Diagnostic::new(equation.syntax.pattern.span, message))?;
             nodes.insert(var, graph.add_node((var, equation.value)));
         }
+        let is_function = |each: &Equation| matches!(self.kind(each.value), ExprKind::Function(..));
+        let is_data = !equations.iter().any(is_function);
         for (position, equation) in equations.iter().enumerate() {
             let uses = self.draft.uses(equation.start, equation.value + 1);
             for used in uses.filter_map(|(_, var)| nodes.get(&var)).unique() {
-                if !matches!(self.kind(equation.value), ExprKind::Function(..)) {
-                    let what = "a recursive definition that is not a function";
+                if !is_function(equation) && !is_data {
+                    let what = "a `let rec` of functions and of values that refer to it";
                     return Err(unsupported(equation.syntax.value.span, what));
                 }
                 graph.add_edge(NodeIndex::new(position), *used, ());
@@ -401,6 +403,9 @@ impl<'a> Elaborator<'a> {
             let what =
                 "a second definition in one `let rec` that is neither a function nor a constant";
             return Err(unsupported(second.syntax.value.span, what));
+        }
+        if is_data {
+            return self.cyclic_values(&graph.node_weights().copied().collect_vec());
         }
         let component = |members: Vec<NodeIndex>| match members[..] {
             [only] if !graph.contains_edge(only, only) => {

@@ -11,7 +11,7 @@ use super::module::MainFile;
 use super::scope::{Known, Module, Referent, Scope, Value};
 use crate::infer::{Shape, UNIT};
 use crate::ocaml::ast::{self, ItemKind, Label, Path, PatternKind};
-use crate::ocaml::parse_argument;
+use crate::ocaml::{parse_argument, parse_definition};
 use crate::{Options, Result, counted, unsupported};
 
 /// A value, and its name at the end of the main file.
@@ -261,7 +261,7 @@ impl<'a> Elaborator<'a> {
         Ok(())
     }
 
-    /// Makes the only entry a call on the given arguments.
+    /// Makes the only entry a call on the given arguments, among which may be definitions.
     pub(super) fn call_entry(
         &mut self,
         main: &MainFile<'a>,
@@ -281,9 +281,13 @@ impl<'a> Elaborator<'a> {
                     ),
                 },
             };
-        let parse =
-            |(file, text): (u32, &'a String)| parse_argument(self.arena, file, text.as_bytes());
-        let arguments: Vec<_> = (main.file + 1..).zip(texts).map(parse).try_collect()?;
+        let (mut steps, mut arguments) = (Vec::new(), Vec::new());
+        for (file, text) in (main.file + 1..).zip(texts) {
+            match parse_definition(self.arena, file, text.as_bytes()) {
+                Some(bindings) => self.local_bindings(bindings, &mut steps)?,
+                None => arguments.push(parse_argument(self.arena, file, text.as_bytes())?),
+            }
+        }
         if let Some(var) = target.variable().filter(|var| !self.draft.library.contains_key(var)) {
             self.here = self.draft.variables[var].span;
         }
@@ -293,7 +297,7 @@ impl<'a> Elaborator<'a> {
         match missing[..] {
             [] => {}
             [(Label::None, ty)]
-                if texts.is_empty() && matches!(self.types().shape(ty), Shape::Tuple([])) =>
+                if arguments.is_empty() && matches!(self.types().shape(ty), Shape::Tuple([])) =>
             {
                 let unit = self.build(ExprKind::Tuple(Vec::new()), UNIT);
                 body = self.call(body, vec![unit], result);
@@ -306,7 +310,7 @@ impl<'a> Elaborator<'a> {
                 return self.error(format!("`{}` has type `{ty}` and needs {more}", target.name));
             }
         }
-        let name = target.name.into();
+        let (name, body) = (target.name.into(), self.after_steps(steps, body));
         self.draft.entries.push(Entry { name, inputs: Vec::new(), body, specification: None });
         Ok(())
     }

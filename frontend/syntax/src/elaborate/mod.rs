@@ -9,6 +9,7 @@ mod binding;
 mod cell;
 mod comparison;
 mod contract;
+mod cyclic;
 mod data;
 mod declare;
 mod draft;

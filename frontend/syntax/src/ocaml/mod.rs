@@ -48,6 +48,18 @@ pub(crate) fn parse_argument<'a>(
     }
 }
 
+/// Parses a text that is one `let` with no `in`.
+pub(crate) fn parse_definition<'a>(
+    arena: &'a Bump,
+    file: u32,
+    text: &'a [u8],
+) -> Option<ast::Bindings<'a>> {
+    match parse_file(arena, file, text).ok()? {
+        [ast::Item { kind: ast::ItemKind::Let(bindings), .. }] => Some(*bindings),
+        _ => None,
+    }
+}
+
 fn parse<'a>(
     arena: &'a Bump,
     file: u32,

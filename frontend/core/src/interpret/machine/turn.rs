@@ -331,17 +331,7 @@ impl Lasso {
         let shared = self.circuit.stem(code, None)?.0.inputs.shared;
         let (mut machine, head) =
             self.circuit.stem(code, Some(Tracer::new(Notation::Report, &shared)))?;
-        let mut tracer = machine.tracer.take().expect("it was set above");
-        let stem = Failure {
-            check,
-            exception: None,
-            details: Vec::new(),
-            calls: machine.calls(&mut tracer),
-            entry: tracer.invocation,
-            shared: tracer.definitions,
-            choices: tracer.choices,
-            needs_big_integers: false,
-        };
+        let stem = machine.failure(check);
         machine.tracer = Some(Tracer::new(Notation::Report, &[]));
         machine.go_round(head)?;
         let mut choices = machine.tracer.take().expect("it was set above").choices;
