@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use clap::Args;
 use hornpipe::Limits;
-use hornpipe::report::{CheckReport, Halt, RunReport};
+use hornpipe::report::{CheckReport, Halt, RunEnding, RunReport};
 use hornpipe::sequent::CounterModel;
 use hornpipe::source::Sources;
 use hornpipe_check::execution::{Ending, Interpreter, Question, Stop};
@@ -92,13 +92,13 @@ impl Pointers {
                     let mut state = CounterModel::of_state(procedure, &stack, &cells);
                     // Those are the reader's own variables.
                     state.stack.retain(|variable| !variable.name.starts_with('?'));
-                    Ok(RunReport::Returned { value: state.text().trim_end().into() })
+                    Ok(RunEnding::Returned { value: state.text().trim_end().into() }.into())
                 }
                 Ending::Failed(failure) => {
                     let check = &checks[failure.check];
                     let check =
                         CheckReport::of_pointers(&program, check, &start, &failure, &sources);
-                    Ok(RunReport::Failed { check: Box::new(check) })
+                    Ok(RunEnding::Failed { check: Box::new(check) }.into())
                 }
                 Ending::Stopped(Stop::Undecided(cause)) => Err(cause.into()),
                 Ending::Stopped(stop) => Err(Halt::rejected(stop.to_string())),

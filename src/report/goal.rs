@@ -77,3 +77,9 @@ pub struct RunReport {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<Warning>,
 }
+
+impl From<RunEnding> for RunReport {
+    fn from(ending: RunEnding) -> Self {
+        Self { ending, trace: None, warnings: Vec::new() }
+    }
+}
