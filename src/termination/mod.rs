@@ -126,11 +126,13 @@ impl Termination {
             return Ok((program, None));
         }
         let given = Arc::clone(&program);
-        let (checked, obligations, arguments) = limits.run(move || {
+        let (checked, narrowed, obligations, arguments) = limits.run(move || {
             let mut program = Program::clone(&given);
             let obligations = Obligations::add_to(&mut program);
             let arguments = structure::arguments(&program, &obligations);
-            (Arc::new(program), obligations, arguments)
+            let mut narrowed = program.clone();
+            termination::narrow_types(&mut narrowed);
+            (Arc::new(program), narrowed, obligations, arguments)
         })?;
         let recursions = obligations.recursions.iter().enumerate();
         let open = recursions.filter(|(id, it)| it.is_used && !arguments.contains_key(id));
@@ -138,7 +140,7 @@ impl Termination {
             wanted: checked.checks.indices().filter(|it| is_open_ended(&checked, it)).collect(),
             granted: BTreeSet::new(),
             lessons: open.map(|(id, _)| (id, Lesson::default())).collect(),
-            program: Arc::clone(&checked),
+            program: Arc::new(narrowed),
             obligations: Arc::new(obligations),
             arguments,
             ascent: None,
@@ -218,15 +220,15 @@ impl Termination {
                 &knot.reason,
             ));
         }
+        let lessons =
+            || self.lessons.iter().filter(|it| self.check_of(*it.0) == check).map(|it| it.1);
         let climbing = self.ascent.as_ref().filter(|it| it.climb.open.contains(&check));
         match climbing.map(|it| it.climb.doubt(check)).or(self.doubts.get(&check).cloned()) {
-            _ if self.lessons.keys().all(|id| self.check_of(*id) != check) => gave_up(
+            _ if lessons().next().is_none() => gave_up(
                 "it walks a sequence that is finite only if the rest of the program terminates",
             ),
             Some(doubt @ (Doubt::Unsolved(_) | Doubt::Untranslatable(_))) => doubt,
-            None if self.round.is_none() && self.rounds_begun == 1 => {
-                Doubt::Unsolved(Cause::Timeout)
-            }
+            None if !lessons().any(|lesson| lesson.is_given_up) => Doubt::Unsolved(Cause::Timeout),
             _ => gave_up("neither a ranking function nor a run that never ends was found"),
         }
     }

@@ -237,7 +237,7 @@ impl Task {
 fn named(graph: &Graph, describe: impl Fn(usize) -> Option<String>) -> Vec<(Name, String)> {
     let functions = graph.locations.iter().enumerate();
     functions
-        .map(|(id, at)| (at.name.clone(), describe(id).unwrap_or("no repetition".into())))
+        .map(|(id, at)| (at.name.clone(), describe(id).unwrap_or("never recurring".into())))
         .collect()
 }
 

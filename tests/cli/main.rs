@@ -14,4 +14,5 @@ mod queue;
 mod run;
 mod sequents;
 mod solve;
+mod termination;
 mod verify;

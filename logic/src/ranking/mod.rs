@@ -2,17 +2,16 @@
 
 mod pointer;
 mod sizes;
+mod words;
 
 use std::collections::BTreeMap;
 
-use index_vec::IndexVec;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 pub use self::pointer::Repetition;
-use crate::{
-    Atom, Binder, CheckId, Clause, Head, Model, Notation, Predicate, Sort, System, Term, TracePair,
-};
+pub use self::words::{as_code, magnitude, show};
+use crate::{Atom, Binder, CheckId, Clause, Head, Model, Predicate, Sort, System, Term, TracePair};
 
 /// Locations, and the steps between their states. It *terminates* if no infinite path takes marked
 /// transitions infinitely often.
@@ -124,17 +123,5 @@ impl Ranking {
         let by_size_change = self.traces.keys().any(|id| graph.transitions[*id].from == location);
         let measures = &self.measures[location];
         (!measures.is_empty()).then(|| show(measures, &variables, by_size_change))
-    }
-}
-
-/// Measures over variables with these names: `n`, `(m, n)`, or `size change on m, n`.
-pub fn show(measures: &[Term], variables: &[String], by_size_change: bool) -> String {
-    let (datatypes, functions) = (IndexVec::new(), IndexVec::new());
-    let notation = Notation { variables, datatypes: &datatypes, functions: &functions };
-    let all = measures.iter().map(|measure| notation.show(measure)).join(", ");
-    match measures.len() {
-        1 => all,
-        _ if by_size_change => format!("size change on {all}"),
-        _ => format!("({all})"),
     }
 }

@@ -156,7 +156,9 @@ impl Cycle {
             forms.chain(variables).partition(|it| *it.sort() == Sort::Int);
         let slope = |form: &Term| Linear::of(&form.instantiate(&self.next).minus(form)).to_term();
         let slopes = numbers.iter().map(slope).collect_vec();
-        let mut facts = tests.cloned().collect_vec();
+        let is_vague =
+            |test: &Term| Comparison::of(test).is_some_and(|it| it.relation() == Relation::Ne);
+        let (vague, mut facts): (Vec<_>, Vec<_>) = tests.cloned().partition(is_vague);
         facts.extend(flags.iter().flat_map(|flag| [flag.clone(), flag.not()]));
         let compared = |form: &Term, bound: &Int, relation| {
             Comparison::new(Linear::of(form) - bound.clone().into(), relation).to_term()
@@ -182,8 +184,12 @@ impl Cycle {
                 later.push(form.modulo(&Term::int(stride)).equals(&remainder));
             }
         }
-        let likely =
-            facts.into_iter().chain(later).unique().filter(|fact| fact.as_bool().is_none());
+        let likely = facts
+            .into_iter()
+            .chain(later)
+            .chain(vague)
+            .unique()
+            .filter(|fact| fact.as_bool().is_none());
         likely.filter(|fact| states.iter().all(|state| holds(fact, state))).collect()
     }
 }

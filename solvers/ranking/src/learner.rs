@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use hornpipe_check::cyclic_parts;
 use hornpipe_logic::hull::Row;
-use hornpipe_logic::ranking::{Graph, Transition};
+use hornpipe_logic::ranking::{Graph, Transition, magnitude};
 use hornpipe_logic::{Binder, Comparison, Int, Linear, Relation, Sort, Term};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
@@ -80,18 +80,41 @@ impl Learner {
 
     /// The simplest measures that are found to fall on all the samples.
     pub fn propose(&self, deadline: Instant) -> Option<Candidate> {
-        let from_pool = |breadth| {
-            self.greedily(&mut |samples, is_allowed| {
-                pool::best(&self.locations, samples, breadth, is_allowed)
-            })
-        };
         if self.samples.is_empty() && !self.rejected.is_empty() {
             return self.blindly();
         }
-        Breadth::ALL.into_iter().find_map(from_pool).or_else(|| {
-            let mut template = Template::new(&self.locations, deadline);
-            self.greedily(&mut |samples, is_allowed| template.best(samples, is_allowed))
+        (self.pooled(Breadth::Hints).or_else(|| self.pooled(Breadth::Sums)))
+            .or_else(|| self.of_magnitudes().pooled(Breadth::Hints))
+            .or_else(|| self.pooled(Breadth::Shifted))
+            .or_else(|| {
+                let mut template = Template::new(&self.locations, deadline);
+                self.greedily(&mut |samples, is_allowed| template.best(samples, is_allowed))
+            })
+    }
+
+    fn pooled(&self, breadth: Breadth) -> Option<Candidate> {
+        self.greedily(&mut |samples, is_allowed| {
+            pool::best(&self.locations, samples, breadth, is_allowed)
         })
+    }
+
+    /// A learner that sees only absolute values, and takes each for a hint.
+    fn of_magnitudes(&self) -> Self {
+        let location = |old: &Location| Location {
+            coordinates: old.coordinates.iter().map(magnitude).collect(),
+            hints: (0..old.coordinates.len()).map(|position| old.unit(position, 1)).collect(),
+        };
+        let state = |values: &[Int]| values.iter().map(|it| it.clone().max(-it)).collect();
+        let sample = |old: &Sample| Sample {
+            source: state(&old.source),
+            target: state(&old.target),
+            ..*old
+        };
+        Self {
+            locations: self.locations.iter().map(location).collect(),
+            samples: self.samples.iter().map(sample).collect(),
+            rejected: self.rejected.clone(),
+        }
     }
 
     /// The next hint of each location, for when steps are taken but none is known.
@@ -150,6 +173,12 @@ type Chooser<'a> = dyn FnMut(&[&Sample], &dyn Fn(&Level) -> bool) -> Option<Leve
 impl Location {
     pub(crate) fn constant(&self, value: impl Into<Int>) -> Row {
         Row { coefficients: vec![Int::ZERO; self.coordinates.len()], constant: value.into() }
+    }
+
+    pub(crate) fn unit(&self, position: usize, sign: i8) -> Row {
+        let mut row = self.constant(0);
+        row.coefficients[position] = sign.into();
+        row
     }
 
     /// Zero, and the constants of the hints.

@@ -20,10 +20,6 @@ pub(crate) enum Breadth {
     Shifted,
 }
 
-impl Breadth {
-    pub(crate) const ALL: [Self; 3] = [Self::Hints, Self::Sums, Self::Shifted];
-}
-
 /// The first measure that shrinks on the most `samples` and rises on none, if all are at one location.
 pub(crate) fn best(
     locations: &[Location],
@@ -70,14 +66,10 @@ fn pool(location: &Location, breadth: Breadth) -> Vec<Row> {
     if breadth == Breadth::Hints {
         return pool;
     }
-    let unit = |position: usize, sign: i8| {
-        let mut row = location.constant(0);
-        row.coefficients[position] = sign.into();
-        row
-    };
     let positions = 0..location.coordinates.len();
-    let units =
-        positions.flat_map(|position| [unit(position, 1), unit(position, -1)]).collect_vec();
+    let units = positions
+        .flat_map(|position| [1, -1].map(|sign| location.unit(position, sign)))
+        .collect_vec();
     pool.extend_from_slice(&units);
     for rows in [&location.hints, &units] {
         pool.extend(rows.iter().take(MOST_PAIRED).tuple_combinations().map(|(a, b)| sum(a, b)));

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use hornpipe_logic::hull::Row;
-use hornpipe_logic::ranking::falls;
+use hornpipe_logic::ranking::{falls, magnitude};
 use hornpipe_logic::{Datatypes, Int, Sort, Term};
 use hornpipe_smt::{Answer, Solver};
 use itertools::Itertools;
@@ -78,7 +78,6 @@ impl<'a> Template<'a> {
     /// Small coefficients, and constants near those of the guards. Were a constant free, it would
     /// fit any finite set of samples.
     fn simple(&self, visited: &[usize], weight: u32) -> Term {
-        let magnitude = |term: &Term| Term::int(0).le(term).ite(term, &term.negated());
         let landmarks = visited.iter().flat_map(|id| self.locations[*id].landmarks());
         let landmarks = landmarks.sorted().dedup().map(Term::int).collect_vec();
         Term::and(visited.iter().flat_map(|id| {

@@ -4,11 +4,11 @@ use hornpipe_logic::ranking::falls;
 use hornpipe_logic::{Binder, Kind as TermKind, Op, Sort, Span, Term, VarSet};
 use rustc_hash::FxHashMap;
 
-use super::quantity::{self, Kind, Quantity, Selector, is_child};
+use super::quantity::{self, Kind, Quantity, Selector, is_child, own_size};
 use super::{Recursion, definitions, descendants};
 use crate::{
-    Arm, Binding, Blame, CheckKind, Chooser, ConstructorId, Expr, ExprId, ExprKind, Integers, Literal, Origin,
-    Pattern, Primitive, Program, Type, TypeId, VarId, Variable,
+    Arm, Binding, Blame, CheckKind, Chooser, ConstructorId, Expr, ExprId, ExprKind, Integers,
+    Literal, Origin, Pattern, Primitive, Program, Type, TypeId, VarId, Variable,
 };
 
 /// A recursion, and for each of its functions as many measures, over the state that
@@ -204,7 +204,7 @@ impl Editor {
             (Kind::Length, Type::String) => Primitive::StringLength,
             (Kind::Length, _) => Primitive::ArrayLength,
             (Kind::Size, _) => return self.size(value),
-            (Kind::Producer, _) => return self.int(0),
+            (Kind::Producer | Kind::Weight, _) => return self.int(0),
         };
         self.push(ExprKind::Primitive(primitive, vec![value]), int)
     }
@@ -228,7 +228,7 @@ impl Editor {
                 false => self.children(field.ty, ty, &mut children),
             };
             let pattern = Pattern::Construct(constructor, fields.iter().map(pattern).collect());
-            let mut body = self.int(i64::from(!fields.is_empty()));
+            let mut body = self.int(own_size(&self.program.types, constructor));
             recurs |= !children.is_empty();
             for child in children {
                 let call = ExprKind::Apply(self.read(function), vec![self.read(child)]);

@@ -8,6 +8,7 @@
 
 mod calls;
 mod instrument;
+mod monomorphic;
 mod quantity;
 
 use hornpipe_logic::{CheckId, Span};
@@ -16,6 +17,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::calls::Calls;
 pub use self::instrument::{Claim, Purpose, instrument};
+pub use self::monomorphic::narrow_types;
 use crate::interpret::Start;
 use crate::translate::knots::knots;
 use crate::{
@@ -175,6 +177,13 @@ impl Recursion {
             pending.extend(children.into_iter().map(|child| (child, is_delayed)));
         }
         true
+    }
+}
+
+impl Program {
+    /// Whether a function's name means something to the program's author.
+    pub(crate) fn is_named(&self, function: VarId) -> bool {
+        self[function].origin != Origin::Generated || is_loop(self, function)
     }
 }
 

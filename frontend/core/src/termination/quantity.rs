@@ -42,8 +42,10 @@ pub(super) enum Kind {
     Boolean,
     /// The length of an array or a string.
     Length,
-    /// The number of blocks that are reached by way of [`is_child`] fields.
+    /// The number of blocks that are reached by way of [`is_child`] fields; see [`own_size`].
     Size,
+    /// The sum of the sizes of a list's elements. Instrumentation takes it to be 0.
+    Weight,
     /// A function that yields data such as a `Seq.t`. It is 0, and only has parts.
     Producer,
 }
@@ -59,6 +61,19 @@ impl Quantity {
 /// is the type as declared, sizes do not depend on the arguments of `data`.
 pub(super) fn is_child(types: &Types, data: DataId, ty: TypeId) -> bool {
     matches!(types[ty], Type::Data(other, _) if other == data)
+}
+
+/// What a constructor adds to a size: 1 for a block, and 0 for a constant, unless all are constants
+/// and so count by their positions.
+pub(super) fn own_size(types: &Types, constructor: ConstructorId) -> i64 {
+    match is_enumeration(types, constructor.data) {
+        true => constructor.index as i64,
+        false => i64::from(!types[constructor].fields.is_empty()),
+    }
+}
+
+pub(super) fn is_enumeration(types: &Types, data: DataId) -> bool {
+    data != DataId::EXN && types.datatypes[data].constructors.iter().all(|it| it.fields.is_empty())
 }
 
 /// The quantities of each function of `recursion`: its parameters', then those of what is around.
@@ -78,8 +93,10 @@ pub(super) fn of(
     let own = |position| {
         for (number, &var) in recursion.lambda(program, position).0.iter().enumerate() {
             let name = match program[var].origin {
-                Origin::Generated => format!("argument{}", number + 1),
-                _ => program[var].name.to_string(),
+                Origin::User | Origin::Library if &*program[var].name != "_" => {
+                    program[var].name.to_string()
+                }
+                _ => format!("argument{}", number + 1),
             };
             survey.add(var, vec![], program[var].ty, name);
         }
@@ -134,7 +151,15 @@ impl Survey<'_> {
                 }
                 let is_it = |ty: &Type| matches!(ty, Type::Data(other, _) if *other == data);
                 let recurs = parts.iter().any(|part| self.types.contains(part.1, is_it));
-                let word = if data == DataId::LIST { "length" } else { "size" };
+                if data == DataId::LIST && matches!(self.types[arguments[0]], Type::Data(..)) {
+                    let (route, name) = (route.clone(), format!("total_size {name}"));
+                    self.found.push(Quantity { var, route, kind: Kind::Weight, name });
+                }
+                let word = match data {
+                    DataId::LIST => "length",
+                    _ if is_enumeration(self.types, data) => "position",
+                    _ => "size",
+                };
                 (recurs || !is_record).then(|| (Kind::Size, format!("{word} {name}")))
             }
             Type::Var(_) | Type::Float => None,

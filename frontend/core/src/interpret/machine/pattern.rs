@@ -9,9 +9,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Machine;
 use super::turn::{Symbols, UNKNOWN};
-use crate::interpret::code::FunctionId;
+use crate::interpret::code::{FunctionId, Instruction};
 use crate::interpret::value::{Block, Data, Value};
-use crate::{Origin, VarId};
+use crate::{Opaque, Origin, Primitive, VarId};
 
 const WILDCARD: Value<u32> =
     Value { data: Data::Raised { site: 0, step: 0 }, symbol: Some(UNKNOWN) };
@@ -146,6 +146,30 @@ impl Machine<'_, Symbols<'_>> {
             }
         }
         Some(found)
+    }
+
+    /// Executes the next instruction if it is a total operation on something unknown, whose result is
+    /// then a wildcard. So a cycle may build up a string or a sum that it never looks at.
+    pub(super) fn pass_on_wildcard(&mut self) -> bool {
+        use Opaque::{FloatAdd, FloatDivide, FloatMultiply, FloatSubtract};
+        let is_total = matches!(
+            self.next_instruction(),
+            Instruction::Primitive(
+                Primitive::StringConcat
+                    | Primitive::Add
+                    | Primitive::Subtract
+                    | Primitive::Multiply
+                    | Primitive::Opaque(FloatAdd | FloatSubtract | FloatMultiply | FloatDivide)
+            )
+        );
+        let operands = self.stack.len().saturating_sub(2);
+        let applies =
+            is_total && self.stack[operands..].iter().any(|it| it.symbol == Some(UNKNOWN));
+        if applies {
+            self.stack.splice(operands.., [WILDCARD]);
+            self.frame.next += 1;
+        }
+        applies
     }
 
     fn constant(&self, data: Data) -> Option<Term> {

@@ -1,6 +1,7 @@
 //! Runs that never end: one turn of a cycle, followed for all the states like the one it starts in.
 
 use hornpipe_logic::effect::Trace;
+use hornpipe_logic::ranking::as_code;
 use hornpipe_logic::{CheckId, Int, Name, Sort, Span, Term};
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
@@ -275,7 +276,7 @@ impl Circuit {
 impl Machine<'_, Symbols<'_>> {
     /// Runs to the next start of the head, and gives the events before the cycle and in it.
     fn go_round(&mut self, head: Start) -> Result<[Vec<Name>; 2], NoTurn> {
-        while let Ok(None) = self.charge(1).and_then(|()| self.step()) {}
+        while self.charge(1).is_ok() && (self.pass_on_wildcard() || self.step() == Ok(None)) {}
         let Symbols { starts, circuit, is_lost, .. } = &self.domain;
         let last = starts.last().filter(|_| starts.len() == circuit.period);
         match last.filter(|last| last.function == head.function && last.is_within(&head)) {
@@ -337,16 +338,11 @@ impl Lasso {
         let mut choices = machine.tracer.take().expect("it was set above").choices;
 
         let names: Vec<_> = turn.state.iter().map(|variable| variable.0.clone()).collect();
-        let (datatypes, functions) = Default::default();
-        let functions: &index_vec::IndexVec<_, _> = &functions;
-        let notation =
-            hornpipe_logic::Notation { variables: &names, datatypes: &datatypes, functions };
+        let show = |term: &Term| as_code(term, &names);
         let mut rules = turn.choices.iter().zip(&self.choices).peekable();
         for choice in &mut choices {
-            if let Some((_, rule)) =
-                rules.next_if(|(first, _)| notation.show(first) == choice.value)
-            {
-                choice.value = notation.show(rule);
+            if let Some((_, rule)) = rules.next_if(|(first, _)| show(first) == choice.value) {
+                choice.value = show(rule);
             }
         }
         let next = turn.resolved(&self.choices).1;
@@ -355,16 +351,17 @@ impl Lasso {
             .vars()
             .into_iter()
             .filter(|var| next[var.id as usize].as_var() != Some(var));
-        let update = |id: usize| (names[id].clone(), notation.show(&next[id]));
+        let update = |id: usize| (names[id].clone(), show(&next[id]));
         let broken = turn.broken.iter().find(|broken| broken.0 == check).map(|it| it.1.clone());
         let [before, each] = turn.events.each_ref().map(|events| events.iter().cloned().collect());
         let whole = Some(Trace { stem: before, cycle: each }).filter(|it| *it != Trace::default());
         let call = turn.starts.iter().rev().find_map(|start| start.call);
         Ok(Divergence {
             stem,
-            head: head.name.map_or("fun".into(), |var| code.program[var].name.clone()),
+            head: (head.name.filter(|var| code.program.is_named(*var)))
+                .map_or("fun".into(), |var| code.program[var].name.clone()),
             call: call.map_or(code.program.checks[check].span, |call| code.program[call].span),
-            recurrent: notation.show(&self.recurrent),
+            recurrent: show(&self.recurrent),
             updates: changed.map(|var| update(var.id as usize)).collect(),
             choices,
             trace: broken.or(whole).map(|trace| trace.to_string()),

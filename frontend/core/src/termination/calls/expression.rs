@@ -54,12 +54,14 @@ impl Evaluator<'_> {
                     vec![self.branch(condition.clone(), *yes), self.branch(condition.not(), *no)];
                 self.join(branches)
             }
-            ExprKind::Tuple(parts) => Value { number: None, parts: self.all(parts) },
+            ExprKind::Tuple(parts) => Value { parts: self.all(parts), ..Value::default() },
             ExprKind::Construct(constructor, fields) => {
                 let fields = self.all(fields);
                 let size = Value::new(Kind::Size, self.size(*constructor, &fields));
                 let is_record = self.types.datatypes[constructor.data].constructors.len() == 1;
-                Value { parts: if is_record { fields } else { Vec::new() }, ..size }
+                let is_weighed = matches!(&self.types[ty], Type::Data(DataId::LIST, it) if matches!(self.types[it[0]], Type::Data(..)));
+                let weight = is_weighed.then(|| self.weight(&fields));
+                Value { parts: if is_record { fields } else { Vec::new() }, weight, ..size }
             }
             ExprKind::GetField(block, constructor, field) => {
                 let block = self.evaluate(*block);
@@ -158,10 +160,8 @@ impl Evaluator<'_> {
     fn inline(&mut self, function: ExprId, arguments: Vec<Value>) -> Option<Value> {
         let program = self.program;
         let ExprKind::Var(var) = program[function].kind else { return None };
-        if program.list_function(var) == Some(ListFunction::Length) {
-            let length = self.number(&arguments[0], Kind::Size);
-            self.bound(Kind::Length, &length);
-            return Some(Value::new(Kind::Integer, length));
+        if let Some(function) = program.list_function(var) {
+            return self.list_function(function, &arguments);
         }
         let (parameters, body) = lambda(program, *self.definitions.get(&var)?)?;
         let code = descendants(program, body).take(LARGEST_INLINED).collect_vec();
@@ -184,6 +184,24 @@ impl Evaluator<'_> {
         let result = self.evaluate(body);
         self.inlined.pop();
         Some(result)
+    }
+
+    fn list_function(&mut self, function: ListFunction, lists: &[Value]) -> Option<Value> {
+        let mut total = |kind| Term::sum(lists.iter().map(|list| self.number(list, kind)));
+        let (length, weight) = (total(Kind::Size), total(Kind::Weight));
+        match (function, lists.len()) {
+            (ListFunction::Length, 1) => {
+                self.bound(Kind::Length, &length);
+                Some(Value::new(Kind::Integer, length))
+            }
+            (ListFunction::Append, 2) | (ListFunction::Reverse, 1) => {
+                // It gets a size of its own, as it is no part of what it is made from.
+                let size = self.variable(Sort::Int);
+                self.facts.push(size.equals(&length));
+                Some(Value { weight: Some(weight), ..Value::new(Kind::Size, size) })
+            }
+            _ => None,
+        }
     }
 
     /// Evaluates a call such as `List.map f l`, and says whether it is one. By the type of the
@@ -248,6 +266,18 @@ impl Evaluator<'_> {
             (Identity, [(Kind::Integer, a)])
             | (ArrayLength | StringLength, [(Kind::Length, a)]) => (Kind::Integer, a.clone()),
             (StringSub, [_, _, (Kind::Integer, length)]) => (Kind::Length, length.clone()),
+            (
+                Opaque(shift @ (crate::Opaque::Asr | crate::Opaque::Lsr)),
+                [(_, a), (_, distance)],
+            ) => {
+                let distance = usize::try_from(distance.as_int()?).ok().filter(|it| *it < 63)?;
+                let mut shifted = a.div(&Term::int(hornpipe_logic::Int::ONE << distance));
+                if shift == crate::Opaque::Lsr {
+                    let any = self.number(&Value::default(), Kind::Integer);
+                    shifted = Term::int(0).le(a).ite(&shifted, &any);
+                }
+                (Kind::Integer, shifted)
+            }
             (_, [(Kind::Integer, a), (Kind::Integer, b)]) => {
                 let term = self.program.integers.operation(primitive, a, b)?;
                 (if *term.sort() == Sort::Bool { Kind::Boolean } else { Kind::Integer }, term)

@@ -16,7 +16,7 @@ use rustc_hash::FxHashMap;
 use self::value::Value;
 use super::quantity::{self, Kind, Quantity, Selector};
 use super::{Recursion, definitions, may_be_endless};
-use crate::{ExprId, ExprKind, Program, Types, VarId};
+use crate::{ConstructorId, ExprId, ExprKind, Program, Type, TypeId, Types, VarId};
 
 /// How the activations of a recursion lead to each other.
 #[derive(Clone, Debug)]
@@ -45,10 +45,12 @@ impl Calls {
 
     fn evaluate(program: &Program, recursions: &[&Recursion], is_guess: bool) -> Vec<Self> {
         let (mut types, definitions) = (program.types.clone(), definitions(program));
-        // A function from outside may yield for ever.
         let inputs = program.entries.iter().flat_map(|it| &it.inputs).map(|it| program[it.var].ty);
         let choices = program.exprs.iter().filter(|it| matches!(it.kind, ExprKind::Choose(_)));
-        let is_closed = !inputs.chain(choices.map(|it| it.ty)).any(|ty| may_be_endless(&types, ty));
+        let received: Vec<_> = inputs.chain(choices.map(|it| it.ty)).collect();
+        // A function from outside may yield for ever.
+        let is_closed = !received.iter().any(|ty| may_be_endless(&types, *ty));
+        freeze(program, &received, &mut types);
         let calls = |recursion: &&Recursion| {
             let quantities = quantity::of(program, &mut types, &definitions, recursion);
             let location = |((var, _), quantities): (&(VarId, _), &Vec<Quantity>)| Predicate {
@@ -88,6 +90,28 @@ impl Calls {
             calls
         };
         recursions.iter().map(calls).collect()
+    }
+}
+
+/// Makes the fields immutable that nothing assigns. Those of a type that is `received` from outside
+/// stay as they are, since its values may already be cyclic.
+fn freeze(program: &Program, received: &[TypeId], types: &mut Types) {
+    let assigned = program.exprs.iter().filter_map(|expr| match expr.kind {
+        ExprKind::SetField { constructor, field, .. } => Some((constructor, field)),
+        _ => None,
+    });
+    let assigned: BTreeSet<_> = assigned.collect();
+    for (data, datatype) in
+        types.datatypes.iter_mut_enumerated().filter(|it| it.1.has_mutable_field())
+    {
+        let is_it = |ty: &Type| matches!(ty, Type::Data(other, _) if *other == data);
+        let is_received = received.iter().any(|ty| program.types.contains(*ty, is_it));
+        for (index, constructor) in datatype.constructors.iter_mut().enumerate() {
+            for (position, field) in constructor.fields.iter_mut().enumerate() {
+                field.mutable &=
+                    is_received || assigned.contains(&(ConstructorId { data, index }, position));
+            }
+        }
     }
 }
 
@@ -136,7 +160,10 @@ impl Evaluator<'_> {
             {
                 place = place.part_mut(*position);
             }
-            place.number = Some((quantity.kind, term.clone()));
+            match quantity.kind {
+                Kind::Weight => place.weight = Some(term.clone()),
+                kind => place.number = Some((kind, term.clone())),
+            }
             self.bound(quantity.kind, &term);
         }
         self.evaluate(self.recursion.lambda(self.program, self.from).1);

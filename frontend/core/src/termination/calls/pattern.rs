@@ -4,7 +4,7 @@ use hornpipe_logic::{Sort, Term};
 
 use super::Evaluator;
 use super::value::Value;
-use crate::termination::quantity::{Kind, Selector, is_child};
+use crate::termination::quantity::{Kind, Selector, is_child, is_enumeration, own_size};
 use crate::{ConstructorId, DataId, Literal, Pattern, Type, TypeId};
 
 impl Evaluator<'_> {
@@ -65,8 +65,11 @@ impl Evaluator<'_> {
         let field = |(position, ty): (usize, &TypeId)| {
             self.select(value, Selector::Field(constructor, position), *ty)
         };
-        let fields: Vec<_> = types.iter().enumerate().map(field).collect();
+        let mut fields: Vec<_> = types.iter().enumerate().map(field).collect();
         let size = self.number(value, Kind::Size);
+        if is_enumeration(self.types, constructor.data) {
+            return size.equals(&self.size(constructor, &[]));
+        }
         let all = &self.types.datatypes[constructor.data].constructors;
         let alike = all.iter().filter(|other| other.fields.is_empty() == fields.is_empty()).count();
         // The size tells a constant from a block. Exceptions are open to further constructors.
@@ -79,6 +82,11 @@ impl Evaluator<'_> {
         }
         let built = self.size(constructor, &fields);
         self.define(&test, &size, &built);
+        if let (Some(weight), [_, tail]) = (&value.weight, &mut fields[..]) {
+            tail.weight = Some(self.number(&Value::default(), Kind::Weight));
+            let built = self.weight(&fields);
+            self.define(&test, weight, &built);
+        }
         let parts = patterns.iter().zip(&fields).zip(types);
         let inner = parts.map(|((pattern, field), ty)| self.matches(pattern, field, ty));
         Term::and([test].into_iter().chain(inner))
@@ -90,13 +98,20 @@ impl Evaluator<'_> {
         self.facts.push(here.implies(&size.equals(built)));
     }
 
+    /// The weight of a list with these fields.
+    pub(super) fn weight(&mut self, fields: &[Value]) -> Term {
+        let [head, tail] = fields else { return Term::int(0) };
+        let weight = self.number(head, Kind::Size).plus(&self.number(tail, Kind::Weight));
+        self.named(weight)
+    }
+
     /// The size of what `constructor` builds from `fields`.
     pub(super) fn size(&mut self, constructor: ConstructorId, fields: &[Value]) -> Term {
         let declared = self.types[constructor].fields.clone();
         let immutable = declared.iter().zip(fields).filter(|(field, _)| !field.mutable);
         let mut pending: Vec<_> =
             immutable.map(|(field, value)| (field.ty, value.clone())).collect();
-        let mut sizes = vec![Term::int(!fields.is_empty())];
+        let mut sizes = vec![Term::int(own_size(self.types, constructor))];
         while let Some((ty, value)) = pending.pop() {
             if is_child(self.types, constructor.data, ty) {
                 sizes.push(self.number(&value, Kind::Size));

@@ -9,17 +9,19 @@ use crate::{Integers, Type, TypeId};
 /// A larger term is named by a variable, since terms are walked as trees.
 const LARGEST_TERM: u32 = 60;
 
-/// Either half may be missing. By default nothing is known.
+/// Any part may be missing. By default nothing is known.
 #[derive(Clone, Default)]
 pub(super) struct Value {
     pub(super) number: Option<(Kind, Term)>,
     /// The components of a tuple, or the fields of a record.
     pub(super) parts: Vec<Value>,
+    /// The [`Kind::Weight`] of a list.
+    pub(super) weight: Option<Term>,
 }
 
 impl Value {
     pub(super) fn new(kind: Kind, term: Term) -> Self {
-        Self { number: Some((kind, term)), parts: Vec::new() }
+        Self { number: Some((kind, term)), ..Self::default() }
     }
 
     pub(super) fn part_mut(&mut self, position: usize) -> &mut Self {
@@ -57,7 +59,7 @@ impl Evaluator<'_> {
     pub(super) fn bound(&mut self, kind: Kind, term: &Term) {
         let wraps = self.program.integers == Integers::Wrapping;
         match kind {
-            Kind::Length | Kind::Size => self.facts.push(Term::int(0).le(term)),
+            Kind::Length | Kind::Size | Kind::Weight => self.facts.push(Term::int(0).le(term)),
             Kind::Integer if wraps => self.facts.push(Term::int(Integers::MIN).le(term)),
             _ => {}
         }
@@ -68,8 +70,9 @@ impl Evaluator<'_> {
 
     /// The number of `value`, or else any of its kind.
     pub(super) fn number(&mut self, value: &Value, kind: Kind) -> Term {
-        match &value.number {
-            Some((known, term)) if *known == kind => term.clone(),
+        match (&value.number, &value.weight) {
+            (Some((known, term)), _) if *known == kind => term.clone(),
+            (_, Some(weight)) if kind == Kind::Weight => weight.clone(),
             _ => {
                 let term =
                     self.variable(if kind == Kind::Boolean { Sort::Bool } else { Sort::Int });
@@ -89,7 +92,7 @@ impl Evaluator<'_> {
             Type::Arrow(..) => Kind::Producer,
             Type::Tuple(parts) => {
                 let parts = parts.into_iter().map(|part| self.any(part, whole)).collect();
-                return Value { number: None, parts };
+                return Value { parts, ..Value::default() };
             }
             Type::Var(_) | Type::Float => return Value::default(),
         };
@@ -136,6 +139,8 @@ impl Evaluator<'_> {
             _ => None,
         };
         let parts = yes.parts.iter().zip(&no.parts).map(|(a, b)| self.merge(condition, a, b));
-        Value { number, parts: parts.collect() }
+        let parts = parts.collect();
+        let weights = yes.weight.as_ref().zip(no.weight.as_ref());
+        Value { number, parts, weight: weights.map(|(a, b)| self.named(condition.ite(a, b))) }
     }
 }
