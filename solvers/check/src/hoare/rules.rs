@@ -38,17 +38,6 @@ pub struct Rules<'a> {
     pub triple: &'a Triple,
 }
 
-/// The variables that `action` assigns.
-pub fn assigned(action: &Action) -> Vec<&Var> {
-    match action {
-        Action::Do(Operation::Assign(pairs), _) => pairs.iter().map(|pair| &pair.0).collect(),
-        Action::Do(Operation::Choose(vars), _) => vars.iter().collect(),
-        Action::Do(Operation::Load(var, _) | Operation::Allocate(var, ..), _) => vec![var],
-        Action::Call(call) => call.resumptions.iter().flat_map(|it| &it.0).collect(),
-        _ => Vec::new(),
-    }
-}
-
 /// The role of each of `slots`.
 pub fn roles(slots: &[Slot]) -> impl Iterator<Item = Role> + Clone {
     slots.iter().map(|slot| slot.role)
@@ -127,7 +116,7 @@ impl<'a> Rules<'a> {
         let mut store = variables(&fixed[..procedure.arity], 0).into_iter().map(Some).collect_vec();
         store.resize(procedure.variables.len(), None);
         if node.point != Point::START {
-            let changed = procedure.commands.iter().flat_map(|it| assigned(&it.action));
+            let changed = procedure.commands.iter().flat_map(|it| it.action.targets());
             changed.for_each(|var| store[var.id as usize] = None);
         }
         for (holder, value) in node.holders.iter().zip(variables(bound, fixed.len())) {

@@ -191,6 +191,7 @@ impl Folder<'_> {
                 wanted = wanted.with(unknown.equals(&root))?;
             }
             (Some(_), None) => return None,
+(None, Some(root)) if self.roots.contains(&root) => return None,
             _ => {}
         }
         wanted.cells.retain(|it| self.free.contains(&Atom::Cell(*it)));
@@ -199,7 +200,7 @@ impl Folder<'_> {
         let is_named = theory.root(state, start).is_some_and(|root| self.roots.contains(&root));
         let may_be_alone = match start {
             Atom::Cell(_) => is_named,
-            Atom::Part(_) => theory.profiles[shape].head.is_none(),
+            Atom::Part(_) => !is_named && theory.profiles[shape].head.is_none(),
         };
         let mut best: Option<(Instance, Vec<Atom>)> = None;
         Search::new(theory, &[]).cover(wanted, &mut Walk::default(), &mut |found| {

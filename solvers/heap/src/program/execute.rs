@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::consequence::{Found, Goal, Plan, Search};
 use super::explore::{Explorer, Precision, Strategy, labels};
-use super::flow::{access, terms};
+use super::flow::access;
 use super::theory::Theory;
 use super::witness::open_test;
 
@@ -165,7 +165,7 @@ impl<'r, 'a: 'r> Run<'r, 'a> {
     /// Runs the next command, for which so many steps have been `taken` to find its cell.
     fn command(&mut self, at: Configuration, taken: usize) -> Derivation {
         let action = self.rules.action(&at);
-        let Ok(values) = at.values(terms(action)) else {
+        let Ok(values) = at.values(action.operands()) else {
             return give_up("a variable has no value");
         };
         if let Some(test) = self.hidden_test(&at, &values) {

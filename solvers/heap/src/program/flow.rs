@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use hornpipe_check::hoare::{assigned, reached};
+use hornpipe_check::hoare::reached;
 use hornpipe_logic::pointer::{Access, Action, Operation, Point, Procedure, ProcedureId, Program};
 use hornpipe_logic::{Term, Var};
 use index_vec::{IndexVec, index_vec};
@@ -28,83 +28,30 @@ pub(super) fn access(action: &Action) -> Option<&Access> {
     }
 }
 
-/// The terms that `action` evaluates.
-pub(super) fn terms(action: &Action) -> Vec<&Term> {
-    let values = match action {
-        Action::Do(Operation::Assign(pairs), _) => pairs.iter().map(|pair| &pair.1).collect(),
-        Action::Do(Operation::Store(_, value), _) => vec![value],
-        Action::Do(Operation::Allocate(_, _, values), _) | Action::Leave(_, values) => {
-            values.iter().collect()
+/// The variables that are followed at `point`, given those after it and those of callees.
+fn followed(program: &Program, flows: &IndexVec<ProcedureId, Flow>, id: ProcedureId, point: Point) -> Vars {
+    let action = &program.procedures[id].commands[point].action;
+    let after = action.successors().into_iter().flat_map(|next| &flows[id].followed[next]);
+    let mut after: Vars = after.cloned().collect();
+    let addresses: Vec<&Term> = match action {
+        Action::Do(Operation::Assign(pairs), _) => {
+            pairs.iter().filter(|pair| after.contains(&pair.0)).map(|pair| &pair.1).collect()
         }
-        Action::Branch(cases) => cases.iter().map(|case| &case.0).collect(),
-        Action::Call(call) => call.arguments.iter().collect(),
-        _ => Vec::new(),
+        Action::Call(call) => {
+            let callee = &program.procedures[call.procedure];
+            let cells = callee.contracts.iter().flat_map(|it| &it.requires).flat_map(|it| &it.cells);
+            let is_followed = |var: Var| match callee.contracts.is_empty() {
+                true => flows[call.procedure].followed[Point::START].contains(&var),
+                false => cells.clone().any(|cell| cell.address.as_var() == Some(&var)),
+            };
+            let arguments = call.arguments.iter().enumerate();
+            arguments.filter(|(id, _)| is_followed(callee.variable(*id))).map(|it| it.1).collect()
+        }
+        _ => access(action).map(|it| &it.address).into_iter().collect(),
     };
-    access(action).map(|it| &it.address).into_iter().chain(values).collect()
-}
-
-/// The least sets that hold what a command `uses`, given the set after it, and all of that set
-/// that it does not assign.
-fn backwards(
-    procedure: &Procedure,
-    uses: impl Fn(&Action, &Vars) -> Vec<Var>,
-) -> IndexVec<Point, Vars> {
-    let mut sets = index_vec![Vars::new(); procedure.commands.len()];
-    let mut sources = index_vec![Vec::new(); procedure.commands.len()];
-    for (point, command) in procedure.commands.iter_enumerated() {
-        command.action.successors().into_iter().for_each(|next: Point| sources[next].push(point));
-    }
-    let mut pending: BTreeSet<Point> = procedure.commands.indices().collect();
-    while let Some(point) = pending.pop_last() {
-        let action = &procedure.commands[point].action;
-        let mut set = Vars::new();
-        match action {
-            Action::Call(call) => call.resumptions.iter().for_each(|(results, next)| {
-                set.extend(sets[*next].iter().filter(|it| !results.contains(it)).cloned());
-            }),
-            _ => action.successors().into_iter().for_each(|next| set.extend(sets[next].clone())),
-        }
-        let used = uses(action, &set);
-        if let Action::Do(..) = action {
-            assigned(action).into_iter().for_each(|var| _ = set.remove(var));
-        }
-        set.extend(used);
-        if set != sets[point] {
-            sets[point] = set;
-            pending.extend(&sources[point]);
-        }
-    }
-    sets
-}
-
-fn followed(
-    program: &Program,
-    procedure: &Procedure,
-    flows: &IndexVec<ProcedureId, Flow>,
-) -> IndexVec<Point, Vars> {
-    backwards(procedure, |action, after| {
-        let addresses: Vec<&Term> = match action {
-            Action::Do(Operation::Assign(pairs), _) => {
-                pairs.iter().filter(|pair| after.contains(&pair.0)).map(|pair| &pair.1).collect()
-            }
-            Action::Call(call) => {
-                let callee = &program.procedures[call.procedure];
-                let cells =
-                    callee.contracts.iter().flat_map(|it| &it.requires).flat_map(|it| &it.cells);
-                let is_followed = |var: Var| match callee.contracts.is_empty() {
-                    true => flows[call.procedure].followed[Point::START].contains(&var),
-                    false => cells.clone().any(|cell| cell.address.as_var() == Some(&var)),
-                };
-                let arguments = call.arguments.iter().enumerate();
-                arguments
-                    .filter(|(id, _)| is_followed(callee.variable(*id)))
-                    .map(|it| it.1)
-                    .collect()
-            }
-            _ => access(action).map(|it| &it.address).into_iter().collect(),
-        };
-        addresses.into_iter().filter_map(Term::as_var).cloned().collect()
-    })
+    action.targets().iter().for_each(|var| _ = after.remove(var));
+    after.extend(addresses.into_iter().filter_map(Term::as_var).cloned());
+    after
 }
 
 impl Flow {
@@ -112,12 +59,10 @@ impl Flow {
         let callees = |id: ProcedureId| program.procedures[id].callees().collect();
         let flow = |(id, procedure): (ProcedureId, &Procedure)| {
             let changed: Vars =
-                procedure.commands.iter().flat_map(|it| assigned(&it.action)).cloned().collect();
+                procedure.commands.iter().flat_map(|it| it.action.targets()).collect();
             let parameters = (0..procedure.arity).map(|id| procedure.variable(id));
             Flow {
-                live: backwards(procedure, |it, _| {
-                    terms(it).into_iter().flat_map(Term::vars).collect()
-                }),
+                live: procedure.live_variables(),
                 followed: index_vec![Vars::new(); procedure.commands.len()],
                 constant: parameters.filter(|it| !changed.contains(it)).collect(),
                 is_recursive: procedure
@@ -126,14 +71,13 @@ impl Flow {
             }
         };
         let mut flows: IndexVec<_, _> = program.procedures.iter_enumerated().map(flow).collect();
-        let mut changed = true;
-        while std::mem::take(&mut changed) {
-            for (id, procedure) in program.procedures.iter_enumerated() {
-                let sets = followed(program, procedure, &flows);
-                changed |= procedure.contracts.is_empty() && sets[0] != flows[id].followed[0];
-                flows[id].followed = sets;
-            }
-        }
+        let mut changed = true; while std::mem::take(&mut changed) {
+for (id, procedure) in program.procedures.iter_enumerated() {
+ for point in procedure.reverse_postorder().into_iter().rev() {
+  let set = followed(program, &flows, id, point);
+  changed |= set != flows[id].followed[point];
+  flows[id].followed[point] = set;
+ } } }
         flows
     }
 
