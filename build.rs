@@ -6,7 +6,8 @@ fn main() {
     println!("cargo::rerun-if-changed=benchmarks");
     // Absent when Z3 is linked statically.
     if let Ok(folder) = std::env::var("DEP_HORNPIPE_Z3_LIB_DIR") {
-        println!("cargo::rustc-link-arg=-Wl,-rpath,{folder}");
+        // The first is where `scripts/package` puts the library.
+        println!("cargo::rustc-link-arg=-Wl,-rpath,$ORIGIN/../lib/hornpipe,-rpath,{folder}");
         println!("cargo::rustc-env=HORNPIPE_Z3_LIB_DIR={folder}");
     }
 }

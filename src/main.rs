@@ -8,7 +8,7 @@ use hornpipe::queue::{WORKER_ARGUMENT, exit_now, serve};
 use hornpipe::report::Status;
 use hornpipe::{no_thread, roomy_thread};
 
-use crate::cli::{Cli, Command, output};
+use crate::cli::{Cli, Command, Request, manual, output};
 
 fn main() {
     if std::env::args_os().nth(1).is_some_and(|argument| argument == WORKER_ARGUMENT) {
@@ -17,8 +17,13 @@ fn main() {
     if std::env::args_os().nth(1).is_some_and(|argument| argument == KEEPER_ARGUMENT) {
         keep();
     }
-    // SAFETY: no thread has been started yet.
-    let status = unsafe { execute(Cli::parse().command) };
+    let written = |result: std::io::Result<()>| Ok(result.map(|()| Status::Success)?);
+    let status = match Cli::parse().request {
+        // SAFETY: no thread has been started yet.
+        Request::Work(command) => unsafe { execute(*command) },
+        Request::Completions { shell } => written(manual::completions(shell)),
+        Request::Manual => written(manual::manual()),
+    };
     // Threads that were abandoned at a deadline may still be running.
     exit_now(status.unwrap_or_else(|error| complain(&error, Status::Internal)).code());
 }

@@ -110,10 +110,13 @@ impl Adapter {
     }
 }
 
-/// The program that came with the library: in Z3's Python package, an installation or a release.
+/// The program that came with the library: in our archive, Z3's Python package, an installation
+/// or a release.
 fn linked_z3() -> Option<PathBuf> {
-    let library = Path::new(option_env!("HORNPIPE_Z3_LIB_DIR")?);
-    let beside =
-        library.ancestors().take(3).flat_map(|root| [root.join("z3"), root.join("bin/z3")]);
-    beside.into_iter().find(|program| program.is_file())
+    let packaged = std::env::current_exe().ok().map(|own| own.with_file_name("../lib/hornpipe/z3"));
+    let roots = option_env!("HORNPIPE_Z3_LIB_DIR")
+        .into_iter()
+        .flat_map(|it| Path::new(it).ancestors().take(3));
+    let beside = roots.flat_map(|root| [root.join("z3"), root.join("bin/z3")]);
+    packaged.into_iter().chain(beside).find(|program| program.is_file())
 }

@@ -5,6 +5,7 @@ mod bench;
 mod check_heap;
 mod common;
 mod export;
+pub(crate) mod manual;
 pub(crate) mod output;
 mod pointers;
 mod prove;
@@ -24,12 +25,23 @@ use self::common::Common;
 #[command(version, after_help = EXIT_STATUSES)]
 pub(crate) struct Cli {
     #[command(subcommand)]
-    pub(crate) command: Command,
+    pub(crate) request: Request,
 }
 
 const EXIT_STATUSES: &str =
     "Exit status: 0 proved, 1 refuted, 2 input or usage rejected, 3 unknown, 4 internal error.";
 
+#[derive(Subcommand)]
+pub(crate) enum Request {
+    #[command(flatten)]
+    Work(Box<Command>),
+    /// Write the completions for a shell
+    Completions { shell: clap_complete::Shell },
+    /// Write the manual page, for `man`
+    Manual,
+}
+
+/// The commands that have inputs and limits.
 #[derive(Subcommand)]
 pub(crate) enum Command {
     /// Prove that OCaml programs and pointer programs cannot fail, or show inputs on which they do

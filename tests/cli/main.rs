@@ -6,6 +6,7 @@ mod bench;
 mod check_heap;
 mod evidence;
 mod harness;
+mod installed;
 mod pointers;
 #[cfg(target_os = "linux")]
 mod processes;
