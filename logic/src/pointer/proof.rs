@@ -72,6 +72,8 @@ pub struct Node {
     pub holders: Vec<Var>,
     /// The states.
     pub assertion: Assertion,
+    /// Sets of variables that are labels. Traces follow the sum of each, as well as single labels.
+    pub sums: Vec<Vec<usize>>,
     /// Its proof. None is needed if the assertion is evidently contradictory.
     pub derivation: Option<Derivation>,
 }

@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use hornpipe_logic::heap::{Heap, Shape, Slot};
+use hornpipe_logic::heap::{Heap, Role, Shape, Slot};
 use hornpipe_logic::pointer::{
     Action, Assertion, Certificate, Node, Operation, Point, Procedure, ProcedureId, Program,
     Reduction, Triple,
@@ -146,19 +146,23 @@ fn is_well_formed(program: &Program, certificate: &Certificate, calculus: Calcul
             && exits.all(|(cases, results)| cases.iter().all(|case| is_case(case, results)))
             && is_faithful(procedure, triple)
     };
-    let is_node = |node: &Node| {
-        let Some(triple) = certificate.triples.get(node.triple) else { return false };
-        let (procedure, Assertion { bound, heap }) =
-            (&program.procedures[triple.procedure], &node.assertion);
-        let held =
-            node.holders.iter().map(|it| Some(procedure.variables.get(it.id as usize)?.role));
-        node.point < procedure.commands.len()
-            && is_over(heap, &triple.fixed, bound)
-            && held.eq(roles(bound).take(node.holders.len()).map(Some))
-            && node.holders.iter().all(|it| *it == procedure.variable(it.id as usize))
-            && node.holders.iter().all_unique()
-            && (node.point != Point::START || *heap == triple.requires)
-    };
+    let is_node =
+        |node: &Node| {
+            let Some(triple) = certificate.triples.get(node.triple) else { return false };
+            let (procedure, Assertion { bound, heap }) =
+                (&program.procedures[triple.procedure], &node.assertion);
+            let held =
+                node.holders.iter().map(|it| Some(procedure.variables.get(it.id as usize)?.role));
+            node.point < procedure.commands.len()
+                && is_over(heap, &triple.fixed, bound)
+                && held.eq(roles(bound).take(node.holders.len()).map(Some))
+                && node.holders.iter().all(|it| *it == procedure.variable(it.id as usize))
+                && node.holders.iter().all_unique()
+                && node.sums.iter().flatten().all(|it| {
+                    roles(&triple.fixed).chain(roles(bound)).nth(*it) == Some(Role::Label)
+                })
+                && (node.point != Point::START || *heap == triple.requires)
+        };
     certificate.shapes.iter().all(is_shape)
         && certificate.triples.iter().all(is_triple)
         && certificate.nodes.iter().all(is_node)

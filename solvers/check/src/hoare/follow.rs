@@ -1,11 +1,11 @@
 //! Follows a derivation. That gives the edges of the proof, and what is left without the heap.
 
-use hornpipe_logic::heap::{Role, SIZE_TAG, Sequent, Slot, variable};
+use hornpipe_logic::heap::{Role, SIZE_TAG, Sequent, variable};
 use hornpipe_logic::pointer::{
-    Action, Certificate, Derivation, Exit, History, Move, NodeId, Operation, Point, ProcedureId,
-    TripleId,
+    Action, Certificate, Derivation, Exit, History, Move, Node, NodeId, Operation, Point,
+    ProcedureId, TripleId,
 };
-use hornpipe_logic::{CheckId, Name, Span, Tag, Term, TracePair};
+use hornpipe_logic::{CheckId, Name, Span, Term, TracePair};
 use index_vec::IndexVec;
 use itertools::{Itertools, iproduct};
 
@@ -187,7 +187,7 @@ impl<'a> Follower<'a> {
                 let kept = frame.cells().len()
                     + frame.parts().iter().filter(|it| !it.owns().is_empty()).count();
                 let growth = progress.growth.map(|growth| growth - kept as i64);
-                let trace = self.trace(&at.state, (&callee.fixed, values), growth);
+                let trace = self.trace(&at.state, (starts[*id], values), growth);
                 self.support.edges.push(Edge { to: starts[*id], is_call: true, trace });
                 progress.growth = progress.growth.filter(|_| !allocates[callee.procedure]);
                 let cases = rules.resume((&at, &frame), callee, values).into_iter();
@@ -205,9 +205,9 @@ impl<'a> Follower<'a> {
                 require(progress.has_run, "no command is run before a link")?;
                 let state = at.state.clone();
                 rules.link(at, node, values)?;
-                let slots = [&rules.triple.fixed[..], &node.assertion.bound].concat();
+
                 let all = [&variables(&rules.triple.fixed, 0), &values[..]].concat();
-                let trace = self.trace(&state, (&slots, &all), progress.growth);
+                let trace = self.trace(&state, (*id, &all), progress.growth);
                 self.support.edges.push(Edge { to: *id, is_call: false, trace });
                 (End::Link(*id, values.clone()), Vec::new())
             }
@@ -242,26 +242,39 @@ impl<'a> Follower<'a> {
         End::Cases(Vec::new())
     }
 
-    /// How the labels among `slots`, which have `values` in `state`, and the size of the heap
-    /// compare with those at the node. Variable number `i` has tag `i + 1`.
+    /// What traces follow at `node`, beside the size of the heap. Measure `i` has tag `i + 1`.
+    fn measures(&self, node: NodeId) -> Vec<Term> {
+        let Certificate { triples, nodes, .. } = self.setting.certificate;
+        let Node { triple, assertion, sums, .. } = &nodes[node];
+        let labels = roles(&triples[*triple].fixed)
+            .chain(roles(&assertion.bound))
+            .positions(|role| role == Role::Label);
+        let sums = labels.map(|label| vec![label]).chain(sums.iter().cloned());
+        sums.map(|sum| Term::sum(sum.into_iter().map(|id| variable(id as u32)))).collect()
+    }
+
+    /// How the measures of `target`, whose variables have `values` in `state`, and the size of the
+    /// heap compare with those at this node.
     fn trace(
         &self,
         state: &State,
-        (slots, values): (&[Slot], &[Term]),
+        (target, values): (NodeId, &[Term]),
         growth: Option<i64>,
     ) -> Vec<TracePair> {
         if !self.setting.needs_traces {
             return Vec::new();
         }
-        let own = &self.setting.certificate.nodes[self.node].assertion.bound;
-        let is_label = |role| role == Role::Label;
-        let before = roles(&self.rules.triple.fixed).chain(roles(own)).positions(is_label);
+        let before = self.measures(self.node).into_iter().zip(1..).collect_vec();
+        let after = self
+            .measures(target)
+            .into_iter()
+            .zip(1..)
+            .filter(|it| it.0.fresh_id() as usize <= values.len());
         let holds = |fact: Term| state.facts().entail(&[fact], self.rules.calculus.arithmetic);
-        let pairs = iproduct!(before, roles(slots).positions(is_label)).filter_map(|(from, to)| {
-            let (old, new) = (variable(from as u32), &values[to]);
-            let progress = || holds(new.lt(&old)) && holds(Term::int(0).le(new));
-            let (from, to) = (from as Tag + 1, to as Tag + 1);
-            holds(new.le(&old)).then(|| TracePair { from, to, progress: progress() })
+        let pairs = iproduct!(after, &before).filter_map(|((new, to), (old, from))| {
+            let new = new.instantiate(values);
+            let progress = || holds(new.lt(old)) && holds(Term::int(0).le(&new));
+            holds(new.le(old)).then(|| TracePair { from: *from, to, progress: progress() })
         });
         let size = growth.filter(|growth| *growth <= 0);
         pairs

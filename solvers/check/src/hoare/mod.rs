@@ -10,5 +10,5 @@ mod rules;
 mod standing;
 
 pub use certificate::{Checked, check_program, vocabulary};
-pub use rules::{Configuration, Rules,  roles, variables};
+pub use rules::{Configuration, Rules, roles, variables};
 pub use standing::reached;

@@ -191,7 +191,7 @@ impl Folder<'_> {
                 wanted = wanted.with(unknown.equals(&root))?;
             }
             (Some(_), None) => return None,
-(None, Some(root)) if self.roots.contains(&root) => return None,
+            (None, Some(root)) if self.roots.contains(&root) => return None,
             _ => {}
         }
         wanted.cells.retain(|it| self.free.contains(&Atom::Cell(*it)));
@@ -200,6 +200,11 @@ impl Folder<'_> {
         let is_named = theory.root(state, start).is_some_and(|root| self.roots.contains(&root));
         let may_be_alone = match start {
             Atom::Cell(_) => is_named,
+            Atom::Part(index)
+                if theory.is_invented_segment(state.parts()[index].instance().shape) =>
+            {
+                theory.profiles[shape].segment.is_none()
+            }
             Atom::Part(_) => !is_named && theory.profiles[shape].head.is_none(),
         };
         let mut best: Option<(Instance, Vec<Atom>)> = None;
@@ -233,11 +238,18 @@ impl Folder<'_> {
             .filter(|it| !used.contains(it))
             .flat_map(|it| theory.locations(state, *it))
             .collect_vec();
+        let is_inside = |it: &Term| {
+            used.iter().any(|atom| {
+ matches!(atom, Atom::Part(at) if state.is_among(it, theory.prover.roots(state.parts()[*at].instance())))
+})
+        };
         let is_lost = |it: &Term| {
             !instance.arguments.contains(it)
-                && !self.roots.contains(it)
-                && others.contains(it)
-                && is_root(it)
+                && if self.roots.contains(it) {
+                    is_inside(it)
+                } else {
+                    others.contains(it) && is_root(it)
+                }
         };
         let is_doubtful = |fact: &Term| found.is_known(fact) && found.compares_locations(fact);
         { arguments }.all(|(it, slot)| slot.role != Role::Location || found.is_known(it))

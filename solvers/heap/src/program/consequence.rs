@@ -234,10 +234,13 @@ impl<'a> Search<'a> {
                     !found.state.is_among(address, found.state.cells().iter().map(|it| &it.address))
                 };
                 if options.is_empty() && found.is_known(address) && is_missing() {
-                    let exposure = self.theory.exposure(found.state, &found.parts, address);
-                    let is_allowed =
-                        |step: &Step| self.hypothesis.is_none() || matches!(step, Step::Unfold(_));
-                    walk.obstacles.extend(exposure.map(|it| it.1).filter(is_allowed));
+                    let uses_lemmas = self.hypothesis.is_none();
+                    walk.obstacles.extend(self.theory.exposure(
+                        found.state,
+                        &found.parts,
+                        address,
+                        uses_lemmas,
+                    ));
                 }
                 options
             }
@@ -275,7 +278,11 @@ impl<'a> Search<'a> {
         }
         let may_fill = |part: &&&Instance| match part.shape == wanted.shape {
             true => self.is_continued(found, part),
-            false => theory.is_recursive(part.shape) && theory.is_recursive(wanted.shape),
+            false => {
+                theory.is_recursive(part.shape)
+                    && theory.is_recursive(wanted.shape)
+                    && !theory.is_invented_segment(wanted.shape)
+            }
         };
         for shape in parts.iter().filter(may_fill).map(|part| part.shape).unique() {
             options.extend(self.by_lemma(found, index, Conjecture::Fill(shape, wanted.shape)));

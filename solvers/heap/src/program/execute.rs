@@ -182,12 +182,10 @@ impl<'r, 'a: 'r> Run<'r, 'a> {
             let parts = (0..at.state.parts().len()).collect_vec();
             return match self
                 .theory
-                .exposure(&at.state, &parts, &values[0])
+                .exposure(&at.state, &parts, &values[0], true)
                 .filter(|_| taken < EXPOSURE_LIMIT)
             {
-                Some((_, step)) => {
-                    self.rewrite(at, step, &mut |run, at| run.command(at, taken + 1))
-                }
+                Some(step) => self.rewrite(at, step, &mut |run, at| run.command(at, taken + 1)),
                 None => Move::Fail(action.check()).into(),
             };
         }

@@ -147,7 +147,7 @@ impl<'a> Explorer<'a> {
             .flat_map(|it| &it.instances)
             .flat_map(|it| reachable(definitions, [it.shape]).into_iter().rev());
         let is_segment = |id: &ShapeId| theory.profiles[*id].segment.is_some();
-        let is_own = |id: &ShapeId| *id < self.program.definitions.shapes.len() || !is_segment(id);
+        let is_own = |id: &ShapeId| !theory.is_invented_segment(*id);
         let shapes = written
             .chain(definitions.shapes.indices().filter(is_own))
             .unique()
@@ -206,7 +206,14 @@ impl<'a> Explorer<'a> {
         assertion: Assertion,
     ) -> NodeId {
         self.stale.insert(self.nodes.next_idx());
-        self.nodes.push(Node { triple, point, holders, assertion, derivation: None })
+        self.nodes.push(Node {
+            triple,
+            point,
+            holders,
+            assertion,
+            sums: Vec::new(),
+            derivation: None,
+        })
     }
 
     /// Lets the callers of a triple see what it now ensures.
@@ -238,6 +245,9 @@ impl<'a> Explorer<'a> {
                     program: self.program,
                     triple: &triple,
                 };
+                if self.strategies[self.claims[owner].root].measures {
+                    self.nodes[id].sums = sums(&self.nodes[id]);
+                }
                 let start = rules.open(&self.nodes[id]);
                 self.nodes[id].derivation = start.map(|at| Run::derive(self, rules, id, at));
             }
@@ -300,6 +310,23 @@ impl<'a> Explorer<'a> {
         certificate.summaries = self.theory.calculus.summaries.clone();
         Attempt { certificate, roots: triples.iter().map(|it| self.claims[*it].root).collect() }
     }
+}
+
+/// The sums of two labels of `node`, and that of all. One may fall where a list is split or joined.
+fn sums(node: &Node) -> Vec<Vec<usize>> {
+    let labels = node
+        .assertion
+        .heap
+        .instances
+        .iter()
+        .filter_map(|it| Some(it.label.as_ref()?.as_var()?.id as usize));
+    let labels = labels.unique().collect_vec();
+    labels
+        .iter()
+        .copied()
+        .combinations(2)
+        .chain((labels.len() > 2).then(|| labels.clone()))
+        .collect()
 }
 
 /// The labels among the variables of `state`.

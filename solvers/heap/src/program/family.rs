@@ -44,7 +44,9 @@ pub(super) fn label_guesses(fixed: &[Slot], assertion: &Assertion) -> Vec<Term> 
         (0..=2).flat_map(|count| new.iter().cloned().combinations(count)).chain([new.clone()]);
     let limits = old.iter().cloned().chain([Term::sum(old.clone())]).unique().collect_vec();
     let guesses = iproduct!(sums.map(Term::sum).unique(), limits, -1..=2);
-    let guesses = guesses.map(|(sum, limit, slack)| sum.plus(&Term::int(slack)).le(&limit));
+    let guesses = guesses
+        .filter(|(sum, _, slack)| sum.as_int().is_none() || *slack > 0)
+        .map(|(sum, limit, slack)| sum.plus(&Term::int(slack)).le(&limit));
     guesses.filter(|guess| guess.as_bool().is_none()).collect()
 }
 

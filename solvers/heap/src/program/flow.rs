@@ -29,7 +29,12 @@ pub(super) fn access(action: &Action) -> Option<&Access> {
 }
 
 /// The variables that are followed at `point`, given those after it and those of callees.
-fn followed(program: &Program, flows: &IndexVec<ProcedureId, Flow>, id: ProcedureId, point: Point) -> Vars {
+fn followed(
+    program: &Program,
+    flows: &IndexVec<ProcedureId, Flow>,
+    id: ProcedureId,
+    point: Point,
+) -> Vars {
     let action = &program.procedures[id].commands[point].action;
     let after = action.successors().into_iter().flat_map(|next| &flows[id].followed[next]);
     let mut after: Vars = after.cloned().collect();
@@ -39,7 +44,8 @@ fn followed(program: &Program, flows: &IndexVec<ProcedureId, Flow>, id: Procedur
         }
         Action::Call(call) => {
             let callee = &program.procedures[call.procedure];
-            let cells = callee.contracts.iter().flat_map(|it| &it.requires).flat_map(|it| &it.cells);
+            let cells =
+                callee.contracts.iter().flat_map(|it| &it.requires).flat_map(|it| &it.cells);
             let is_followed = |var: Var| match callee.contracts.is_empty() {
                 true => flows[call.procedure].followed[Point::START].contains(&var),
                 false => cells.clone().any(|cell| cell.address.as_var() == Some(&var)),
@@ -71,13 +77,16 @@ impl Flow {
             }
         };
         let mut flows: IndexVec<_, _> = program.procedures.iter_enumerated().map(flow).collect();
-        let mut changed = true; while std::mem::take(&mut changed) {
-for (id, procedure) in program.procedures.iter_enumerated() {
- for point in procedure.reverse_postorder().into_iter().rev() {
-  let set = followed(program, &flows, id, point);
-  changed |= set != flows[id].followed[point];
-  flows[id].followed[point] = set;
- } } }
+        let mut changed = true;
+        while std::mem::take(&mut changed) {
+            for (id, procedure) in program.procedures.iter_enumerated() {
+                for point in procedure.reverse_postorder().into_iter().rev() {
+                    let set = followed(program, &flows, id, point);
+                    changed |= set != flows[id].followed[point];
+                    flows[id].followed[point] = set;
+                }
+            }
+        }
         flows
     }
 

@@ -2,7 +2,9 @@
 
 use hornpipe_check::hoare::variables;
 use hornpipe_logic::Term;
-use hornpipe_logic::heap::{Cell, Heap, Instance, RecordId, Role, Rule, Shape, ShapeId, Slot, nil};
+use hornpipe_logic::heap::{
+    Cell, Heap, Instance, RecordId, Role, Rule, Shape, ShapeId, Slot, nil, variable,
+};
 use hornpipe_logic::pointer::Program;
 use itertools::Itertools;
 
@@ -24,25 +26,34 @@ pub(super) fn invent(vocabulary: &mut Program) {
     }
 }
 
-/// Nil, or a cell whose every link leads to the same.
+/// Nil, or a cell whose every link leads to the same, with the number of the cells.
 fn tree(vocabulary: &Program, record: RecordId) -> Option<Shape> {
     let (kind, id) =
         (&vocabulary.definitions.records[record], vocabulary.definitions.shapes.next_idx());
-    let (root, fields) = (Term::var(0, Role::Location.sort()), variables(&kind.fields, 1));
+    let (root, size, fields) = (variable(0), variable(1), variables(&kind.fields, 2));
     let links = fields.iter().zip(&kind.fields).filter(|(_, slot)| slot.role == Role::Location);
-    let instances =
-        links.map(|(link, _)| Instance { shape: id, arguments: vec![link.clone()], label: None });
+    let instances = links.zip(2 + fields.len() as u32..).map(|((link, _), size)| Instance {
+        shape: id,
+        arguments: vec![link.clone(), variable(size)],
+        label: None,
+    });
     let instances = Some(instances.collect_vec()).filter(|it| !it.is_empty())?;
-    let empty = Heap { pure: vec![root.equals(&nil())], ..Heap::default() };
+    let empty =
+        Heap { pure: vec![root.equals(&nil()), size.equals(&Term::int(0))], ..Heap::default() };
     let cells = vec![Cell { address: root, record, fields }];
+    let count = Slot::new("size", Role::Number);
+    let locals =
+        kind.fields.iter().cloned().chain(instances.iter().map(|_| count.clone())).collect();
+    let sizes = instances.iter().map(|it| it.arguments[1].clone());
+    let pure = vec![size.equals(&Term::sum(sizes.chain([Term::int(1)])))];
     let rules = vec![
         Rule { locals: Vec::new(), body: empty },
-        Rule { locals: kind.fields.clone(), body: Heap { cells, instances, ..Heap::default() } },
+        Rule { locals, body: Heap { pure, cells, instances, ..Heap::default() } },
     ];
     let name = format!("{}_cells", kind.name.to_lowercase());
     Some(Shape {
         name: name.trim_start_matches('_').into(),
-        parameters: vec![Slot::new("x", Role::Location)],
+        parameters: vec![Slot::new("x", Role::Location), count],
         rules,
     })
 }

@@ -45,7 +45,7 @@ impl Theory<'_> {
             let forms = match conjecture {
                 Conjecture::Fill(first, second) => self.fillings(first, second)?,
                 Conjecture::Loosen(shape) => vec![self.loosening(shape)?],
-                Conjecture::LastStep(shape) => vec![self.last_step(shape)?],
+                Conjecture::LastStep(shape) => self.last_steps(shape)?,
             };
             forms.into_iter().find_map(|it| self.by_induction(it)).map(|proof| self.record(proof))
         })
@@ -148,6 +148,48 @@ impl Theory<'_> {
         (!left.pure.is_empty()).then(|| Sequent { free: all.0, left, right, ..Sequent::default() })
     }
 
+    /// That a last step can be split off: always, or if the threaded locations are outside.
+    fn last_steps(&self, shape: ShapeId) -> Option<Vec<Sequent>> {
+        let bare = self.last_step(shape).or_else(|| self.last_piece(shape))?;
+        let is_source = |(at, _): &(usize, &Term)| {
+            self.profiles[shape].uses[*at] == Use::Threaded && bare.free[*at] == Role::Location
+        };
+        let sources = bare.left.instances[0].arguments.iter().enumerate().filter(is_source);
+        let guarded = Sequent { outside: sources.map(|it| it.1.clone()).collect(), ..bare.clone() };
+        Some(vec![bare, guarded])
+    }
+
+    /// The same for a predicate between two locations that has no empty rule: it is one piece, as
+    /// a rule without recursion has it, or a shorter instance and one piece.
+    fn last_piece(&self, shape: ShapeId) -> Option<Sequent> {
+        let (mut all, whole) = self.general(shape);
+        let (uses, count) = (&self.profiles[shape].uses, all.0.len());
+        let only = |wanted| uses.iter().positions(move |it| *it == wanted).exactly_one().ok();
+        let (source, target) = (only(Use::Threaded)?, only(Use::Fixed)?);
+        let label = whole.label.as_ref().map(|it| it.plus(&Term::int(-1)));
+        let (mut front, mut last) = (Instance { label, ..whole.clone() }, whole.arguments.clone());
+        last[source] = all.fresh(all.0[source]);
+        front.arguments[target] =
+            Some(last[source].clone()).filter(|_| all.0[source] == all.0[target])?;
+        let mut right = Vec::new();
+        for rule in self.shape(shape).rules.iter().filter(|it| it.body.instances.is_empty()) {
+            let locals = roles(&rule.locals).map(|role| all.fresh(role)).collect_vec();
+            let piece = |arguments: &[Term]| rule.instantiate(&[arguments, &locals].concat(), None);
+            right.extend([
+                piece(&whole.arguments),
+                Heap { instances: vec![front.clone()], ..piece(&last) },
+            ]);
+        }
+        let bound = all.0.split_off(count);
+        Some(Sequent {
+            free: all.0,
+            bound,
+            left: of_instances([whole]),
+            right,
+            outside: Vec::new(),
+        })
+    }
+
     fn last_step(&self, shape: ShapeId) -> Option<Sequent> {
         let (mut all, whole) = self.general(shape);
         let (profile, rules, count) =
@@ -224,7 +266,7 @@ impl Theory<'_> {
             (lemma.right.iter().map(goal).collect_vec(), lemma.right.len() == 1);
         let close = |state: &State| {
             let search = Search { hypothesis: Some(lemma), ..Search::new(self, &goals) };
-            let plan = search.establish(state, 0)?;
+            let plan = search.establish(state, usize::from(!is_fold_rule))?;
             Some(plan.fold(
                 &mut |found| {
                     let values = found.values[given.len()..].to_vec();

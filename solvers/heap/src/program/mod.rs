@@ -49,7 +49,11 @@ pub fn prove_shapes(program: &Program, deadline: Instant) -> Result<Shapes, Caus
     let definitions = &vocabulary.definitions;
     let knowledge = Knowledge::about(definitions, definitions.shapes.indices(), arithmetic);
     let calculus = Calculus { definitions, summaries: &knowledge.summaries, arithmetic };
-    let theory = Theory::new(Prover::new(calculus, &knowledge, THOROUGHNESS), &vocabulary);
+    let theory = Theory::new(
+        Prover::new(calculus, &knowledge, THOROUGHNESS),
+        &vocabulary,
+        program.definitions.shapes.len(),
+    );
     strategy::search(&theory, program)
 }
 

@@ -225,6 +225,12 @@ impl Profile {
         }
     }
 
+    /// Whether it recurses at the far end, so that unfolding never comes to its head.
+    pub(super) fn grows_backwards(&self) -> bool {
+        self.uses.contains(&Use::Threaded)
+            && self.head.is_some_and(|head| self.uses[head] == Use::Fixed)
+    }
+
     /// The parameters at which a segment ends.
     pub(super) fn ends(&self) -> &[(usize, usize)] {
         self.segment.as_ref().map_or(&[], |(_, ends)| ends)

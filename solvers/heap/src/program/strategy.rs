@@ -27,6 +27,8 @@ struct Faults {
 struct Ladder {
     untried: Vec<Precision>,
     best: Option<(Faults, Strategy)>,
+    /// Whether a gap may be due to a constraint on labels that is not known.
+    asks_for_labels: bool,
 }
 
 impl Ladder {
@@ -37,7 +39,10 @@ impl Ladder {
         }
         match self.best?.0 {
             least if least == Faults::default() => None,
-            _ if !strategy.measures && !faults.gave_up => {
+            _ if !strategy.measures
+                && !faults.gave_up
+                && (faults.gaps == 0 || self.asks_for_labels) =>
+            {
                 Some(Strategy { measures: true, ..strategy })
             }
             // What is left of termination is most likely a matter of numbers.
@@ -51,12 +56,17 @@ impl Ladder {
 
 pub(super) fn search(theory: &Theory, program: &Program) -> Result<Shapes, Cause> {
     let (flows, arithmetic) = (Flow::of(program), theory.calculus.arithmetic);
+    let contracts = program.procedures.iter().flat_map(|it| &it.contracts);
+    let asks_for_labels = contracts
+        .flat_map(|it| &it.ensures)
+        .flat_map(|it| &it.instances)
+        .any(|it| it.label.is_some());
     let first = Strategy { precision: Precision::Merged, measures: false };
     let mut strategies = index_vec![first; program.procedures.len()];
     let mut ladders: IndexVec<ProcedureId, _> = program
         .procedures
         .indices()
-        .map(|id| Ladder { untried: alternatives(program, id), best: None })
+        .map(|id| Ladder { untried: alternatives(program, id), best: None, asks_for_labels })
         .collect();
     let mut open: BTreeSet<ProcedureId> = program.procedures.indices().collect();
     let mut earlier = Err(Cause::Timeout);

@@ -19,6 +19,8 @@ pub(super) struct Theory<'a> {
     pub(super) calculus: Calculus<'a>,
     /// The definitions, with those that were invented.
     pub(super) vocabulary: &'a Program,
+    /// How many predicates the program has itself.
+    written: usize,
     pub(super) profiles: IndexVec<ShapeId, Profile>,
     pub(super) lemmas: RefCell<Vec<SequentProof>>,
     pub(super) conjectures: Memo<Conjecture, Option<Lemma>>,
@@ -34,7 +36,7 @@ pub(super) struct Lemma {
 }
 
 impl<'a> Theory<'a> {
-    pub(super) fn new(prover: Prover<'a>, vocabulary: &'a Program) -> Self {
+    pub(super) fn new(prover: Prover<'a>, vocabulary: &'a Program, written: usize) -> Self {
         let profiles =
             vocabulary.definitions.shapes.indices().map(|id| Profile::of(id, vocabulary));
         let (lemmas, conjectures, searched) = Default::default();
@@ -42,6 +44,7 @@ impl<'a> Theory<'a> {
             calculus: prover.calculus,
             prover,
             vocabulary,
+            written,
             profiles: profiles.collect(),
             lemmas,
             conjectures,
@@ -55,6 +58,10 @@ impl<'a> Theory<'a> {
 
     pub(super) fn is_recursive(&self, id: ShapeId) -> bool {
         self.prover.knowledge.recursive[id]
+    }
+
+    pub(super) fn is_invented_segment(&self, id: ShapeId) -> bool {
+        id >= self.written && self.profiles[id].segment.is_some()
     }
 
     pub(super) fn head<'i>(&self, instance: &'i Instance) -> Option<&'i Term> {
@@ -114,32 +121,32 @@ impl<'a> Theory<'a> {
         position.map(Step::Unfold)
     }
 
-    /// A step towards making the cell at `address` explicit, with the position of the instance,
-    /// among `parts`, that it takes apart.
+    /// A step on one of `parts` towards making the cell at `address` explicit.
     pub(super) fn exposure(
         &self,
         state: &State,
         parts: &[usize],
         address: &Term,
-    ) -> Option<(usize, Step)> {
+        uses_lemmas: bool,
+    ) -> Option<Step> {
         let instance = |index: &usize| state.parts()[*index].instance();
         let mut owners = parts
             .iter()
             .filter(|it| state.is_among(address, self.prover.roots(instance(it))))
             .collect_vec();
         owners.sort_by_key(|it| !state.is_among(address, state.parts()[**it].owns()));
-        let at_head = owners.iter().find(|it| state.is_among(address, self.head(instance(it))));
+        let at_head = owners.iter().find(|it| {
+            state.is_among(address, self.head(instance(it)))
+                && !self.profiles[instance(it).shape].grows_backwards()
+        });
         let from_the_end = || {
-            owners.iter().find_map(|index| {
+            owners.iter().filter(|_| uses_lemmas).find_map(|index| {
                 let Lemma { premise, .. } =
                     self.lemma(Conjecture::LastStep(instance(index).shape))?;
-                Some((
-                    **index,
-                    Step::Apply { premise, values: instance(index).terms().cloned().collect() },
-                ))
+                Some(Step::Apply { premise, values: instance(index).terms().cloned().collect() })
             })
         };
-        let unfold = |index: &&usize| (**index, Step::Unfold(**index));
+        let unfold = |index: &&usize| Step::Unfold(**index);
         at_head.map(unfold).or_else(from_the_end).or_else(|| owners.first().map(unfold))
     }
 }

@@ -116,6 +116,10 @@ impl Search<'_> {
 
     /// Gives values to unknown contents where some are likely to do. Any others must do for all.
     fn with_contents<'s>(&self, goal: &Goal, mut found: Match<'s>) -> Option<Match<'s>> {
+        while let Some(equation) = found.wanted.pure.iter().find_map(|it| self.constant(&found, it))
+        {
+            found = found.with(equation)?;
+        }
         for var in found.open() {
             if matches!(found.role(&var), Role::Location | Role::Label)
                 || !found.open().contains(&var)
@@ -138,6 +142,14 @@ impl Search<'_> {
             }
         }
         Some(found)
+    }
+
+    /// `fact` as an equation, if it tests an unknown for a constructor without fields.
+    fn constant(&self, found: &Match, fact: &Term) -> Option<Term> {
+        let (Op::Is(id), [value]) = fact.as_app()? else { return None };
+        let is_constant = id.lookup(&self.theory.vocabulary.datatypes).fields.is_empty();
+        (is_constant && value.as_var().is_some() && !found.is_known(value))
+            .then(|| value.equals(&Term::construct(*id, Vec::new())))
     }
 
     /// If `var` is an argument of a fold: the like argument of an instance that started there.
