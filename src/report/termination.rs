@@ -77,6 +77,7 @@ impl CheckReport {
         };
         let update =
             |(name, value): &(String, String)| Named::from((name.as_str().into(), value.clone()));
+        run.trace = None;
         run.cycle = Some(Cycle {
             head: found.head.clone(),
             location: sources.locate(found.call),

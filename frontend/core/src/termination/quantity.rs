@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use hornpipe_logic::{Binder, Sort};
 use rustc_hash::FxHashMap;
 
-use super::{Recursion, lambda, may_be_endless};
+use super::{Recursion, lambda};
 use crate::{
     ConstructorId, DataId, ExprId, Origin, Program, Type, TypeId, Types, VarId, free_variables,
 };
@@ -70,6 +70,15 @@ pub(super) fn own_size(types: &Types, constructor: ConstructorId) -> i64 {
         true => constructor.index as i64,
         false => i64::from(!types[constructor].fields.is_empty()),
     }
+}
+
+/// Whether `ty` mentions a datatype that is declared to hold a function.
+fn yields_functions(types: &Types, ty: TypeId) -> bool {
+    let holds_function = |data: DataId| {
+        let mut fields = types.datatypes[data].constructors.iter().flat_map(|it| &it.fields);
+        fields.any(|field| types.contains(field.ty, |part| matches!(part, Type::Arrow(..))))
+    };
+    types.contains(ty, |part| matches!(part, Type::Data(data, _) if holds_function(*data)))
 }
 
 pub(super) fn is_enumeration(types: &Types, data: DataId) -> bool {
@@ -137,7 +146,7 @@ impl Survey<'_> {
             Type::Bool => Some((Kind::Boolean, name.clone())),
             Type::Array(_) | Type::String => Some((Kind::Length, format!("length {name}"))),
             Type::Arrow(..) => {
-                may_be_endless(self.types, ty).then(|| (Kind::Producer, name.clone()))
+                yields_functions(self.types, ty).then(|| (Kind::Producer, name.clone()))
             }
             Type::Tuple(components) => {
                 let part = |(i, ty)| (Selector::Component(i), ty, format!("{name}.{}", i + 1));

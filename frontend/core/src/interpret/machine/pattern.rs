@@ -30,6 +30,8 @@ pub(super) enum Place {
 pub(super) struct Pattern {
     roots: Vec<Place>,
     values: FxHashMap<Place, Value<u32>>,
+    /// The blocks that are not freed, nor outside the footprint of the call.
+    usable: FxHashSet<Block>,
     /// For each variable, a name to print and its value in this run.
     pub(super) variables: Vec<(String, Term)>,
 }
@@ -78,7 +80,12 @@ impl Machine<'_, Symbols<'_>> {
         let named = roots.iter().map(|&(place, var)| (place, self.name_of(var)));
         let mut pending: std::collections::VecDeque<_> = named.collect();
         let roots = roots.into_iter().map(|root| root.0).collect();
-        let mut pattern = Pattern { roots, values: FxHashMap::default(), variables: Vec::new() };
+        let mut pattern = Pattern {
+            roots,
+            values: FxHashMap::default(),
+            usable: FxHashSet::default(),
+            variables: Vec::new(),
+        };
         while let Some((place, name)) = pending.pop_front() {
             if pattern.values.contains_key(&place) {
                 continue;
@@ -93,6 +100,7 @@ impl Machine<'_, Symbols<'_>> {
                     Value { data, symbol: Some(self.domain.symbol(variable)) }
                 }
                 None => {
+                    pattern.usable.extend(self.is_usable(data).then_some(parts(data)));
                     let cells = parts(data).range().enumerate();
                     pending.extend(
                         cells.map(|(i, cell)| (Place::Heap(cell), self.part_name(&name, data, i))),
@@ -134,6 +142,7 @@ impl Machine<'_, Symbols<'_>> {
                 None => {
                     new.symbol.is_none()
                         && self.have_same_top(old.data, new.data)
+                        && (self.is_usable(new.data) || !pattern.usable.contains(&before))
                         && (!self.has_identity(old.data)
                             || *images.entry(before).or_insert(after) == after
                                 && *origins.entry(after).or_insert(before) == before)
@@ -210,6 +219,10 @@ impl Machine<'_, Symbols<'_>> {
                 | (Data::Partial(_), Data::Partial(_)) => true,
                 _ => false,
             }
+    }
+
+    fn is_usable(&self, data: Data) -> bool {
+        !self.has_identity(data) || self.monitor.ownership.check(parts(data)).is_ok()
     }
 
     fn has_identity(&self, data: Data) -> bool {

@@ -3,6 +3,7 @@
 use hornpipe_logic::effect::Trace;
 use hornpipe_logic::ranking::as_code;
 use hornpipe_logic::{CheckId, Int, Name, Sort, Span, Term};
+use itertools::Itertools;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
@@ -19,6 +20,8 @@ use crate::{Chooser, Integers, Opaque, Primitive};
 pub(super) const UNKNOWN: u32 = u32::MAX;
 /// The largest term that is followed.
 const LARGEST_TERM: u32 = 1000;
+/// Of a deep nest of calls, only this many of the outermost and of the innermost are judged.
+const CALLS_AT_EACH_END: usize = 8;
 /// How often a turn is tried again with more wildcards.
 const MOST_ATTEMPTS: usize = 6;
 
@@ -67,8 +70,8 @@ pub struct Turn {
     pub next: Vec<Term>,
     /// The functions that start, of which the last is the head.
     pub starts: Vec<Start>,
-    /// The events before the cycle, and those of each turn.
-    pub events: [Vec<Name>; 2],
+    /// The trace of the run, if it goes round for ever. Its cycle is empty if the turn is silent.
+    pub trace: Trace,
     /// The `emits` and `satisfies` clauses that the run breaks if it goes round for ever, each with
     /// the trace of the call that breaks it.
     pub broken: Vec<(CheckId, Trace)>,
@@ -236,7 +239,7 @@ impl Circuit {
             let events = machine.go_round(head)?;
             let found = machine.compare(function, &pattern).ok_or(NoTurn::Unlike)?;
             if found.differences.is_empty() {
-                return machine.conclude(pattern, found, events);
+                return machine.conclude(pattern, found, &events);
             }
             wildcards.extend(found.differences);
         }
@@ -274,25 +277,56 @@ impl Circuit {
 }
 
 impl Machine<'_, Symbols<'_>> {
-    /// Runs to the next start of the head, and gives the events before the cycle and in it.
-    fn go_round(&mut self, head: Start) -> Result<[Vec<Name>; 2], NoTurn> {
+    /// Runs to the next start of the head, and gives the events of the turn. As in OCaml itself, the
+    /// specifications of the calls on the way are not looked at.
+    fn go_round(&mut self, head: Start) -> Result<Vec<Name>, NoTurn> {
+        let before = self.events().len();
+        self.monitor.is_passive = true;
         while self.charge(1).is_ok() && (self.pass_on_wildcard() || self.step() == Ok(None)) {}
         let Symbols { starts, circuit, is_lost, .. } = &self.domain;
         let last = starts.last().filter(|_| starts.len() == circuit.period);
         match last.filter(|last| last.function == head.function && last.is_within(&head)) {
             Some(_) if *is_lost => Err(NoTurn::Unlike),
-            Some(_) => Ok([Vec::new(), Vec::new()]),
+            Some(_) => Ok(self.events()[before..].to_vec()),
             None => Err(NoTurn::NoCycle),
         }
     }
 
-    fn conclude(
-        self,
-        pattern: Pattern,
-        found: Match,
-        events: [Vec<Name>; 2],
-    ) -> Result<Turn, NoTurn> {
-        let broken = Vec::new();
+    /// The trace from the event at `start` on, if the last events are those of a `cycle`.
+    fn trace_from(&self, start: usize, cycle: &[Name]) -> Trace {
+        let mut stem = &self.events()[start..];
+        while let Some(shorter) = stem.strip_suffix(cycle).filter(|_| !cycle.is_empty()) {
+            stem = shorter;
+        }
+        Trace { stem: stem.iter().cloned().collect(), cycle: cycle.iter().cloned().collect() }
+    }
+
+    /// The clauses that the calls around the cycle break by never returning. A run that falls silent
+    /// is in no effect, and has a finite trace for a formula.
+    fn broken_clauses(&self, cycle: &[Name]) -> Vec<(CheckId, Trace)> {
+        let calls = self.open_calls().collect_vec();
+        let mut broken = Vec::new();
+        for call in calls
+            .iter()
+            .take(CALLS_AT_EACH_END)
+            .chain(calls.iter().skip(CALLS_AT_EACH_END).tail(CALLS_AT_EACH_END))
+        {
+            let specification = &self.code.program.specifications[call.specification];
+            let (trace, stem) = (self.trace_from(call.start, cycle), &self.events()[call.start..]);
+            let effects = call.emits.iter().zip(&specification.emits);
+            let effects = effects
+                .filter(|(effect, _)| cycle.is_empty() || effect.contains(&trace) == Some(false));
+            let formulas =
+                specification.satisfies.iter().filter(|it| !it.0.holds_of_lasso(stem, cycle));
+            let checks = effects.map(|(_, clause)| clause.1).chain(formulas.map(|clause| clause.1));
+            broken.extend(checks.map(|check| (check, trace.clone())));
+        }
+        broken
+    }
+
+    fn conclude(self, pattern: Pattern, found: Match, cycle: &[Name]) -> Result<Turn, NoTurn> {
+        let (broken, trace) =
+            (self.broken_clauses(cycle), self.trace_from(self.monitor.trace.history, cycle));
         let mut symbols = self.domain;
         let mut next: Vec<Option<Term>> = vec![None; pattern.variables.len()];
         for (variable, value) in found.values {
@@ -305,10 +339,10 @@ impl Machine<'_, Symbols<'_>> {
             ranges: Term::and(variables.map(|variable| symbols.in_range(&variable))),
             state: pattern.variables,
             choices: symbols.choices,
-            condition: Term::and(itertools::Itertools::unique(symbols.conditions.into_iter())),
+            condition: Term::and(symbols.conditions.into_iter().unique()),
             next: next.into_iter().collect::<Option<_>>().ok_or(NoTurn::Unlike)?,
             starts: symbols.starts,
-            events,
+            trace,
             broken,
         })
     }
@@ -353,8 +387,7 @@ impl Lasso {
             .filter(|var| next[var.id as usize].as_var() != Some(var));
         let update = |id: usize| (names[id].clone(), show(&next[id]));
         let broken = turn.broken.iter().find(|broken| broken.0 == check).map(|it| it.1.clone());
-        let [before, each] = turn.events.each_ref().map(|events| events.iter().cloned().collect());
-        let whole = Some(Trace { stem: before, cycle: each }).filter(|it| *it != Trace::default());
+        let whole = Some(turn.trace.clone()).filter(|trace| *trace != Trace::default());
         let call = turn.starts.iter().rev().find_map(|start| start.call);
         Ok(Divergence {
             stem,
@@ -365,7 +398,7 @@ impl Lasso {
             updates: changed.map(|var| update(var.id as usize)).collect(),
             choices,
             trace: broken.or(whole).map(|trace| trace.to_string()),
-            is_silent: turn.events[1].is_empty(),
+            is_silent: turn.trace.cycle.is_empty(),
         })
     }
 }
