@@ -230,6 +230,9 @@ pub struct Explanation {
     pub reason: String,
     /// What would help.
     pub help: &'static str,
+    /// Whether it is only that another check fails.
+    #[serde(skip)]
+    pub is_cut_short: bool,
 }
 
 impl ProgramReport {
@@ -449,7 +452,7 @@ impl Explanation {
                 "mend that failure and verify again",
             ),
         };
-        Self { reason, help }
+        Self { reason, help, is_cut_short: *doubt == Doubt::CutShort }
     }
 }
 

@@ -177,7 +177,9 @@ impl Page {
     fn check(&mut self, check: &CheckReport) {
         let CheckReport { claim, location, clause, result, .. } = check;
         match result {
-            CheckResult::Proved { .. } => return,
+            // The summary counts those that got little time, which would hide the failure.
+            CheckResult::Proved { .. }
+            | CheckResult::Unknown(Explanation { is_cut_short: true, .. }) => return,
             CheckResult::Unused => {
                 self.styled(STRONG, &format!("{location}:")).plain("\n");
                 self.headline(
@@ -242,7 +244,7 @@ impl Page {
         run.cycle.iter().for_each(|cycle| cycle.show(self));
     }
 
-    fn explanation(&mut self, Explanation { reason, help }: &Explanation) {
+    fn explanation(&mut self, Explanation { reason, help, .. }: &Explanation) {
         self.details("why", [reason.clone()]).details("help", [help.to_string()]);
     }
 }

@@ -65,7 +65,8 @@ pub struct Failure {
     pub needs_big_integers: bool,
     /// What is wrong, if a cell is misused or a specification is broken.
     pub breach: Option<Breach>,
-    /// The variables of a heap formula that fails, as they are at the failure.
+    /// The variables of a heap formula that fails, as they are at the failure, and the values that
+    /// they share.
     pub state: Vec<(Name, String)>,
     /// The initial heap, if the entry has a heap contract.
     pub heap: Option<InitialHeap>,
@@ -208,7 +209,7 @@ impl<D: Domain> Machine<'_, D> {
             choices: tracer.choices,
             needs_big_integers: false,
             breach: self.monitor.fault.as_ref().map(|fault| fault.breach),
-            state: self.broken_state(),
+            state: self.broken_state(&tracer.cells),
             heap: tracer.heap,
             history: history.to_vec(),
             trace: trace.to_vec(),

@@ -28,6 +28,8 @@ pub(super) struct Tracer {
     /// The mutable inputs that will be used more than once, and the names of those built so far.
     pub shared: FxHashSet<Block>,
     pub names: FxHashMap<Block, String>,
+    /// Those names, and one for each cell of the initial heap.
+    pub cells: FxHashMap<Block, String>,
     calls: Vec<Activation>,
 }
 
@@ -51,6 +53,7 @@ impl Tracer {
             notation,
             shared: shared.iter().copied().collect(),
             names: FxHashMap::default(),
+            cells: FxHashMap::default(),
             calls: Vec::new(),
         }
     }

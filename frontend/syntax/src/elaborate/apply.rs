@@ -99,6 +99,8 @@ impl<'a> Elaborator<'a> {
                     _ => {}
                 }
             }
+            let function = self.at(head.span, |this| this.reference(known))?;
+            return self.apply(function, arguments);
         }
         let function = self.infer(head)?;
         self.apply(function, arguments)

@@ -1,19 +1,23 @@
 //! Makes a heap for the entry of a contract, by unfolding `requires`.
 //!
-//! The domain picks each case, and then each value that no equation determines. Tests such as
-//! sortedness play no part: the heap is checked afterwards like any other, and a domain that
+//! The domain picks each case, and then each value that no equation determines. An integer that
+//! must lie above others is asked for as its distance from them, which keeps search trees in order.
+//! Other tests play no part: the heap is checked afterwards like any other, and a domain that
 //! follows symbols learns from that check how to pass it. So nothing here has to be trusted.
 
 use itertools::Itertools;
-use rustc_hash::{FxHashMap, FxHashSet};
+use petgraph::algo::toposort;
+use petgraph::graphmap::DiGraphMap;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::clause::{Atom, Definition, Slot};
 use super::store::{FrameId, Goal, Status, Store, Variable};
 use crate::interpret::code::Tag;
-use crate::interpret::domain::{Domain, Source};
+use crate::interpret::domain::{Domain, Expected, Source};
 use crate::interpret::input::{Part, below};
 use crate::interpret::machine::{ILL_FORMED, Machine, Stop};
 use crate::interpret::value::{Block, Data, Value};
+use crate::{Primitive, Type};
 
 /// Values for the parameters of a formula, and the globals that were assigned to go with them.
 pub(super) struct Generated<S> {
@@ -91,6 +95,7 @@ impl<'c, D: Domain> Generator<'_, 'c, D> {
     fn fill(&mut self) -> Result<(), Stop> {
         self.settle()?;
         let determined = self.determined();
+        self.ask_in_order(&determined)?;
         self.ask(|variable| !determined.contains(&variable))?;
         self.settle()?;
         self.write();
@@ -110,14 +115,58 @@ impl<'c, D: Domain> Generator<'_, 'c, D> {
             .collect()
     }
 
+    /// Asks for the integers that are compared, each after those that it must lie above.
+    fn ask_in_order(&mut self, determined: &FxHashSet<Variable>) -> Result<(), Stop> {
+        let mut gaps = DiGraphMap::<Variable, i64, FxBuildHasher>::default();
+        let mut homes = FxHashMap::default();
+        let goals = (0..self.store.frames.len()).flat_map(|frame| self.store.goals(frame));
+        for (frame, sides, gap) in goals.filter_map(ordering) {
+            let [low, high] = sides.map(|slot| self.store.variable(frame, slot));
+            for (variable, slot) in [low, high].into_iter().zip(sides) {
+                homes.entry(variable).or_insert((frame, slot));
+            }
+            gaps.add_edge(low, high, gap);
+        }
+        for variable in toposort(&gaps, None).unwrap_or_default() {
+            let (frame, slot) = homes[&variable];
+            let ty = self.store.type_of(frame, slot);
+            if self.store.value(variable).is_some()
+                || determined.contains(&variable)
+                || self.store.machine.inputs.types[ty] != Type::Int
+            {
+                continue;
+            }
+            let lower = gaps.edges_directed(variable, petgraph::Incoming);
+            let lower = lower.filter_map(|(low, _, gap)| Some((self.store.value(low)?, *gap)));
+            let bound =
+                lower.max_by_key(|(low, gap)| low.data.scalar().map(|n| n.saturating_add(*gap)));
+            let (place, machine) = (self.place(frame, slot), &mut *self.store.machine);
+            let expected = if bound.is_some() { Expected::Length } else { Expected::Int };
+            let mut value = machine.scalar(expected, place, &Source::Argument)?;
+            for term in bound.into_iter().flat_map(|(low, gap)| [low, Data::Int(gap).into()]) {
+                machine.stack.extend([value, term]);
+                value = machine.primitive(Primitive::Add)?;
+            }
+            self.store.assign(variable, value)?;
+            self.propagate(frame)?;
+        }
+        Ok(())
+    }
+
+    fn place(&self, frame: FrameId, slot: Slot) -> u64 {
+        below(self.places[frame], ("slot", slot))
+    }
+
     /// Asks the domain for each `wanted` variable that has no value when its turn comes.
     fn ask(&mut self, wanted: impl Fn(Variable) -> bool) -> Result<(), Stop> {
         for frame in 0..self.store.frames.len() {
             for slot in 0..self.store.frames[frame].clause.types.len() as Slot {
                 let variable = self.store.variable(frame, slot);
                 if self.store.value(variable).is_none() && wanted(variable) {
-                    let place = below(self.places[frame], ("slot", slot));
-                    let part = Part { ty: self.store.type_of(frame, slot), place };
+                    let part = Part {
+                        ty: self.store.type_of(frame, slot),
+                        place: self.place(frame, slot),
+                    };
                     let value = self.store.machine.build(part, &Source::Argument)?;
                     self.store.assign(variable, value)?;
                     self.propagate(frame)?;
@@ -157,6 +206,20 @@ impl<'c, D: Domain> Generator<'_, 'c, D> {
     }
 }
 
+/// The lower and the higher side of an order, and the least distance between them.
+fn ordering(goal: Goal) -> Option<(FrameId, [Slot; 2], i64)> {
+    let Atom::Compare { relation, sides: [a, b], outcome } = *goal.atom else { return None };
+    let (is_rising, is_strict) = match relation {
+        Primitive::Less => (true, true),
+        Primitive::LessEqual => (true, false),
+        Primitive::Greater => (false, true),
+        Primitive::GreaterEqual => (false, false),
+        _ => return None,
+    };
+    let sides = if is_rising == outcome { [a, b] } else { [b, a] };
+    Some((goal.frame, sides, (is_strict == outcome).into()))
+}
+
 impl Fields {
     fn decide<'c, D: Domain>(
         &mut self,
@@ -164,7 +227,7 @@ impl Fields {
         goal @ Goal { frame, atom, .. }: Goal<'c>,
     ) -> Result<Status, Stop> {
         match *atom {
-            Atom::Compare { .. } | Atom::Test(_) => Ok(Status::Holds),
+            Atom::Compare { .. } | Atom::Test(_) => Ok(Status::Waits),
             Atom::Compute { ref term, .. } if !self.are_written && !term.inputs.is_empty() => {
                 Ok(Status::Waits)
             }

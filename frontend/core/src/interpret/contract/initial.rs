@@ -6,8 +6,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use super::generate::Generated;
-use super::monitor::Environment;
-use super::ownership::Mark;
+use super::monitor::{Environment, Fault};
+use super::ownership::{Mark, Misuse};
 use super::satisfy::Extent;
 use crate::interpret::code::Tag;
 use crate::interpret::domain::{Domain, Source};
@@ -20,6 +20,8 @@ use crate::{Origin, Pattern, SpecificationId, Type, TypeId};
 
 /// The width of a value of a contract's variable at a failure.
 const STATE: usize = 200;
+/// The most shared blocks that are shown with those.
+const SHARED_SHOWN: usize = 12;
 
 /// What an entry with a heap contract starts from, besides its arguments.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -140,10 +142,33 @@ impl<D: Domain> Machine<'_, D> {
             .collect()
     }
 
-    /// The variables of the contract that the last run has broken, as they are now.
-    pub(in crate::interpret) fn broken_state(&self) -> Vec<(Name, String)> {
-        let environment = self.monitor.fault.as_ref().and_then(|fault| fault.environment.as_ref());
-        environment.map_or(Vec::new(), |each| self.named_values(each, &self.printer(STATE)))
+    /// The variables of the formula that the last run has broken, as they are now, and then the
+    /// blocks that they share. `known` has the names of the initial cells.
+    pub(in crate::interpret) fn broken_state(
+        &self,
+        known: &FxHashMap<Block, String>,
+    ) -> Vec<(Name, String)> {
+        let Some(Fault { environment: Some(environment), .. }) = &self.monitor.fault else {
+            return Vec::new();
+        };
+        let ownership = &self.monitor.ownership;
+        let is_freed = |block: &Block| matches!(ownership.check(*block), Err(Misuse::Freed(_)));
+        let freed = ownership.cells().iter().map(|(_, block)| *block).filter(is_freed);
+        let mut names: FxHashMap<_, _> = freed.map(|block| (block, "<freed>".into())).collect();
+        let reach = self.reach(environment.values.iter().map(|value| value.data).collect(), &names);
+        let blocks = reach.found.into_iter().filter_map(|data| Some((data.block()?, data)));
+        let shared = blocks.filter(|(block, _)| reach.shared.contains(block)).collect_vec();
+        let mut new = (1..).map(|number| format!("new{number}"));
+        names.extend(shared.iter().filter_map(|(block, _)| {
+            Some((*block, known.get(block).cloned().or_else(|| new.next())?))
+        }));
+        let printer = Printer { names: Some(&names), ..self.printer(STATE) };
+        let definitions = shared
+            .iter()
+            .map(|(block, data)| (names[block].as_str().into(), printer.define(*data)));
+        let mut state = self.named_values(environment, &printer);
+        state.retain(|(_, value)| value != "()");
+        state.into_iter().chain(definitions.take(SHARED_SHOWN)).collect()
     }
 
     /// Names the values that occur twice and the cells below `owned`, and describes the state.
@@ -185,7 +210,7 @@ impl<D: Domain> Machine<'_, D> {
         start.cells =
             globals.chain(reach.found).filter_map(|data| self.shown(data, &printer)).collect();
         start.variables = self.named_values(environment, &printer);
-        (tracer.heap, tracer.definitions) = (Some(start), definitions);
+        (tracer.heap, tracer.definitions, tracer.cells) = (Some(start), definitions, all_names);
         self.tracer = Some(tracer);
     }
 
