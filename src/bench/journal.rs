@@ -10,6 +10,7 @@ use serde::Deserialize;
 
 use super::record::{Line, VERSION};
 use super::{Machine, Run, Session};
+use crate::source::one_line;
 
 /// How every line that hornpipe writes begins.
 const OPENING: &[u8] = b"{\"version\":";
@@ -124,6 +125,16 @@ impl Journal {
             Contents::read(&file)?;
         ensure!(whole_bytes == 0 || !sessions.is_empty(), "it is not a results file");
         sessions.iter().try_for_each(|earlier| agree(earlier, &session))?;
+        // A bare `--resume` would otherwise add the default suite to some other experiment.
+        if let Some(Session { suites, command, .. }) = sessions.last() {
+            let command = shlex::try_join(command.iter().map(String::as_str))?;
+            let goes_on = suites.iter().any(|suite| session.suites.contains(suite));
+            ensure!(
+                goes_on,
+                "it has other suites; repeat `{}` with `--resume`",
+                one_line(&command)
+            );
+        }
         file.set_len(whole_bytes)?;
         if lacks_newline {
             file.write_all(b"\n")?;

@@ -4,6 +4,7 @@ use std::fmt;
 use std::fs;
 use std::time::{Duration, SystemTime};
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::Plan;
@@ -61,6 +62,8 @@ pub struct Session {
     pub hornpipe: String,
     /// Its command line.
     pub command: Vec<String>,
+    /// The names of its suites.
+    pub suites: Vec<String>,
     /// The limits on each run.
     pub limits: Budget,
     /// The back ends.
@@ -81,6 +84,7 @@ impl Session {
             started: SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs(),
             hornpipe: env!("CARGO_PKG_VERSION").into(),
             command: std::env::args_os().map(|word| word.to_string_lossy().into()).collect(),
+            suites: plan.pending.iter().map(|(task, _)| &task.suite).unique().cloned().collect(),
             limits: plan.budget,
             backends: solvers.collect(),
             planned: plan.runs(),

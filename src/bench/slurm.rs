@@ -67,7 +67,10 @@ pub fn recover(journal: &mut Journal, workspace: &Workspace) -> Result<()> {
     let folder = workspace.slurm();
     let Ok(name) = fs::read_to_string(folder.join(NAME_FILE)) else { return Ok(()) };
     let mut cluster = Cluster { folder, name, read: FxHashMap::default() };
-    cluster.cancel().context("cannot cancel the Slurm job of the earlier session")?;
+    cluster.cancel().with_context(|| {
+        let folder = cluster.folder.display();
+        format!("cannot cancel the earlier Slurm job; if it is over, remove {folder}")
+    })?;
     if journal.is_resumed() {
         cluster.gather(journal)?;
     }

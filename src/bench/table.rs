@@ -79,7 +79,7 @@ impl Table {
         });
         for limits in sessions.iter().map(|session| session.limits) {
             ensure!(limits == table.limits, "its limits are {limits}, not {}", table.limits);
-            ensure!(limits.wall_seconds > 0.0, "its time limit is not positive");
+            ensure!(limits.wall_seconds >= 0.0, "its time limit is negative");
         }
         table.outstanding += latest.planned.saturating_sub(runs.len());
         for machine in machines {

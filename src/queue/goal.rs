@@ -134,7 +134,10 @@ impl Goal {
             }
             Self::External(system, solver, memory) => {
                 let limits = crate::Limits { deadline, memory: *memory };
-                Answer::Horn(backend::solve(solver, system, limits), Statistics::default())
+                let mut log = Statistics::default();
+                let outcome =
+                    log.timed("solve and check", || backend::solve(solver, system, limits));
+                Answer::Horn(outcome, log)
             }
             Self::Confirm { script, printed } => {
                 Answer::Confirmed(backend::confirm(script, printed, deadline).map(Into::into))

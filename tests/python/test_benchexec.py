@@ -15,6 +15,8 @@ TASKS = [
     ("tests/problems/twice.hochc", "safety", True),
     ("tests/programs/sum.ml", "safety", True),
     ("tests/programs/sum_broken.ml", "safety", False),
+    ("benchmarks/termination/subtraction_gcd.ml", "termination", True),
+    ("benchmarks/termination/subtraction_gcd_broken.ml", "termination", False),
 ]
 
 

@@ -146,7 +146,8 @@ impl Keeper {
     fn ask(&mut self, job: &Job) -> io::Result<Finished> {
         let process = self.0.take().map_or_else(Process::spawn, Ok)?;
         wire::send(&process.socket, job)?;
-        let finished = wire::receive(&process.socket)?;
+        let finished =
+            wire::receive(&process.socket).map_err(|_| io::Error::other("its keeper died"))?;
         self.0 = Some(process);
         Ok(finished)
     }

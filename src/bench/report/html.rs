@@ -21,9 +21,11 @@ const DISAGREEMENTS_SHOWN: usize = 50;
 struct Data<'a> {
     backends: Vec<String>,
     axes: Axes,
-    /// The name, the label, whether it is disputed, and the runs.
-    tasks: Vec<(String, Option<Answer>, bool, Vec<Option<Entry<'a>>>)>,
+    tasks: Vec<Task<'a>>,
 }
+
+/// The name, the label, whether it is disputed, and the runs.
+type Task<'a> = (String, Option<Answer>, bool, Vec<Option<Entry<'a>>>);
 
 /// The grade, the answer, the evidence, the time and the note.
 type Entry<'a> = (&'static str, Answer, &'static str, f64, &'a str);
@@ -65,7 +67,7 @@ pub fn html(table: &Table) -> Result<String> {
     Ok(TEMPLATE.split("{{}}").interleave(parts.iter().map(String::as_str)).collect())
 }
 
-fn task(row: &Row) -> (String, Option<Answer>, bool, Vec<Option<Entry<'_>>>) {
+fn task(row: &Row) -> Task<'_> {
     let entries = row.cells.iter().map(|cell| {
         let Cell { run, grade } = cell.as_ref()?;
         Some((grade.name(), run.answer, run.evidence(), run.wall_seconds, &*run.note))

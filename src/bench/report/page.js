@@ -134,8 +134,7 @@ function marker({ x, y, kind }) {
 function drawScatter() {
   const pair = chosenPair();
   axisTitles.forEach((title, axis) => (title.textContent = `${data.backends[pair[axis]]} (s)`));
-  // Of many points that would cover each other, one is drawn.
-  const grid = data.axes.unit * (tasks.length > 5000 ? 3 : 1);
+  const { grid } = data.axes;
   const distinct = new Map();
   for (const task of tasks) {
     const runs = pair.map((column) => task.runs[column]);
@@ -154,7 +153,7 @@ function drawScatter() {
 
 function nearest(event) {
   const at = new DOMPoint(event.clientX, event.clientY).matrixTransform(scatter.getScreenCTM().inverse());
-  let [found, reach] = [null, 8 * data.axes.unit];
+  let [found, reach] = [null, scatter.viewBox.baseVal.width / 50];
   for (const point of points) {
     const distance = Math.hypot(point.x - at.x, point.y - at.y);
     if (distance < reach) [found, reach] = [point.task, distance];

@@ -47,6 +47,9 @@ const NAME_LENGTH: usize = 40;
 /// The radius and the opacity of a point in a scatter plot.
 const POINT: (f64, f64) = (3.0, 0.65);
 
+/// A scatter plot of more tasks than this is thinned more.
+const CROWD: usize = 5000;
+
 /// Shorter times are drawn as this.
 const LEAST_SECONDS: f64 = 1e-4;
 
@@ -124,7 +127,7 @@ pub fn scatter(table: &Table, pair: [usize; 2]) -> Result<String> {
                 .all(|column| row.was_tried(*column))
                 .then(|| (axes.place(runs.map(|run| Some(run?.wall_seconds))), kind))
         });
-        for (at, kind) in points.unique_by(|((x, y), kind)| (x / UNIT, y / UNIT, *kind)) {
+        for (at, kind) in points.unique_by(|((x, y), kind)| (x / axes.grid, y / axes.grid, *kind)) {
             area.draw(&marker(at, kind, POINT.0, POINT.1))?;
         }
         Ok(())
@@ -139,7 +142,8 @@ pub(super) struct Axes {
     times: [f64; 2],
     /// The points for those times on both axes.
     corners: [Pixel; 2],
-    unit: i32,
+    /// Of the points in a square of this size, which would cover each other, one is drawn.
+    grid: i32,
 }
 
 impl Axes {
@@ -191,19 +195,20 @@ pub(super) fn scatter_frame(
             chart.draw_series(DashedLineSeries::new(tenfold, 2 * UNIT, 3 * UNIT, guide))?;
         }
         let corners = [floor, unsolved].map(|time| chart.backend_coord(&(time, time)));
-        axes = Axes { times: [floor, unsolved], corners, unit: UNIT };
+        let grid = if table.rows.len() > CROWD { 3 * UNIT } else { UNIT };
+        axes = Axes { times: [floor, unsolved], corners, grid };
         let caption = font(13.0).pos(Pos::new(HPos::Left, VPos::Center));
         let key = |place: i32| (corners[0].0 + place * UNIT, 14 * UNIT);
-        for (kind, place, words) in [(0, 4, "proved, sat"), (1, 104, "refuted, unsat")] {
+        for (kind, place, words) in [(0, 4, "proved, sat"), (1, 112, "refuted, unsat")] {
             area.draw(&marker(key(place), kind, POINT.0, POINT.1))?;
             area.draw(&Text::new(words, key(place + 9), &caption))?;
         }
-        let (x, y) = key(215);
+        let (x, y) = key(240);
         area.draw(&Rectangle::new(
             [(x - 5 * UNIT, y - 5 * UNIT), (x + 5 * UNIT, y + 5 * UNIT)],
             GRID.filled(),
         ))?;
-        area.draw(&Text::new("not solved", key(226), &caption))?;
+        area.draw(&Text::new("not solved", key(251), &caption))?;
         fill(area, axes)
     })?;
     Ok((svg, axes))

@@ -130,6 +130,16 @@ fn verify_takes_no_solver_at_its_word() {
 }
 
 #[test]
+fn z3_is_asked_again_when_its_model_is_wrong() {
+    let linked = Folder::new().with_tasks(1);
+    linked.bench(&["suite", "-bz3"]).expect(0);
+    let z3 = &linked.records("session")[0]["backends"][0]["command"][0];
+    let body = format!("case $* in *slice=false*) exec {z3} \"$@\";; esac; echo sat; echo '()'");
+    let folder = with_programs(Folder::new()).with_script("z3", &body);
+    folder.hornpipe(&["verify", "ml/sum.ml", "--backend=z3@./z3"]).expect(0);
+}
+
+#[test]
 fn every_horn_back_end_gets_the_exported_clauses() {
     let copy = |name: &str| format!("cp $1 {name}.smt2; echo $1 >> inputs; echo unsat");
     let folder =

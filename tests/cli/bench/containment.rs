@@ -60,6 +60,12 @@ fn a_flood_is_cut_off() {
 }
 
 #[test]
+fn a_crowd_of_processes_is_stopped() {
+    let body = "for _ in $(seq 520); do sleep 60 & echo $! >> pids; done; wait";
+    assert_eq!(contained(body, &["--timeout=50"]), "error it had more than 512 processes");
+}
+
+#[test]
 fn rubbish_and_crashes_are_errors() {
     assert_eq!(contained(r"printf '\377\0\033[2J(((sat\n'", &[]), "error exit status: 0");
     assert_eq!(contained("kill -KILL 0", &[]), "error signal: 9 (SIGKILL)");

@@ -1,7 +1,7 @@
 //! Results files are only ever added to.
 
 use super::{RESULTS, eventually, signal_group};
-use crate::harness::Folder;
+use crate::harness::{Folder, read};
 
 const ARGUMENTS: [&str; 3] = ["suite", "-bcounter", "--resume"];
 
@@ -46,7 +46,8 @@ fn a_file_that_cannot_be_resumed_is_left_as_it_is() {
     let mut folder = folder();
     folder.bench(&ARGUMENTS).expect(0);
     let good = folder.read(RESULTS).unwrap();
-    let cases: [(&str, &[&str], &str); 8] = [
+    let cases: [(&str, &[&str], &str); 9] = [
+        (&good, &["--resume"], "it has other suites; repeat"),
         (&good, &ARGUMENTS[..2], "give `--resume`"),
         (&good, &["suite", "--resume", "--timeout=3"], "its limits are 10 s"),
         (&good, &["suite", "--resume", "--csv", "./results.jsonl"], "named twice"),
@@ -62,6 +63,16 @@ fn a_file_that_cannot_be_resumed_is_left_as_it_is() {
         assert!(complaint.contains(words), "{complaint}");
         assert_eq!(folder.read(RESULTS).unwrap(), contents);
     }
+}
+
+#[test]
+fn a_file_of_version_one_can_be_added_to() {
+    let old = read("results/version-1.jsonl");
+    let folder = folder().with(RESULTS, &old);
+    let summary = folder.bench(&[&ARGUMENTS[..], &["--timeout=2", "--cores=2"]].concat()).expect(0);
+    assert!(summary.contains("Version of liar") && summary.contains("Version of counter"));
+    assert!(folder.read(RESULTS).unwrap().starts_with(&old));
+    assert_eq!(folder.records("run").len(), 18 + 5);
 }
 
 #[test]

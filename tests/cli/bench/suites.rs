@@ -94,6 +94,27 @@ fn a_set_takes_its_verdicts_from_task_definitions() {
 }
 
 #[test]
+fn each_property_is_a_task() {
+    let definition = "input_files: a.ml
+properties:
+  - {property_file: safety.prp, expected_verdict: true}
+  - {property_file: termination.prp, expected_verdict: false}";
+    let folder = Folder::new()
+        .with("a.yml", definition)
+        .with("a.ml", "let rec main (x : int) : unit = main x");
+    folder.bench(&["a.yml", "-bhornpipe", "-bz3", "--timeout=60"]).expect(0);
+    assert_eq!(
+        folder.runs(&["case", "backend", "answer"]),
+        [
+            "a.yml:safety hornpipe proved",
+            "a.yml:safety z3 proved",
+            "a.yml:termination hornpipe refuted",
+            "a.yml:termination z3 unsupported"
+        ]
+    );
+}
+
+#[test]
 fn suites_of_the_same_name_are_told_apart() {
     let folder = Folder::new().with("a/s/1.smt2", "(check-sat)").with("b/s/1.smt2", "(check-sat)");
     folder.bench(&["a/s", "b/s"]).expect(0);
