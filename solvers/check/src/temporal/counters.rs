@@ -1,7 +1,7 @@
 //! Puts variables in the place of the exponents that derivatives count down, so that the derivatives
 //! of an effect are finitely many.
 
-use hornpipe_logic::effect::{Effect, Events};
+use hornpipe_logic::effect::{Effect, Events, Form};
 use hornpipe_logic::{Int, Sort, Term};
 use rustc_hash::FxHashSet;
 
@@ -20,7 +20,7 @@ impl Counters {
         Self { written: written.into_iter().flat_map(Events::terms).collect(), first: first as u32 }
     }
 
-    /// Counter number `index`. It is never negative, since only a positive exponent is decreased.
+    /// Counter number `index`.
     pub(super) fn variable(&self, index: usize) -> Term {
         Term::var(self.first + index as u32, Sort::Int)
     }
@@ -44,6 +44,11 @@ impl Counters {
         })
     }
 
+    /// Each exponent of `events` that varies. None is negative, as only a positive one is decreased.
+    pub(super) fn varying(&self, events: &Events) -> impl Iterator<Item = Term> {
+        events.terms().into_iter().filter(|term| self.varies(term))
+    }
+
     /// What is left of `events` when the exponents that vary are all alike.
     pub(super) fn skeleton(&self, events: &Events) -> Events {
         events.map_terms(&mut |term| match self.varies(term) {
@@ -55,8 +60,9 @@ impl Counters {
     /// For each exponent that varies, how recently it was set: a counter that is left alone comes
     /// before one that is decreased, and that before a new one.
     pub(super) fn recency(&self, events: &Events) -> Vec<(bool, bool)> {
-        let varying = events.terms().into_iter().filter(|term| self.varies(term));
-        varying.map(|term| (term.fresh_id() <= self.first, term.as_var().is_none())).collect()
+        self.varying(events)
+            .map(|term| (term.fresh_id() <= self.first, term.as_var().is_none()))
+            .collect()
     }
 }
 
@@ -64,7 +70,28 @@ impl Counters {
 pub(super) fn alternatives(effect: &Effect) -> Option<Vec<Events>> {
     let guarded = effect.cases.iter().flat_map(|case| {
         let guard = Events::when(case.guard.clone());
-        case.events.alternatives().iter().map(move |events| guard.then(events))
+        case.events.alternatives().iter().map(move |events| guard.then(&counting_first(events)))
     });
     effect.cases.iter().all(|case| case.bound.is_empty()).then(|| guarded.collect())
+}
+
+/// An equal sequence in which a power that follows a star need not start again at every round:
+/// `x^* . x^n` is `x^n . x^*`, and `_^* . x^n` is `_^* . x^n . x^*`.
+fn counting_first(events: &Events) -> Events {
+    if !matches!(events.form(), Form::Then(..)) {
+        return events.map_operands(counting_first);
+    }
+    let mut factors: Vec<Events> = Vec::new();
+    for factor in events.factors().map(counting_first) {
+        let star = match (factors.last().map(Events::form), factor.form()) {
+            (_, Form::Power(body, _)) if body.may_be_infinite() => None,
+            (Some(Form::Star(round)), Form::Power(body, _)) if round == body => factors.pop(),
+            (Some(Form::Star(round)), Form::Power(body, _)) if *round == Events::any() => {
+                Some(body.star())
+            }
+            _ => None,
+        };
+        factors.extend([factor].into_iter().chain(star));
+    }
+    Events::sequence(factors)
 }

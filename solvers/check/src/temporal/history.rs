@@ -1,6 +1,6 @@
 //! Makes the history that an entry may assume a part of the program.
 
-use hornpipe_logic::effect::{Effect, Events, Firsts, Form};
+use hornpipe_logic::effect::{Case, Effect, Events, Firsts};
 use hornpipe_logic::heap::{Role, Slot};
 use hornpipe_logic::pointer::{
     Action, Call, Command, History, Loop, Operation, Point, Procedure, ProcedureId, Program,
@@ -17,19 +17,11 @@ const MOST_STATES: usize = 256;
 
 /// The histories that have a suffix in `effect`, as alternatives; nothing if it binds a variable.
 pub(super) fn ending_in(effect: &Effect) -> Option<Vec<Events>> {
-    let anything = Events::any().star();
-    let history = |events: Events| {
-        let (guards, rest): (Vec<_>, Vec<_>) =
-            events.factors().cloned().partition(|factor| matches!(factor.form(), Form::When(_)));
-        // Since `_^* . x^n` is `_^* . x^n . x^*`, the thread that counts need not start again.
-        let (first, more) = match rest.first().map(Events::form) {
-            Some(Form::Power(body, _)) => (1, body.star()),
-            _ => (0, Events::emp()),
-        };
-        let (first, rest) = rest.split_at(first);
-        Events::sequence([&guards, std::slice::from_ref(&anything), first, &[more], rest].concat())
-    };
-    Some(alternatives(effect)?.into_iter().map(history).collect())
+    let histories = effect.cases.iter().map(|case| {
+        let histories = case.events.alternatives().iter().map(|it| Events::any().star().then(it));
+        Case { events: Events::union(histories), ..case.clone() }
+    });
+    alternatives(&histories.collect())
 }
 
 /// A program in which each run that begins at a procedure with `after` clauses, and each call that

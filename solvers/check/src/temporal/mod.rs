@@ -18,11 +18,11 @@ mod threads;
 use std::time::Instant;
 
 use hornpipe_logic::blocks::Path;
-use hornpipe_logic::effect::{Effect, Events};
+use hornpipe_logic::effect::{Effect, Events, conjoin};
 use hornpipe_logic::ltl::Ltl;
 use hornpipe_logic::pointer::ProcedureId;
 use hornpipe_logic::ranking::{Graph, Ranking};
-use hornpipe_logic::{Cause, CheckId, Model, Term};
+use hornpipe_logic::{Cause, CheckId, Model, Sort, Term};
 use itertools::Itertools;
 
 use self::counters::alternatives;
@@ -34,6 +34,9 @@ use self::tableau::Tableau;
 use self::threads::Threads;
 use crate::{check_model, check_ranking};
 
+/// The most exponents by which a claim is divided.
+const MOST_TESTS: usize = 3;
+
 /// A statement about the runs of an [`Outline`].
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Claim {
@@ -43,6 +46,8 @@ pub struct Claim {
     pub scope: Scope,
     /// What holds of each.
     pub property: Property,
+    /// If there is one, the claim is only about the calls whose arguments meet it.
+    case: Option<Term>,
 }
 
 /// Some calls of a procedure.
@@ -102,13 +107,40 @@ impl Behaviour {
 }
 
 impl Claim {
+    /// The claim about all the calls in `scope`.
+    pub fn new(procedure: ProcedureId, scope: Scope, property: Property) -> Self {
+        Self { procedure, scope, property, case: None }
+    }
+
+    /// The same claim, about other calls.
+    pub fn within(&self, scope: Scope) -> Self {
+        Self { scope, ..self.clone() }
+    }
+
+    /// Claims that together say the same. There is one for each
+    /// choice of which exponents are positive, and its monitor has a state for each choice of which
+    /// powers have run out. So the products are larger, but their invariants need no disjunction.
+    pub fn cases(&self) -> Vec<Self> {
+        let effect = match &self.property {
+            Property::Emits(effect) => effect.clone(),
+            Property::Behaves(behaviour) => behaviour.emitted(),
+            Property::Satisfies(_) | Property::After(..) => return vec![self.clone()],
+        };
+        let terms = effect.cases.iter().flat_map(|case| case.events.terms());
+        let exponents = terms.filter(|term| *term.sort() == Sort::Int && term.fresh_id() > 0);
+        let tests = exponents.unique().take(MOST_TESTS).map(|it| Term::int(0).lt(&it));
+        let cases = tests.map(|test| [test.not(), test]).multi_cartesian_product().map(conjoin);
+        let given = |case| Term::and(self.case.iter().cloned().chain([case]));
+        cases.map(|case| Self { case: Some(given(case)), ..self.clone() }).collect()
+    }
+
     fn monitor(&self) -> Box<dyn Monitor + '_> {
         // An effect that is not understood counts as having no trace.
         let threads = |parts: Vec<(Option<Vec<Events>>, &'static [Ending])>| {
             let parts = parts.into_iter().flat_map(|(alternatives, endings)| {
                 alternatives.into_iter().flatten().map(move |events| (events, endings))
             });
-            Box::new(Threads::new(parts.collect()))
+            Box::new(Threads::new(parts.collect(), self.case.is_some()))
         };
         match &self.property {
             Property::Satisfies(formula) => Box::new(Tableau::new(formula)),

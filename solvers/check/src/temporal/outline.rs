@@ -117,7 +117,7 @@ impl Outline {
         properties.extend(checked.unique().map(|(callee, clause)| {
             (callee, Property::After(self.clauses[callee].after[clause].clone(), check))
         }));
-        let claim = |(procedure, property)| Claim { procedure, scope, property };
+        let claim = |(procedure, property)| Claim::new(procedure, scope, property);
         properties.into_iter().map(claim).collect()
     }
 

@@ -193,7 +193,8 @@ impl<'a> Builder<'a> {
     /// Starts the monitor at a call of the claim's procedure, on arguments that `body` allows.
     fn watch_call(&mut self, body: Vec<Atom>) {
         let procedure = self.claim.procedure;
-        let assumed = Step::Assume(self.outline.assumption(procedure).clone());
+        let assumed = [self.outline.assumption(procedure)].into_iter().chain(&self.claim.case);
+        let assumed = Step::Assume(Term::and(assumed.cloned()));
         for (predicate, cut) in self.outline.blocks.cuts.iter_enumerated() {
             let variables = cut.predicate.parameters.clone();
             let atom = Atom { predicate, arguments: Binder::vars(&variables, 0) };

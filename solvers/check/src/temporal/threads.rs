@@ -29,6 +29,8 @@ pub(super) struct Threads {
     names: Vec<Name>,
     constants: Vec<Var>,
     counters: Counters,
+    /// Whether a power leaves its thread as soon as it runs out.
+    is_eager: bool,
     /// For each alternative, what may follow its finite traces.
     endings: Vec<&'static [Ending]>,
     /// Each with the number of its counters.
@@ -36,7 +38,7 @@ pub(super) struct Threads {
 }
 
 impl Threads {
-    pub(super) fn new(alternatives: Vec<(Events, &'static [Ending])>) -> Self {
+    pub(super) fn new(alternatives: Vec<(Events, &'static [Ending])>, is_eager: bool) -> Self {
         let (written, endings): (Vec<_>, _) = alternatives.into_iter().unzip();
         let constants: VarSet = written.iter().flat_map(Events::vars).collect();
         let renumber =
@@ -48,6 +50,7 @@ impl Threads {
             counters: Counters::new(&written, constants.len()),
             constants: constants.into_iter().collect(),
             endings,
+            is_eager,
             states: IndexSet::from_iter([(
                 written.into_iter().enumerate().map(thread).collect(),
                 0,
@@ -58,7 +61,30 @@ impl Threads {
     /// What is always so of the counters of `state`.
     fn bounds(&self, state: State) -> Term {
         let counters = (0..self.states[state].1).map(|index| self.counters.variable(index));
-        conjoin(counters.map(|counter| Term::int(0).le(&counter)))
+        conjoin(counters.map(|counter| Term::int(self.is_eager).le(&counter)))
+    }
+
+    /// Divides a case by which exponents have come down to zero. Those are put in, so that counters
+    /// are positive.
+    fn running_out(&self, guard: Term, threads: Vec<Thread>) -> Vec<(Term, Vec<Thread>)> {
+        let exponents = threads.iter().flat_map(|it| self.counters.varying(&it.events));
+        let exponents = exponents.filter(|_| self.is_eager);
+        let (exponents, zero) = (exponents.unique().collect_vec(), Term::int(0));
+        exponents.iter().fold(vec![(guard, threads)], |cases, exponent| {
+            let divided = cases.into_iter().flat_map(|(guard, threads)| {
+                let end = |thread: &Thread| {
+                    let put_in =
+                        &mut |term: &Term| if term == exponent { &zero } else { term }.clone();
+                    Thread { events: thread.events.map_terms(put_in), ..thread.clone() }
+                };
+                let over = (
+                    conjoin([guard.clone(), exponent.le(&zero)]),
+                    threads.iter().map(end).collect(),
+                );
+                [over, (conjoin([guard, zero.lt(exponent)]), threads)]
+            });
+            divided.filter(|(guard, _)| guard.as_bool() != Some(false)).collect()
+        })
     }
 
     /// The move to `threads`, in which the groups from `fresh` on are new.
@@ -109,7 +135,9 @@ impl Monitor for Threads {
             }
         }
         let cases = cases(self.bounds(state), steps).into_iter();
-        cases.map(|(guard, threads)| self.move_to(guard, threads, fresh)).collect()
+        let cases =
+            cases.flat_map(|(guard, threads)| self.running_out(guard, threads)).collect_vec();
+        cases.into_iter().map(|(guard, threads)| self.move_to(guard, threads, fresh)).collect()
     }
 
     fn rejects(&self, state: State, ending: Ending) -> Term {

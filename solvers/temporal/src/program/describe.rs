@@ -12,8 +12,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::forward::conjectures;
-use super::liveness;
-use super::prove::{by_product, first_success};
+use super::prove::{by_monitor, first_success};
 
 /// A procedure that can emit an event, with its effect or the reason why none was proved.
 pub type Described = (ProcedureId, Result<Description, Cause>);
@@ -55,9 +54,8 @@ pub fn describe(
             |behaviour, deadline| {
                 let property =
                     Property::Behaves(Behaviour { excuses_failures: true, ..behaviour.clone() });
-                let claim = Claim { procedure, scope: Scope::AnyCall, property };
-                by_product(&outline, &claim, liveness::rank, deadline, horn)
-                    .map(|_| behaviour.clone())
+                let claim = Claim::new(procedure, Scope::AnyCall, property);
+                by_monitor(&outline, &claim, deadline, horn).map(|_| behaviour.clone())
             },
         );
         let writer = Writer { program, procedure, meanings: &outline.meanings[procedure] };

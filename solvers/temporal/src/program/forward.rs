@@ -114,10 +114,13 @@ impl<'a> Forward<'a> {
             rules.iter_mut().for_each(|it| it.guard = self.simplifier.guard(&it.guard, context));
             rules = self.simplifier.rules(rules, arity);
         }
-        tidy(
-            &rules.into_iter().map(|rule| Case::new(rule.guard, rule.events)).collect(),
-            self.deadline,
-        )
+        let effect = rules.into_iter().map(|rule| Case::new(rule.guard, rule.events)).collect();
+        let mut effect = tidy(&effect, self.deadline);
+        for Case { guard, events, .. } in &mut effect.cases {
+            let known = Term::and([guard.clone(), assumed.clone()]);
+            *events = events.map_terms(&mut |term| self.simplifier.exponent(term, &known));
+        }
+        effect
     }
 
     /// Rules for `cut` that lead only to other cuts which are open. So inner loops and callees are

@@ -26,10 +26,18 @@ pub struct Proved {
     pub is_forward: bool,
 }
 
+impl Proved {
+    fn add(&mut self, part: Self) {
+        self.invariants += part.invariants;
+        self.rankings += part.rankings;
+        self.is_forward |= part.is_forward;
+    }
+}
+
 #[derive(Clone, Copy)]
 enum Method {
     /// The product, with the measures that its guards suggest.
-    Product(Scope),
+    Product,
     Forward,
     /// The product, with data as it is and not by its measures.
     Exact,
@@ -38,7 +46,7 @@ enum Method {
 }
 
 /// A way to rank a graph.
-pub(super) type Ranker = fn(&Graph, Instant, HornSolver) -> Result<Ranking, Cause>;
+type Ranker = fn(&Graph, Instant, HornSolver) -> Result<Ranking, Cause>;
 
 /// Proves that the `after`, `emits` or `satisfies` clause with this check holds wherever it is
 /// checked in `program`. Failure shows nothing, since the program may have runs that its source has not.
@@ -53,36 +61,32 @@ pub fn prove(
     for (position, claim) in outline.claims(check, Scope::AnyCall).into_iter().enumerate() {
         let is_about_calls = !matches!(claim.property, Property::After(..));
         let methods = [
-            (Method::Product(Scope::AnyCall), true),
-            (Method::Product(Scope::Reachable), is_about_calls),
+            (Method::Product, true),
             (Method::Forward, matches!(claim.property, Property::Emits(_))),
             // The Horn engine knows datatypes, but not the functions on them.
             (Method::Exact, !program.datatypes.is_empty() && program.functions.is_empty()),
             (Method::Learning, is_about_calls),
         ];
         let methods = methods.into_iter().filter(|it| it.1).map(|it| it.0).collect_vec();
-        let within = |scope| Claim { scope, ..claim.clone() };
+        let in_context = claim.within(Scope::Reachable);
         let part = first_success(&methods, deadline, |method, deadline| match *method {
-            Method::Product(scope) => {
-                by_product(&outline, &within(scope), liveness::rank, deadline, horn)
-            }
+            Method::Product => match by_monitor(&outline, &claim, deadline, horn) {
+                Err(Cause::GaveUp(_)) if is_about_calls => {
+                    by_monitor(&outline, &in_context, deadline, horn)
+                }
+                result => result,
+            },
             Method::Forward => by_entailment(&outline, &claim, deadline, horn),
             Method::Exact => {
                 let exact = Outline::exact(program).map_err(|it| Cause::GaveUp(it.to_string()))?;
                 let claims = exact.claims(check, Scope::Reachable);
-                by_product(&exact, &claims[position], liveness::rank, deadline, horn)
+                by_monitor(&exact, &claims[position], deadline, horn)
             }
-            Method::Learning => by_product(
-                &outline,
-                &within(Scope::Reachable),
-                hornpipe_ranking::rank,
-                deadline,
-                horn,
-            ),
+            Method::Learning => {
+                by_product(&outline, &in_context, hornpipe_ranking::rank, deadline, horn)
+            }
         })?;
-        whole.invariants += part.invariants;
-        whole.rankings += part.rankings;
-        whole.is_forward |= part.is_forward;
+        whole.add(part);
     }
     Ok(whole)
 }
@@ -96,9 +100,8 @@ pub(super) fn first_success<Candidate, Success>(
 ) -> Result<Success, Cause> {
     let mut causes = Vec::new();
     for (position, candidate) in candidates.iter().enumerate() {
-        let kept = deadline.saturating_duration_since(Instant::now()) / 2;
         let is_last = position + 1 == candidates.len();
-        match attempt(candidate, if is_last { deadline } else { deadline - kept }) {
+        match attempt(candidate, if is_last { deadline } else { halfway_to(deadline) }) {
             Ok(success) => return Ok(success),
             Err(cause) => causes.push(cause),
         }
@@ -112,7 +115,32 @@ pub(super) fn anything(system: &System) -> Model {
     Model { formulas: system.predicates.iter().map(|_| true.into()).collect(), ..Model::default() }
 }
 
-pub(super) fn by_product(
+/// Proves `claim` as a whole or, if that takes long, by cases.
+pub(super) fn by_monitor(
+    outline: &Outline,
+    claim: &Claim,
+    deadline: Instant,
+    horn: HornSolver,
+) -> Result<Proved, Cause> {
+    let cases = claim.cases();
+    let halfway = if cases.len() > 1 { halfway_to(deadline) } else { deadline };
+    match by_product(outline, claim, liveness::rank, halfway, horn) {
+        Err(Cause::Timeout) if cases.len() > 1 => {
+            let mut whole = Proved::default();
+            for case in &cases {
+                whole.add(by_product(outline, case, liveness::rank, deadline, horn)?);
+            }
+            Ok(whole)
+        }
+        result => result,
+    }
+}
+
+fn halfway_to(deadline: Instant) -> Instant {
+    deadline - deadline.saturating_duration_since(Instant::now()) / 2
+}
+
+fn by_product(
     outline: &Outline,
     claim: &Claim,
     rank: Ranker,
@@ -166,10 +194,7 @@ fn by_entailment(
             Outcome::Refuted(_) => return Err(refusal()),
             Outcome::Unknown(cause) => return Err(cause),
         }
-        let claim = Claim { property: Property::Behaves(behaviour.clone()), ..claim.clone() };
-        Ok(Proved {
-            is_forward: true,
-            ..by_product(outline, &claim, liveness::rank, deadline, horn)?
-        })
+        let claim = Claim::new(claim.procedure, claim.scope, Property::Behaves(behaviour.clone()));
+        Ok(Proved { is_forward: true, ..by_monitor(outline, &claim, deadline, horn)? })
     })
 }

@@ -19,7 +19,7 @@ const MOST_TESTS: usize = 3;
 pub(super) struct Recursion<'a> {
     /// The variables of the state.
     state: &'a [Term],
-    /// The ways down, each with the state that it leads to.
+    /// The ways down, each with the state that it leads to. Their guards have no locals.
     steps: Vec<(Rule, Vec<Term>)>,
     /// The ways up. Each has one call, and leaves by the exit of that.
     returns: Vec<Rule>,
@@ -32,13 +32,19 @@ impl<'a> Recursion<'a> {
         let (steps, returns, bases) = Default::default();
         let mut recursion = Self { state, steps, returns, bases };
         for rule in rules {
+            let over_state = || {
+                let locals =
+                    rule.guard.vars().into_iter().filter(|it| it.id as usize >= state.len());
+                let guard = locals.fold(rule.guard.clone(), |guard, var| project(&guard, &var));
+                Rule { guard, ..rule.clone() }
+            };
             match (&rule.calls[..], &rule.fate) {
                 _ if !rule.cuts().contains(&cut) => recursion.bases.push(rule.clone()),
                 ([], Fate::Stay(next)) => {
-                    recursion.steps.push((rule.clone(), next.arguments.clone()))
+                    recursion.steps.push((over_state(), next.arguments.clone()))
                 }
                 ([(call, _)], Fate::Leave(exit, _)) if call.exit == *exit => {
-                    recursion.returns.push(rule.clone());
+                    recursion.returns.push(over_state());
                 }
                 _ => return None,
             }
@@ -100,7 +106,7 @@ fn is_fixed(var: &Var, strides: &[Option<Int>]) -> bool {
 struct Descent<'a> {
     recursion: &'a Recursion<'a>,
     strides: Vec<Option<Int>>,
-    /// The guard of each step, over the state alone.
+    /// The guard of each step.
     guards: Vec<Term>,
     /// What holds before every step.
     shared: Term,
@@ -110,12 +116,10 @@ struct Descent<'a> {
 
 impl<'a> Descent<'a> {
     fn new(recursion: &'a Recursion, case: &Term) -> Self {
-        let (strides, width) = (recursion.strides(), recursion.state.len());
-        let over_state = |(step, _): &(Rule, _)| {
-            let locals = step.guard.vars().into_iter().filter(|var| var.id as usize >= width);
-            locals.fold(conjoin([step.guard.clone(), case.clone()]), |it, var| project(&it, &var))
-        };
-        let guards = recursion.steps.iter().map(over_state).collect_vec();
+        let strides = recursion.strides();
+        let guards =
+            recursion.steps.iter().map(|(step, _)| conjoin([step.guard.clone(), case.clone()]));
+        let guards = guards.collect_vec();
         let parts = guards.iter().flat_map(Term::conjuncts);
         let shared = parts.filter(|part| guards.iter().all(|guard| plainly_implies(guard, part)));
         let round = any_of(recursion.steps.iter().map(|(step, _)| &step.events), &strides);
@@ -211,7 +215,7 @@ impl<'a> Descent<'a> {
             Relation::Ne => Term::or([
                 zero.lt(&first),
                 stays(Term::lt),
-                first.modulo(&size).equals(&zero).not(),
+                comparison.form().to_term().modulo(&size).equals(&zero).not(),
             ]),
         })
     }

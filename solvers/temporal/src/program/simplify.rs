@@ -47,10 +47,36 @@ impl Simplifier {
             parts[position] = match part.disjuncts() {
                 _ if self.implies(&others, &part) => true.into(),
                 [_] => part,
+                _ if let Some(hull) = self.hull(&part, &others) => hull,
                 cases => Term::or(cases.iter().map(|case| self.guard(case, &others))),
             };
         }
         conjoin(parts)
+    }
+
+    /// A conjunction of bounds from the cases of `choice` that says the same in `context`.
+    fn hull(&mut self, choice: &Term, context: &Term) -> Option<Term> {
+        let parts = choice.disjuncts().iter().flat_map(Term::conjuncts);
+        let bounds = parts.flat_map(|part| match part.as_app() {
+            Some((Op::Eq, [a, b])) if *a.sort() == Sort::Int => vec![a.le(b), b.le(a)],
+            _ => vec![part.clone()],
+        });
+        let known = Term::and([context.clone(), choice.clone()]);
+        let hull =
+            conjoin(bounds.unique().filter(|bound| self.implies(&known, bound)).collect_vec());
+        self.implies(&Term::and([context.clone(), hull.clone()]), choice).then_some(hull)
+    }
+
+    /// `term`, or one with no quotient that is equal to it where `guard` holds.
+    pub(super) fn exponent(&mut self, term: &Term, guard: &Term) -> Term {
+        let mut candidates = Vec::new();
+        term.visit(&mut |part| {
+            if let Some((Op::Div, [dividend, _])) = part.as_app() {
+                candidates.push(dividend.plus(&Term::int(Linear::of(term).constant)));
+            }
+        });
+        let equal = candidates.into_iter().find(|it| self.implies(guard, &it.equals(term)));
+        equal.unwrap_or_else(|| term.clone())
     }
 
     /// Rules with all the runs of `rules`, whose state has `width` variables.
