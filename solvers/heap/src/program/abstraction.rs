@@ -8,6 +8,7 @@ use hornpipe_logic::pointer::Assertion;
 use itertools::Itertools;
 
 use super::consequence::{Search, Walk};
+use super::lemmas::Conjecture;
 use super::theory::Theory;
 use crate::matching::Match;
 
@@ -40,6 +41,8 @@ pub(super) struct Outlook<'a> {
     pub(super) kept: Vec<Term>,
     /// The predicates to fold into, the most welcome first.
     pub(super) shapes: &'a [ShapeId],
+    /// The instances that have been taken apart since the last node.
+    pub(super) history: Vec<Instance>,
     /// Whether it leaves out what the locations above do not lead to.
     pub(super) drops_garbage: bool,
     /// Whether it says which Booleans are known.
@@ -115,6 +118,24 @@ impl Theory<'_> {
         atoms
     }
 
+    /// Whether `instance` is no segment, or one of what was there before or is in its hole.
+    fn is_apt(&self, state: &State, instance: &Instance, history: &[Instance]) -> bool {
+        let profile = &self.profiles[instance.shape];
+        let ends = profile
+            .ends()
+            .iter()
+            .filter(|end| Some(end.0) == profile.head)
+            .map(|end| &instance.arguments[end.1]);
+        let is_at = |other: &&Instance| {
+            self.head(other)
+                .is_some_and(|head| state.is_among(head, ends.clone().chain(self.head(instance))))
+        };
+        let mut others = state.parts().iter().map(|it| it.instance()).chain(history).filter(is_at);
+        profile.segment.is_none()
+            || others
+                .any(|other| self.lemma(Conjecture::Fill(instance.shape, other.shape)).is_some())
+    }
+
     /// An assertion that `state` is likely to meet. Its facts that locations differ come last, and
     /// the second result is how many stand before those.
     pub(super) fn abstraction(
@@ -146,8 +167,10 @@ impl Theory<'_> {
             let folder =
                 Folder { theory: self, state, roots: &roots, all: &all, free: &free, folding };
             let shapes = outlook.shapes.iter().filter(|_| !is_kept && folding != Folding::Never);
-            let best =
-                shapes.filter_map(|shape| folder.largest(*shape)).rev().max_by_key(|it| it.1.len());
+            let best = shapes
+                .filter_map(|shape| folder.largest(*shape))
+                .rev()
+                .max_by_key(|it| (it.1.len(), self.is_apt(state, &it.0, &outlook.history)));
             let used = best.as_ref().map_or(vec![start], |it| it.1.clone());
             match (best, start) {
                 (Some((instance, _)), _) => heap.instances.push(instance),

@@ -18,7 +18,7 @@ pub(super) const GUESSES: usize = 3;
 /// Evaluation diverges if a disjunction has more cases.
 pub(super) const CASE_LIMIT: usize = 24;
 /// Or if an assertion has this many atoms more than the named locations and the contract account for.
-const ATOM_SLACK: usize = 6;
+const ATOM_SLACK: usize = 5;
 /// Where no cycle passes, cells are folded only when a disjunction has this many cases.
 const CROWD: usize = 6;
 
@@ -35,8 +35,16 @@ impl Run<'_, '_> {
         let precision = self.strategy.precision;
         let (drops_garbage, keeps_flags) =
             (!self.rules.triple.is_exact, precision != Precision::Coarse);
-        let mut outlook =
-            Outlook { fixed, anchors, held, kept: Vec::new(), shapes, drops_garbage, keeps_flags };
+        let mut outlook = Outlook {
+            fixed,
+            anchors,
+            held,
+            kept: Vec::new(),
+            history: self.history.clone(),
+            shapes,
+            drops_garbage,
+            keeps_flags,
+        };
         outlook.kept = match precision {
             Precision::Merged | Precision::Hinted => followed,
             Precision::Detailed => outlook.roots(),

@@ -4,10 +4,11 @@ use std::cell::Cell;
 
 use hornpipe_check::entailment::State;
 use hornpipe_logic::Term;
-use hornpipe_logic::heap::{Heap, Instance, Role, Sequent, Step};
-use itertools::Itertools;
+use hornpipe_logic::heap::{Heap, Instance, Role, Sequent, Step, nil};
+use itertools::{Itertools, iproduct};
 
 use super::lemmas::Conjecture;
+use super::profile::Use;
 use super::theory::Theory;
 use super::witness::Verdict;
 use crate::matching::Match;
@@ -287,6 +288,13 @@ impl<'a> Search<'a> {
         for shape in parts.iter().filter(may_fill).map(|part| part.shape).unique() {
             options.extend(self.by_lemma(found, index, Conjecture::Fill(shape, wanted.shape)));
         }
+        if options.is_empty() && theory.is_recursive(wanted.shape) {
+            options.extend(
+                self.crossings(found, wanted)
+                    .into_iter()
+                    .flat_map(|it| self.by_lemma(found, index, it)),
+            );
+        }
         // To look for a cell inside an instance that would do as it is would never end.
         let is_inside = |head: &&Term| {
             (!options.is_empty() || parts.iter().any(|it| it.shape == wanted.shape))
@@ -297,6 +305,29 @@ impl<'a> Search<'a> {
             |next: &Match| next.wanted.cells.iter().all(|it| Some(&it.address) != inside);
         options.extend(found.unfold(&theory.prover, index, true).into_iter().filter(is_worth_it));
         options
+    }
+
+    /// The lemmas that could turn an instance of another predicate into `wanted`, where the two
+    /// start at one location and have different numbers of them.
+    fn crossings(&self, found: &Match, wanted: &Instance) -> Vec<Conjecture> {
+        let starts = |instance: &Instance| {
+            let uses = &self.theory.profiles[instance.shape].uses;
+            uses.iter()
+                .positions(|it| *it == Use::Threaded)
+                .map(|at| (at, instance.arguments[at].clone()))
+                .collect_vec()
+        };
+        let is_shared = |a: &Term, b: &Term| {
+            found.is_known(b) && *b != nil() && found.state.facts().same(a, b) == Some(true)
+        };
+        let parts = found.parts.iter().map(|it| found.state.parts()[*it].instance());
+        let crossings =
+            parts.filter(|part| starts(part).len() != starts(wanted).len()).flat_map(|part| {
+                let pairs =
+                    iproduct!(starts(part), starts(wanted)).filter(|(a, b)| is_shared(&a.1, &b.1));
+                pairs.map(|(a, b)| Conjecture::FillAlong((part.shape, a.0), (wanted.shape, b.0)))
+            });
+        crossings.collect()
     }
 
     /// Whether `part` is a segment, and an unused atom may start where it ends.
@@ -325,8 +356,7 @@ impl<'a> Search<'a> {
             let lemma = self.theory.lemma(conjecture);
             return lemma.map_or(Vec::new(), |it| found.through(index, it.premise, &it.sequent));
         };
-        let (Conjecture::Fill(from, _) | Conjecture::Loosen(from) | Conjecture::LastStep(from)) =
-            conjecture;
+        let from = conjecture.subject();
         match &hypothesis.right[..] {
             [only]
                 if (hypothesis.left.instances[0].shape, only.instances[0].shape)

@@ -30,7 +30,7 @@ pub(super) struct Run<'r, 'a> {
     /// The labels of the node.
     measures: Vec<Term>,
     /// The instances that have been taken apart on this path.
-    history: Vec<Instance>,
+    pub(super) history: Vec<Instance>,
     visits: FxHashMap<Point, usize>,
     /// Whether the derivation will be made again anyway.
     is_void: bool,

@@ -17,10 +17,25 @@ pub(super) enum Conjecture {
     /// A segment of the first predicate, with the second in its hole, is the second. If the first
     /// is no segment, it is the second by itself.
     Fill(ShapeId, ShapeId),
+    /// The same for predicates of locations alone, with one parameter of each paired off and nil
+    /// for the others.
+    FillAlong((ShapeId, usize), (ShapeId, usize)),
     /// The bounds of a predicate may be loosened.
     Loosen(ShapeId),
     /// A segment is empty, or a shorter one and a last step.
     LastStep(ShapeId),
+}
+
+impl Conjecture {
+    /// The predicate on which its proof does induction.
+    pub(super) fn subject(self) -> ShapeId {
+        match self {
+            Self::Fill(shape, _)
+            | Self::FillAlong((shape, _), _)
+            | Self::Loosen(shape)
+            | Self::LastStep(shape) => shape,
+        }
+    }
 }
 
 /// The roles of the variables so far.
@@ -44,6 +59,7 @@ impl Theory<'_> {
         self.conjectures.get(&conjecture, || {
             let forms = match conjecture {
                 Conjecture::Fill(first, second) => self.fillings(first, second)?,
+                Conjecture::FillAlong(first, second) => vec![self.filling_along(first, second)?],
                 Conjecture::Loosen(shape) => vec![self.loosening(shape)?],
                 Conjecture::LastStep(shape) => self.last_steps(shape)?,
             };
@@ -134,6 +150,29 @@ impl Theory<'_> {
         };
         let guards = [Vec::new(), ends.clone(), [ends, behind].concat()].into_iter().dedup();
         Some(guards.map(|outside| Sequent { outside, ..bare.clone() }).collect())
+    }
+
+    fn filling_along(&self, first: (ShapeId, usize), second: (ShapeId, usize)) -> Option<Sequent> {
+        let mut slots = [first.0, second.0].into_iter().flat_map(|it| &self.shape(it).parameters);
+        if slots.any(|slot| slot.role != Role::Location) {
+            return None;
+        }
+        let mut all = Variables::default();
+        let along = |(shape, at): (ShapeId, usize), value: &Term, label: Term| {
+            let mut arguments = vec![nil(); self.shape(shape).parameters.len()];
+            arguments[at] = value.clone();
+            Instance { shape, arguments, label: Some(label) }
+        };
+        let (start, mut label) = (all.fresh(Role::Location), all.fresh(Role::Label));
+        let mut left = of_instances([along(first, &start, label.clone())]);
+        if let Some((_, end)) = self.profiles[first.0].ends().iter().find(|end| end.0 == first.1) {
+            let (hole, rest) = (all.fresh(Role::Location), all.fresh(Role::Label));
+            label = label.plus(&rest);
+            left.instances.push(along(second, &hole, rest));
+            left.instances[0].arguments[*end] = hole;
+        }
+        let right = vec![of_instances([along(second, &start, label)])];
+        Some(Sequent { free: all.0, left, right, ..Sequent::default() })
     }
 
     fn loosening(&self, shape: ShapeId) -> Option<Sequent> {

@@ -54,7 +54,15 @@ pub fn prove_shapes(program: &Program, deadline: Instant) -> Result<Shapes, Caus
         &vocabulary,
         program.definitions.shapes.len(),
     );
-    strategy::search(&theory, program)
+    let mut shapes = strategy::search(&theory, program)?;
+    let Reduction { program, versions, .. } = &mut shapes.reduction;
+    for (version, procedure) in versions.iter_mut().zip(&program.procedures) {
+        let invariants = version.invariants.iter_mut().map(|it| &mut it.heap);
+        invariants
+            .chain(&mut version.ensures)
+            .for_each(|it| *it = show::concise(it, &procedure.variables));
+    }
+    Ok(shapes)
 }
 
 /// Whether `program` has a loop, or calls a procedure without contracts.

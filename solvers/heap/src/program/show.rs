@@ -1,14 +1,34 @@
 //! A proof as text.
 
+use hornpipe_check::entailment::eliminate;
 use hornpipe_check::hoare::reached;
-use hornpipe_logic::heap::{Sequent, Slot, Step};
+use hornpipe_logic::heap::{Heap, Role, Sequent, Slot, Step};
 use hornpipe_logic::pointer::{
     Assertion, Derivation, Exit, Move, Node, Point, Program, Syntax, Triple,
 };
-use hornpipe_logic::{Proof, ProofEdge, ProofNode};
+use hornpipe_logic::{Proof, ProofEdge, ProofNode, Term, Var};
 use itertools::Itertools;
 
 use super::Shapes;
+
+/// `heap` without the constraints on labels that follow from the others.
+pub(super) fn concise(heap: &Heap, slots: &[Slot]) -> Heap {
+    let is_label = |var: &Var| slots[var.id as usize].role == Role::Label;
+    let is_order = |fact: &Term| fact.vars().iter().any(is_label);
+    let labels = heap.vars().into_iter().filter(is_label).collect_vec();
+    let mut heap = heap.clone();
+    for position in (0..heap.pure.len()).rev() {
+        if is_order(&heap.pure[position]) {
+            let fact = heap.pure.remove(position);
+            let natural = labels.iter().map(|it| Term::int(0).le(&it.clone().into()));
+            let others = heap.pure.iter().filter(|it| is_order(it)).cloned().chain(natural);
+            if !eliminate(&labels, others.chain([fact.not()]).collect()).contains(&false.into()) {
+                heap.pure.insert(position, fact);
+            }
+        }
+    }
+    heap
+}
 
 impl Shapes {
     /// The proof of each contract and entry of `program`, as text. A step stands for all the paths
@@ -60,7 +80,7 @@ impl Shapes {
                 .iter()
                 .map(|it| Slot::new(format!("{}'", it.name.trim_end_matches('\'')), it.role));
             let slots = fixed.iter().chain(&bound[..shown]).cloned().chain(hidden).collect_vec();
-            self.reduction.program.printer(&slots, Syntax::Cyclist).heap(heap)
+            self.reduction.program.printer(&slots, Syntax::Cyclist).heap(&concise(heap, &slots))
         };
         let procedure = &program.procedures[*procedure];
         let after = ensures[Exit::RETURN]
