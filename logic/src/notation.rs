@@ -155,9 +155,14 @@ impl Notation<'_> {
                 Some((Op::Construct(_), [])) => (Level::Atom, format!("[{}]", self.show(head))),
                 _ => infix(Level::Cons, Level::Sum, "::", head, tail),
             },
-            (Op::Call(id), [a, b]) if &*self.functions[*id].name == "@" => {
-                infix(Level::Append, Level::Cons, "@", a, b)
-            }
+            (Op::Call(id), [a, b]) if &*self.functions[*id].name == "@" => match a.as_app() {
+                Some((Op::Construct(_), [head, tail]))
+                    if matches!(tail.as_app(), Some((Op::Construct(_), []))) =>
+                {
+                    infix(Level::Cons, Level::Sum, "::", head, b)
+                }
+                _ => infix(Level::Append, Level::Cons, "@", a, b),
+            },
             (Op::Call(id), [list, ..]) => {
                 let mut variables = self.variables.to_vec();
                 let test = self.functions[*id].element_test(variables.len() as u32, operands)?;

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::ensure;
 use clap::Args;
-use hornpipe::pointer::{Dialect, Prover};
+use hornpipe::pointer::Dialect;
 use hornpipe::queue::{Attempt, Queue};
 use hornpipe::report::{Effects, Halt, ProgramReport, Status};
 use hornpipe::sequent::{Detail, Layout, Verdict, render};
@@ -206,7 +206,7 @@ impl Verify {
                 .as_ref()
                 .and_then(|_| verified.certificate())
                 .map(Vec::from),
-            proof: self.drawn(file, || verified.heap.as_ref().map(Prover::evidence)),
+            proof: self.drawn(file, || verified.evidence()),
         };
         Ok((results, evidence))
     }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use hornpipe_logic::blocks::Site;
 use hornpipe_logic::heap::{Heap, Instance, Shape, ShapeId, Slot};
 use hornpipe_logic::pointer::{Exit, ProcedureId, Program, Reduction, Syntax, Version};
-use hornpipe_logic::{Span, Term, Var, VarSet, unused_name};
+use hornpipe_logic::{Op, Span, Term, Var, VarSet};
 use itertools::Itertools;
 
 use super::Prover;
@@ -64,13 +64,10 @@ pub fn discoveries(prover: &Prover, dialect: Dialect) -> Vec<Discovery> {
         if version.contract.is_none() && !prover.program().entries.contains(&version.source) {
             add(source.span, source.name.to_string(), writer.summary(id, version));
         }
-        add(source.span, source.name.to_string(), writer.ranks(id, Site::Entry));
         for it in &source.loops {
             let cases = version.invariants.iter().filter(|case| case.source == it.head);
             let cases = cases.map(|case| (case.heap.clone(), Site::Loop(case.head))).collect_vec();
-            let ranks = cases.iter().flat_map(|(_, site)| writer.ranks(id, *site)).unique();
-            let clauses = writer.invariant(id, version, &cases).into_iter().chain(ranks);
-            add(it.span, format!("loop in {}", source.name), clauses.collect());
+            add(it.span, format!("loop in {}", source.name), writer.invariant(id, version, &cases));
         }
     }
     let placed =
@@ -113,12 +110,19 @@ impl Writer<'_> {
             |vars: VarSet| vars.into_iter().map(|var| var.id as usize).collect::<BTreeSet<_>>();
         let bound = ids(formulas.iter().flat_map(|heap| heap.exists.clone()).collect());
         let free = &ids(formulas.iter().flat_map(Heap::vars).collect()) - &bound;
-        let taken = free.iter().map(|id| variables[*id].name.to_string()).collect_vec();
+        let mut taken = free.iter().map(|id| variables[*id].name.to_string()).collect_vec();
         let renamed = variables.iter().enumerate().map(|(id, Slot { name, role })| {
             let stem = name.trim_matches(['\'', '?']);
             let name = match self.syntax() {
                 Syntax::Cyclist if bound.contains(&id) => format!("{stem}'"),
-                Syntax::Contract if bound.contains(&id) => unused_name(name, &taken),
+                Syntax::Contract if bound.contains(&id) => {
+                    let letters = ('a'..='z').map(String::from).filter(|it| !taken.contains(it));
+                    let own = Some(stem.to_owned()).filter(|it| !taken.contains(it));
+                    taken.push(
+                        own.into_iter().chain(letters).next().unwrap_or_else(|| format!("v{id}")),
+                    );
+                    taken[taken.len() - 1].clone()
+                }
                 _ if !free.contains(&id) => format!("_{id}"),
                 Syntax::Cyclist => stem.into(),
                 Syntax::Contract => name.to_string(),
@@ -188,8 +192,8 @@ impl Writer<'_> {
             let contents =
                 self.prover.contents().and_then(|it| it.formula(program, id, *site, &results));
             let mut heap = heap.clone();
-            heap.pure.extend(contents.filter(|formula| formula.as_bool() != Some(true)));
-            heap
+            heap.pure.extend(contents);
+            solved(heap)
         });
         let mut formulas = formulas.collect_vec();
         forget_idle_labels(&mut formulas);
@@ -242,14 +246,6 @@ impl Writer<'_> {
         };
         cases.iter().enumerate().map(line).collect()
     }
-
-    /// What falls at a site of procedure `id`, where descent on the heap was not enough.
-    fn ranks(&self, id: ProcedureId, site: Site) -> Vec<String> {
-        let all =
-            self.prover.ranks().into_iter().flat_map(|ranks| ranks.values().flatten().flatten());
-        let here = all.filter(|ranked| (ranked.procedure, ranked.site) == (id, site));
-        here.filter_map(|ranked| Some(format!("variant {}", ranked.measures.as_ref()?))).collect()
-    }
 }
 
 fn enclosed(mut lines: Vec<String>, end: &str) -> Vec<String> {
@@ -257,10 +253,36 @@ fn enclosed(mut lines: Vec<String>, end: &str) -> Vec<String> {
     lines
 }
 
-/// A label that occurs only once says nothing.
+/// `heap` without the bound variables that are only another name for a variable or a constant.
+fn solved(mut heap: Heap) -> Heap {
+    loop {
+        heap.pure = Term::and(heap.pure).conjuncts().to_vec();
+        let alias = heap.pure.iter().find_map(|fact| {
+            let (Op::Eq, [a, b]) = fact.as_app()? else { return None };
+            [(b, a), (a, b)].into_iter().find_map(|(name, value)| {
+                let var = name.as_var().filter(|var| heap.exists.contains(var))?;
+                (value.size() == 1).then(|| (var.clone(), value.clone()))
+            })
+        });
+        let Some((var, value)) = alias else { break };
+        heap = heap.map(|term| term.substitute(&|it| (*it == var).then(|| value.clone())));
+        heap.exists.retain(|it| *it != var);
+    }
+    let used = heap.vars();
+    heap.exists.retain(|var| used.contains(var));
+    heap
+}
+
+/// A label that occurs only once says nothing. Each formula binds its own.
 fn forget_idle_labels(formulas: &mut [Heap]) {
-    let uses = formulas.iter().flat_map(Heap::terms).flat_map(Term::vars).counts();
-    for instance in formulas.iter_mut().flat_map(|heap| &mut heap.instances) {
-        instance.label.take_if(|label| label.as_var().is_some_and(|var| uses[var] == 1));
+    let uses = |heaps: &[Heap]| heaps.iter().flat_map(Heap::terms).flat_map(Term::vars).counts();
+    let everywhere = uses(formulas);
+    for heap in formulas {
+        let here = uses(std::slice::from_ref(heap));
+        let is_idle = |var| if heap.exists.contains(var) { &here } else { &everywhere }[var] == 1;
+        let idle = here.keys().filter(|var| is_idle(*var)).collect_vec();
+        for instance in &mut heap.instances {
+            instance.label.take_if(|label| label.as_var().is_some_and(|var| idle.contains(&var)));
+        }
     }
 }

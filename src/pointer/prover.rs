@@ -119,10 +119,6 @@ impl Prover {
         self.contents.result.as_ref().ok()
     }
 
-    pub(super) fn ranks(&self) -> Option<&Ranks> {
-        self.ranks.result.as_ref().ok()
-    }
-
     /// The proof of the shapes, if it leads to a proof of every check.
     pub fn evidence(&self) -> Verdict {
         let is_proved = |check: &CheckId| self.result(*check).is_ok();

@@ -1,5 +1,6 @@
 //! Proofs and counter-models of any logic, put into words.
 
+use hornpipe_core::interpret::InitialHeap;
 use hornpipe_logic::fol::{self, Printer};
 use hornpipe_logic::heap::{Block, Entailment, Role, Slot, Witness};
 use hornpipe_logic::{Name, Proof};
@@ -175,6 +176,21 @@ impl CounterModel {
         Self {
             stack: stack.collect(),
             heap: Some(witness.memory.iter().map(cell).collect()),
+            ..Self::default()
+        }
+    }
+}
+
+impl From<&InitialHeap> for CounterModel {
+    fn from(heap: &InitialHeap) -> Self {
+        let cells = heap.cells.iter().map(|cell| HeapCell {
+            address: cell.name.clone(),
+            record: cell.constructor.clone().unwrap_or_default(),
+            fields: cell.fields.clone(),
+        });
+        Self {
+            stack: heap.variables.iter().cloned().map_into().collect(),
+            heap: Some(cells.collect()),
             ..Self::default()
         }
     }

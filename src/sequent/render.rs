@@ -157,23 +157,22 @@ impl CounterModel {
 
     fn graphviz(&self) -> Vec<String> {
         let cells = self.heap.as_deref().unwrap_or_default();
-        let allocated: rustc_hash::FxHashSet<_> = cells.iter().map(|cell| &cell.address).collect();
+        let allocated: rustc_hash::FxHashSet<_> = cells.iter().map(|cell| &*cell.address).collect();
+        // In OCaml a link may be wrapped, as in `Some c1`.
+        let target = |value: &str| Some(quoted(allocated.get(value.rsplit(' ').next()?)?));
         let mut lines = Vec::new();
         for (number, variable) in self.stack.iter().enumerate() {
             let label = quoted(&format!("{} = {}", variable.name, variable.value));
             lines.push(format!("v{number} [label={label}, shape=plaintext]"));
-            if allocated.contains(&variable.value) {
-                lines.push(format!("v{number} -> {}", quoted(&variable.value)));
-            }
+            lines.extend(target(&variable.value).map(|to| format!("v{number} -> {to}")));
         }
         lines.extend(self.trace.iter().map(|trace| format!("trace [label={}]", quoted(trace))));
         for cell in cells {
             let from = quoted(&cell.address);
             lines.push(format!("{from} [label={}]", quoted(&cell.to_string())));
-            let pointers = cell.fields.iter().zip(1..).filter(|(to, _)| allocated.contains(to));
-            lines.extend(
-                pointers.map(|(to, field)| format!("{from} -> {} [label={field}]", quoted(to))),
-            );
+            lines.extend(cell.fields.iter().zip(1..).filter_map(|(value, field)| {
+                Some(format!("{from} -> {} [label={field}]", target(value)?))
+            }));
         }
         lines
     }

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use hornpipe_chc::Strategy;
 use hornpipe_core::Program;
 use hornpipe_core::interpret::{Divergence, Failure, Witness};
-use hornpipe_logic::{Cause, CheckId, Model, Name, System, smtlib};
+use hornpipe_logic::{Cause, CheckId, Model, Name, Outcome, System, smtlib};
 use index_vec::IndexVec;
 use itertools::Itertools;
 
@@ -22,7 +22,7 @@ use crate::ladder::{Doubt, Proof, Rung, Standing, Subject, ascend};
 use crate::pointer::{Method, Prover};
 use crate::queue::{Answer, Attempt, Goal, Queue};
 use crate::report::Halt;
-use crate::sequent::Detail;
+use crate::sequent::{Detail, Verdict};
 use crate::source::Sources;
 use crate::termination::{self, Argument, Termination};
 
@@ -212,6 +212,18 @@ impl Verified {
         limits: Limits,
     ) -> Result<Vec<(Name, String)>, Cause> {
         proof.ask_types(Subject::Program(Arc::clone(&self.program)), queue, limits)
+    }
+
+    /// The initial heap of the first failure that has one, or else the proof about the heap.
+    pub fn evidence(&self) -> Option<Verdict> {
+        let heaps = self.decisions.iter().filter_map(|decision| match decision {
+            Decision::Fails(_, failure) => Some((failure.check, failure.heap.as_ref()?)),
+            _ => None,
+        });
+        match heaps.min_by_key(|(check, _)| self.program.checks[*check].span) {
+            Some((_, heap)) => Some(Outcome::Refuted(heap.into())),
+            None => self.heap.as_ref().map(Prover::evidence),
+        }
     }
 
     /// An OCaml script that repeats the failure that comes first in the sources, if there is one.

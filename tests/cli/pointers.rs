@@ -165,3 +165,44 @@ fn mistakes_and_idle_options_are_rejected() {
     let over = example("verify", "drain.wl", &["--proof", &format!("{EXAMPLES}/shapes.defs")]);
     assert!(over.rejection().contains("it is an input"));
 }
+
+#[test]
+fn invariants_can_be_pasted_back_as_hints() {
+    let report = example("verify", "attach.wl2", &["--invariants", "--format", "json"]).json(0);
+    let [predicate, invariant] = [0, 1].map(|entry| {
+        let clauses = report["invariants"][entry]["clauses"].as_array().unwrap();
+        clauses.iter().map(|clause| clause.as_str().unwrap()).join("\n")
+    });
+    assert!(invariant.contains("last->ahead") && invariant.contains("chain(q)"), "{invariant}");
+    let program =
+        read(&format!("{EXAMPLES}/attach.wl2")).replace("while", &format!("{invariant}; while"));
+    let definitions = format!("{predicate};\n{}", read(&format!("{EXAMPLES}/shapes.defs")));
+    let folder = Folder::new().with("a.wl2", program).with("a.defs", definitions);
+    folder.hornpipe(&["verify", "a.wl2", "--defs", "a.defs"]).expect(0);
+}
+
+#[test]
+fn invariants_of_ocaml_give_each_type_its_own_nil() {
+    let program = "
+        type node = Nil | Node of { mutable next : node }
+        type tree = Leaf | Fork of { mutable left : tree; mutable right : tree }
+        (*@ predicate list (x : node) = x = Nil || exists n. x |-> Node { next = n } ** list n *)
+        let clear (t : tree) (x : node) =
+          (match t with Fork f -> f.left <- Leaf | Leaf -> ());
+          (match x with Node c -> c.next <- Nil | Nil -> ());
+          while Random.bool () do () done
+        (*@ clear t x [l : tree] [r : tree] [n : node]
+            requires t |-> Fork { left = l; right = r } ** x |-> Node { next = n }
+            ensures t |-> Fork { left = Leaf; right = r } ** x |-> Node { next = Nil } *)";
+    let report = crate::harness::verify(program, &["--invariants"]).expect(0);
+    assert!(report.contains("left = Leaf") && report.contains("next = Nil"), "{report}");
+}
+
+#[test]
+fn the_heap_of_a_failure_in_ocaml_is_drawn() {
+    let folder = Folder::new();
+    let arguments = ["verify", "../examples/heap/copy_broken.ml", "--proof", &folder.path("a.dot")];
+    hornpipe(&arguments).expect(1);
+    let drawing = folder.read("a.dot").unwrap();
+    assert!(drawing.contains("refuted") && drawing.contains("v0 -> "), "{drawing}");
+}

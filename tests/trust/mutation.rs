@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use fastrand::Rng;
-use hornpipe_core::{ExprKind, Literal, Program};
+use hornpipe_core::{Aspect, ExprKind, Literal, Program};
 use hornpipe_logic::Span;
 use hornpipe_syntax::Options;
 use itertools::Itertools;
@@ -77,7 +77,10 @@ fn no_failing_mutant_is_proved() {
             let (path, mut text) = originals[original].clone();
             text.replace_range(place, &new);
             let program = try_compile(&text, &options).ok()?;
-            let failing: BTreeSet<_> = failures(&program).iter().map(|found| found.check).collect();
+            let mut failing: BTreeSet<_> =
+                failures(&program).iter().map(|found| found.check).collect();
+            // The clauses say nothing of the other checks.
+            failing.retain(|check| program.checks[*check].kind.aspect() == Aspect::Assertions);
             (!failing.is_empty()).then_some((path, text, program, failing))
         });
         for (path, text, program, failing) in mutants.take(seeds().count()) {

@@ -138,6 +138,9 @@ fn challenge(
                 _ => {}
             }
         }
+        if let Some(lost) = failing.difference(&checks).next() {
+            complain(format!("{lost:?} fails, yet the pointer program does not have it"));
+        }
         tally.failing_checks += failing.len();
         tally.failing_mutants += usize::from(!failing.is_empty());
         tally.other_mutants += usize::from(failing.is_empty());

@@ -82,9 +82,11 @@ impl Printer<'_> {
             return if orders.is_empty() { atoms } else { format!("{orders} : {atoms}") };
         }
         let fact = |it| self.equation(it).unwrap_or_else(|| self.notation().conjunct(it));
-        let body = [or_emp({ atoms }.join(" ** "))].into_iter().chain(facts.into_iter().map(fact));
+        let atoms = Some({ atoms }.join(" ** ")).filter(|atoms| !atoms.is_empty());
+        let body =
+            or_emp(atoms.into_iter().chain(facts.into_iter().map(fact).unique()).join(" && "));
         let bound = heap.exists.iter().filter(|var| self.role(var) != Role::Label);
-        match (bound.map(|var| self.variable(var)).join(" "), { body }.join(" && ")) {
+        match (bound.map(|var| self.variable(var)).join(" "), body) {
             (bound, body) if bound.is_empty() => body,
             (bound, body) => format!("exists {bound}. {body}"),
         }

@@ -40,9 +40,9 @@ const BRANCH: usize = 1;
 const ALIAS: usize = 2;
 const VALUE: usize = 3;
 
-/// The last round, and the first after which a failure ends the search.
-const ROUNDS: u32 = 5;
-const FIRST_EXIT: u32 = 1;
+const ROUNDS: u32 = 6;
+/// After so many rounds, which are cheap, the first failure ends the search.
+const WHOLE_ROUNDS: u32 = 2;
 
 /// Runs that fail, at most one for each check, and whether more time would find no others.
 pub fn find_failures(program: &Program, deadline: Instant) -> (Vec<Run>, bool) {
@@ -54,21 +54,19 @@ pub fn find_failures(program: &Program, deadline: Instant) -> (Vec<Run>, bool) {
         Some((id, Knowledge::of(&goal, &arithmetic), goal))
     });
     let roots = roots.collect_vec();
-    for round in 0..=ROUNDS {
+    'rounds: for round in 0..ROUNDS {
         let effort = Effort::of(round);
         let starts = roots.iter().flat_map(|(id, knowledge, goal)| {
             let models = models(goal, knowledge, &arithmetic, effort.models);
             models.into_iter().map(|model| start(*id, &program.procedures[*id], &model))
         });
-        for start in
-            starts.sorted_by_key(|start| start.cells.len()).take_while(|_| !arithmetic.is_late())
-        {
+        for start in starts.sorted_by_key(|start| start.cells.len()) {
             explore(&interpreter, start, effort, &mut |run| {
                 _ = found.entry(run.check).or_insert(run)
             });
-        }
-        if arithmetic.is_late() || round >= FIRST_EXIT && !found.is_empty() {
-            break;
+            if arithmetic.is_late() || round >= WHOLE_ROUNDS && !found.is_empty() {
+                break 'rounds;
+            }
         }
     }
     (found.into_values().collect(), !arithmetic.is_late())
