@@ -1,3 +1,4 @@
+# Frees every other cell of a list.
 fields: link;
 precondition: path(keep,nil);
 while keep!=nil do

@@ -1,3 +1,4 @@
+# Like every_other.wl, but the freed cell stays linked.
 fields: link;
 precondition: path(keep,nil);
 while keep!=nil do

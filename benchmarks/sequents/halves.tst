@@ -1,0 +1,1 @@
+Half(n,h) |- Below(h,n)
