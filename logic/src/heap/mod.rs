@@ -1,7 +1,7 @@
 //! Symbolic heaps with inductive predicates, and the evidence for goals about them.
 //!
-//! Every value is an integer and every variable has [`Sort::Int`](crate::Sort::Int). Addresses are
-//! only ever compared for equality, and [`nil`] is zero; a variable's [`Role`] tells what it is for.
+//! A variable's [`Role`] tells what it is for, and gives its sort. Addresses are integers that are
+//! only ever compared for equality, and [`nil`] is zero.
 
 mod formula;
 mod print;

@@ -3,11 +3,13 @@
 use hornpipe_check::entailment::State;
 use hornpipe_check::hoare::{Configuration, roles, variables};
 use hornpipe_logic::Term;
-use hornpipe_logic::heap::{Role, Slot};
-use hornpipe_logic::pointer::{Call, Derivation, Move, Point, Triple, TripleId};
+use hornpipe_logic::heap::{Cell, Role, Slot, nil};
+use hornpipe_logic::pointer::{
+    Action, Call, Derivation, Exit, Move, Operation, Place, Point, Triple, TripleId,
+};
 use itertools::Itertools;
 
-use super::abstraction::{Outlook, all_atoms};
+use super::abstraction::{Atom, Outlook, all_atoms};
 use super::arrive::{CASE_LIMIT, GUESSES};
 use super::consequence::{Goal, Leftover, Plan};
 use super::execute::{Run, carry_out, give_up};
@@ -99,6 +101,30 @@ impl Run<'_, '_> {
         self.establish(&goals.collect_vec(), state, guesses)
     }
 
+    /// The cells of `at`, with nil in the fields that are overwritten as soon as `call` returns.
+    fn without_doomed_links(&self, at: &Configuration, call: &Call) -> Vec<Cell> {
+        let (commands, mut cells) = (&self.rules.procedure().commands, at.state.cells().to_vec());
+        let (mut changed, mut point) = call.resumptions[Exit::RETURN].clone();
+        for _ in commands {
+            let action = &commands[point].action;
+            match (action, &action.successors()[..]) {
+                (Action::Do(Operation::Load(..), _) | Action::Call(_), _)
+                | (_, [] | [_, _, ..]) => break,
+                (_, [next]) => point = *next,
+            }
+            if let Action::Do(Operation::Store(Place { cell, field, .. }, _), _) = action
+                && !changed.iter().any(|var| cell.address.mentions(var))
+                && let Ok(address) = at.value(&cell.address)
+            {
+                let stored =
+                    cells.iter_mut().filter(|it| at.state.is_among(&address, [&it.address]));
+                stored.filter_map(|it| it.fields.get_mut(*field)).for_each(|value| *value = nil());
+            }
+            changed.extend(action.targets());
+        }
+        cells
+    }
+
     /// The locations among `arguments`, and in the cells that they lead to, that the caller still
     /// needs after `call`.
     fn cutpoints(&self, at: &Configuration, call: &Call, arguments: &[Term]) -> Vec<Term> {
@@ -111,9 +137,12 @@ impl Run<'_, '_> {
         });
         let fixed = variables(&triple.fixed, 0);
         let anchors = self.explorer.claims[self.claim].anchors.iter().map(|it| fixed[*it].clone());
-        let frame = all_atoms(state)
-            .filter(|it| !footprint.contains(it))
-            .flat_map(|it| theory.locations(state, it));
+        let cells = self.without_doomed_links(at, call);
+        let frame =
+            all_atoms(state).filter(|it| !footprint.contains(it)).flat_map(|atom| match atom {
+                Atom::Cell(index) => cells[index].terms().cloned().collect(),
+                Atom::Part(_) => theory.locations(state, atom),
+            });
         let needed =
             anchors.chain(live.filter_map(|it| at.store[it.id as usize].clone())).chain(frame);
         let inside = footprint

@@ -155,7 +155,12 @@ impl<'a> Explorer<'a> {
             .collect_vec();
         let segment_of = |whole: &ShapeId| {
             let mut segments = definitions.shapes.indices().filter(is_segment);
-            segments.find(|it| theory.lemma(Conjecture::Fill(*it, *whole)).is_some())
+            let calls = theory.shape(*whole).rules.iter().flat_map(|rule| &rule.body.instances);
+            let ways_in = calls.filter(|it| it.shape == *whole).count();
+            segments.find(|it| {
+                theory.shape(*it).rules.len() > ways_in
+                    && theory.lemma(Conjecture::Fill(*it, *whole)).is_some()
+            })
         };
         if !super::infers(self.program) {
             return shapes.into();

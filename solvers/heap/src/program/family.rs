@@ -45,7 +45,7 @@ pub(super) fn label_guesses(fixed: &[Slot], assertion: &Assertion) -> Vec<Term> 
     let limits = old.iter().cloned().chain([Term::sum(old.clone())]).unique().collect_vec();
     let guesses = iproduct!(sums.map(Term::sum).unique(), limits, -1..=2);
     let guesses = guesses
-        .filter(|(sum, _, slack)| sum.as_int().is_none() || *slack > 0)
+        .filter(|(sum, _, slack)| sum.as_int().is_none() || *slack >= 0)
         .map(|(sum, limit, slack)| sum.plus(&Term::int(slack)).le(&limit));
     guesses.filter(|guess| guess.as_bool().is_none()).collect()
 }
