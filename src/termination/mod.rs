@@ -100,6 +100,8 @@ pub(crate) struct Termination {
     /// The next round of work, unless one is running.
     round: Option<u32>,
     rounds_begun: u32,
+    /// The time for the first round, which is repeated with more until it is enough.
+    first_slice: Duration,
     account: Account,
     engine: Option<Strategy>,
     limits: Limits,
@@ -148,6 +150,7 @@ impl Termination {
             doubts: BTreeMap::new(),
             round: Some(0),
             rounds_begun: 0,
+            first_slice: FIRST_ROUND,
             account: Account::new(Duration::ZERO, 2),
             engine,
             limits,
@@ -237,14 +240,14 @@ impl Termination {
         !self.wanted.is_empty() && !self.in_doubt().is_empty()
     }
 
-    fn slice(round: u32) -> Duration {
-        round.checked_sub(1).map_or(FIRST_ROUND, |later| SECOND_ROUND * GROWTH.pow(later))
+    fn slice(&self, round: u32) -> Duration {
+        round.checked_sub(1).map_or(self.first_slice, |later| SECOND_ROUND * GROWTH.pow(later))
     }
 
     /// What the next round of work would bid for a slot. The first comes before all else.
     fn working_bid(&self) -> Option<Duration> {
         let round = self.round.filter(|round| *round < ROUNDS && self.has_work())?;
-        Some(if round == 0 { Duration::ZERO } else { self.account.bid(Self::slice(round)) })
+        Some(if round == 0 { Duration::ZERO } else { self.account.bid(self.slice(round)) })
     }
 
     /// The cheapest thing that is left to try.
@@ -304,7 +307,7 @@ impl Termination {
         });
     }
 
-    fn record_progress(&mut self, Progress { ranked, lessons, divergences }: Progress) {
+    fn record_progress(&mut self, Progress { ranked, lessons, divergences, .. }: Progress) {
         let mut has_changed = false;
         for (id, mut learnt) in lessons {
             let Some(lesson) = self.lessons.get_mut(&id) else { continue };
@@ -360,7 +363,7 @@ impl Agenda for Termination {
             lessons: self.lessons.clone(),
             round,
         };
-        let slice = Self::slice(round);
+        let slice = self.slice(round);
         Some(Obligation {
             goal: Goal::Termination(Box::new(task)),
             purpose: Step::Work(self.account.charge(slice)),
@@ -373,6 +376,13 @@ impl Agenda for Termination {
         match step {
             Step::Work(receipt) => {
                 self.account.refund(receipt);
+                let is_unfinished = match &reply {
+                    Ok(Answer::Termination(progress)) => progress.is_unfinished,
+                    other => matches!(other, Err(Cause::Timeout)),
+                };
+                if is_unfinished && self.rounds_begun == 1 {
+                    (self.rounds_begun, self.first_slice) = (0, self.first_slice * GROWTH);
+                }
                 self.round = Some(self.rounds_begun);
                 if let Ok(Answer::Termination(progress)) = reply {
                     self.record_progress(*progress);

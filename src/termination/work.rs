@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use hornpipe_bugs::{LassoClient, Lassos};
 use hornpipe_check::{check_lasso, replay};
@@ -19,6 +19,9 @@ use super::{Argument, Method};
 
 /// The most steps that measures are learnt from. Those of a recursion that ends need far fewer.
 const MOST_SAMPLES: usize = 40;
+
+/// How long past the deadline a lasso that has been found may still be checked.
+const LATE_CHECK: Duration = Duration::from_millis(50);
 
 /// What is known of a recursion that is not proved.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -54,6 +57,8 @@ pub struct Progress {
     pub(super) ranked: BTreeMap<usize, Argument>,
     pub(super) lessons: BTreeMap<usize, Lesson>,
     pub(super) divergences: Vec<Divergence>,
+    /// Whether there was no time to try some recursion by itself.
+    pub(super) is_unfinished: bool,
 }
 
 impl std::fmt::Display for Progress {
@@ -91,7 +96,7 @@ impl LassoClient for Judge<'_> {
     }
 
     fn take(&mut self, lasso: Lasso) {
-        let Ok(turn) = check_lasso(self.code, &lasso, self.deadline) else { return };
+        let Ok(turn) = check_lasso(self.code, &lasso, self.deadline + LATE_CHECK) else { return };
         for check in self.failing(&turn) {
             self.divergences.extend(lasso.describe(self.code, &turn, check));
             self.wanted.remove(&check);
@@ -137,7 +142,7 @@ impl Task {
         // Where termination is not asked, measures only serve to steer runs towards cycles.
         let is_asked =
             progress.lessons.keys().any(|id| self.wanted.contains(&self.recursion(*id).check));
-        if !judge.is_content() && (is_asked || self.round > 0) {
+        if !judge.is_content() && !progress.is_unfinished && (is_asked || self.round > 0) {
             self.learn(
                 &mut progress.lessons,
                 &mut Lassos::new(&code, deadline, &mut judge),
@@ -162,6 +167,10 @@ impl Task {
         let calls =
             Calls::of(&self.program, &ids.iter().map(|id| self.recursion(*id)).collect_vec());
         for (done, (id, Calls { graph, .. })) in ids.iter().zip(calls).enumerate() {
+            if Instant::now() >= deadline {
+                progress.is_unfinished = true;
+                return;
+            }
             match rank_without_invariants(&graph, part_way(deadline, (ids.len() - done).min(2))) {
                 Ok(ranking) => {
                     let measures = named(&graph, |at| ranking.describe_at(&graph, at));
@@ -266,7 +275,9 @@ impl<'a> Pupil<'a> {
         }
         learner.samples.clone_from(&lesson.samples);
         learner.rejected.clone_from(&lesson.rejected);
-        lesson.candidate = learner.propose(deadline);
+        // That no step has been seen need not mean that none is taken.
+        let guess = lesson.samples.is_empty().then(|| learner.guess()).flatten();
+        lesson.candidate = guess.or_else(|| learner.propose(deadline));
         lesson.is_given_up = lesson.candidate.is_none() && Instant::now() < deadline;
         lesson.shown = named(graph, |at| {
             let names = graph.locations[at].parameters.iter().map(|it| it.name.to_string());

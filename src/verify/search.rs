@@ -159,15 +159,15 @@ impl Search {
 
     /// Why `check` is still open.
     pub(super) fn doubt(&self, check: CheckId) -> Doubt {
-        if let Some(doubt) = self.termination.as_ref().and_then(|it| it.doubt(check)) {
-            return doubt;
-        }
+        let endless = self.termination.as_ref().and_then(|it| it.doubt(check));
         let specialist = match &self.specialists {
             Some(Ok(specialists)) => specialists.result(check).and_then(Result::err),
-            Some(Err(doubt)) if self.unseen.contains(&check) => Some(doubt.clone()),
+            Some(Err(doubt)) if self.unseen.contains(&check) && endless.is_none() => {
+                Some(doubt.clone())
+            }
             _ => None,
         };
-        specialist.unwrap_or_else(|| self.climb.doubt(check))
+        specialist.or(endless).unwrap_or_else(|| self.climb.doubt(check))
     }
 
     /// Tries small inputs here, while the first worker is still getting ready.

@@ -95,6 +95,20 @@ fn a_lasso_is_shown_with_its_input_and_its_recurrent_set() {
 }
 
 #[test]
+fn the_heap_engine_proves_a_walk_along_mutable_cells() {
+    let program = "type node = Nil | Node of { mutable next : node }
+        (*@ predicate list (x : node) = x = Nil || exists n. x |-> Node { next = n } ** list n *)
+        let rec reverse x onto = match x with
+          | Nil -> onto
+          | Node c -> let rest = c.next in c.next <- onto; reverse rest x
+        let turn x = reverse x Nil
+        (*@ r = turn x requires list x ensures list r *)";
+    assert_eq!(report(program, &[])["verdict"], "safe");
+    let stuck = report(&program.replace("reverse rest x", "ignore rest; reverse x onto"), &[]);
+    assert!(termination_checks(&stuck).all(|check| check["result"] == "fails"), "{stuck}");
+}
+
+#[test]
 fn a_recursion_that_nothing_calls_is_unused() {
     let report = report("let rec spin () = spin ()\nlet main n = for _ = 1 to n do () done", &[]);
     let results: Vec<_> = termination_checks(&report).map(|check| &check["result"]).collect();

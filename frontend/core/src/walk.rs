@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use hornpipe_logic::CheckId;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{Arm, Binding, ExprId, ExprKind, Pattern, Program, VarId};
 
@@ -89,8 +89,22 @@ impl Pattern {
 impl Program {
     /// The checks about the heap and about traces in what the top level or an entry refers to.
     pub fn used_checks(&self) -> BTreeSet<CheckId> {
-        let (mut functions, mut pending) = (FxHashMap::default(), Vec::new());
         let mut used = BTreeSet::new();
+        for expr in self.used_exprs() {
+            used.extend(self.accesses.get(&expr));
+            match &self[expr].kind {
+                ExprKind::Guarded(site, _) => used.extend(site.requires.iter().chain(&site.after)),
+                ExprKind::Specified(id, _) => used.extend(self.specifications[*id].checks()),
+                _ => {}
+            }
+        }
+        used
+    }
+
+    /// The expressions that the top level or an entry refers to.
+    pub(crate) fn used_exprs(&self) -> FxHashSet<ExprId> {
+        let (mut functions, mut pending) = (FxHashMap::default(), Vec::new());
+        let mut used = FxHashSet::default();
         let define =
             |bindings: &[Binding], functions: &mut FxHashMap<_, _>, pending: &mut Vec<_>| {
                 for (var, value) in bindings.iter().flat_map(Binding::definitions) {
@@ -103,7 +117,9 @@ impl Program {
         define(&self.top_level, &mut functions, &mut pending);
         pending.extend(self.entries.iter().map(|entry| entry.body));
         while let Some(expr) = pending.pop() {
-            used.extend(self.accesses.get(&expr));
+            if !used.insert(expr) {
+                continue;
+            }
             match &self[expr].kind {
                 ExprKind::Var(var) => pending.extend(functions.remove(var)),
                 ExprKind::Let(bindings, body) => {
@@ -111,11 +127,8 @@ impl Program {
                     pending.push(*body);
                     continue;
                 }
-                ExprKind::Guarded(site, _) => used.extend(site.requires.iter().chain(&site.after)),
                 ExprKind::Specified(id, _) => {
-                    let specification = &self.specifications[*id];
-                    used.extend(specification.checks());
-                    pending.extend(specification.terms());
+                    pending.extend(self.specifications[*id].terms());
                     pending.extend(
                         self.predicates.iter().flat_map(|it| &it.cases).flat_map(|it| it.terms()),
                     );

@@ -29,7 +29,11 @@ pub fn as_code(term: &Term, variables: &[String]) -> String {
         [(only, factor)] if *factor == (-1).into() && form.constant.is_zero() => {
             format!("-{}", operand(only, &names))
         }
-        _ => write(&folded, &names),
+        _ => {
+            let text = write(&folded, &names);
+            let bare = text.strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
+            bare.filter(|_| folded.as_var().is_some()).unwrap_or(&text).into()
+        }
     }
 }
 

@@ -28,6 +28,9 @@ const LONG_PERIOD: usize = 12;
 /// About how many turns the solver is asked about for each run.
 const ATTEMPTS_PER_RUN: usize = 2;
 
+/// How many answers of a lasso are made smaller, and how many circuits are tried for each.
+const SHRINKING_STEPS: usize = 12;
+
 /// Looks for lassos, and passes on those that someone wants.
 pub struct Lassos<'a> {
     code: &'a Code<'a>,
@@ -51,7 +54,7 @@ pub trait LassoClient {
 impl<'a> Lassos<'a> {
     /// A search that has tried nothing yet.
     pub fn new(code: &'a Code<'a>, deadline: Instant, client: &'a mut dyn LassoClient) -> Self {
-        Self { code, deadline, finder: Finder::new(deadline), client }
+        Self { code, deadline, finder: Finder::default(), client }
     }
 
     /// Whether there is no point in going on.
@@ -90,24 +93,69 @@ impl<'a> Lassos<'a> {
 
     /// Tries the run that gives the answers of `witness`, and then zeros.
     pub fn follow(&mut self, witness: &Witness) {
-        let mut answers = witness.answers.iter();
-        let source = Concrete(|_: &Question| Some(answers.next().cloned().unwrap_or_default()));
-        let mut machine = Machine::new(self.code, Watcher::new(source));
-        let circuits = circuits(&mut machine, witness.entry, witness.limits.steps + RUN_STEPS);
+        let circuits =
+            self.replay(witness.entry, &witness.answers, witness.limits.steps + RUN_STEPS);
         self.try_all(circuits);
+    }
+
+    fn replay(&self, entry: Option<usize>, answers: &[Int], steps: u64) -> Vec<Circuit> {
+        let mut answers = answers.iter();
+        let source = Concrete(|_: &Question| Some(answers.next().cloned().unwrap_or_default()));
+        circuits(&mut Machine::new(self.code, Watcher::new(source)), entry, steps)
     }
 
     fn try_all(&mut self, circuits: Vec<Circuit>) {
         self.finder.attempts = self.finder.attempts.max(3 * ATTEMPTS_PER_RUN) + ATTEMPTS_PER_RUN;
         for circuit in circuits {
-            if !self.is_over()
-                && let Ok(turn) = circuit.turn(self.code)
-                && self.client.wants(&turn)
-                && let Some((recurrent, choices)) = self.finder.find(&turn)
-            {
-                self.client.take(Lasso { circuit, recurrent, choices });
+            if let Some(lasso) = self.attempt(circuit) {
+                let simplest = self.shrink(lasso.clone());
+                self.deliver(simplest);
+                // The simpler run may have failed another check.
+                self.deliver(lasso);
             }
         }
+    }
+
+    fn deliver(&mut self, mut lasso: Lasso) {
+        if let Some(turn) = lasso.circuit.turn(self.code).ok().filter(|it| self.client.wants(it)) {
+            self.finder.tidy(&turn, &mut lasso);
+            self.client.take(lasso);
+        }
+    }
+
+    fn attempt(&mut self, circuit: Circuit) -> Option<Lasso> {
+        (!self.is_over()).then_some(())?;
+        let turn = circuit.turn(self.code).ok().filter(|turn| self.client.wants(turn))?;
+        let (recurrent, choices) = self.finder.find(&turn)?;
+        Some(Lasso { circuit, recurrent, choices })
+    }
+
+    /// Moves the first answers towards zero, one at a time, as long as a lasso remains.
+    fn shrink(&mut self, mut lasso: Lasso) -> Lasso {
+        self.finder.attempts += ATTEMPTS_PER_RUN;
+        let mut position = 0;
+        for _ in 0..SHRINKING_STEPS {
+            let Circuit { entry, answers, limits, .. } = lasso.circuit.clone();
+            let Some(next) = answers.iter().skip(position).position(|it| !it.is_zero()) else {
+                break;
+            };
+            position += next;
+            let smaller =
+                [Int::ZERO, &answers[position] / 2].into_iter().dedup().find_map(|value| {
+                    let mut answers = answers.clone();
+                    answers[position] = value;
+                    let circuits = self.replay(entry, &answers, limits.steps);
+                    circuits
+                        .into_iter()
+                        .take(SHRINKING_STEPS)
+                        .find_map(|circuit| self.attempt(circuit))
+                });
+            match smaller {
+                Some(smaller) => lasso = smaller,
+                None => position += 1,
+            }
+        }
+        lasso
     }
 }
 
@@ -188,21 +236,25 @@ fn circuits<D: Domain<Symbol = Infallible>>(
                 .filter_map(|period| Some((calls.len().checked_sub(period + 1)?, period)));
             for (first, period) in early.chain(late.filter(|it| goes_on || it.1 == 1)) {
                 if let Some(last) = calls.get(first + period) {
-                    pairs.push((calls[first].position, last.position - calls[first].position));
+                    pairs.push((
+                        calls[first].position,
+                        last.position - calls[first].position,
+                        last.answered,
+                    ));
                 }
             }
         }
     }
-    let circuit = |(stem, period)| Circuit {
+    let circuit = |(stem, period, answered)| Circuit {
         entry,
-        answers: machine.answers().to_vec(),
+        answers: machine.answers().iter().take(answered).cloned().collect(),
         stem,
         period,
         limits: limits(steps),
     };
     pairs
         .into_iter()
-        .sorted_by_key(|&(stem, period)| (stem > 8, period, stem))
+        .sorted_by_key(|&(stem, period, _)| (stem > 8, period, stem))
         .dedup()
         .map(circuit)
         .collect()

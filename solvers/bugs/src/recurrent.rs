@@ -1,15 +1,13 @@
 //! Finds a recurrent set for a turn: the largest conjunction of likely facts that it preserves.
 
-use std::time::Instant;
-
 use dashu_int::ops::{Abs, RemEuclid};
-use hornpipe_core::interpret::Turn;
+use hornpipe_core::interpret::{Lasso, Turn};
 use hornpipe_logic::{
     Comparison, Datatypes, Int, Linear, Relation, Sort, Term, Value, Var, VarSet,
 };
 use hornpipe_smt::{Answer, Solver};
 use itertools::Itertools;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 /// How many turns are simulated before the solver is asked. Most cycles are left by then.
 const SIMULATED: usize = 40;
@@ -22,12 +20,12 @@ const EFFORT: u32 = 150_000;
 
 type State = FxHashMap<u32, Value>;
 
+#[derive(Default)]
 pub(crate) struct Finder {
     /// Made on first use, since that takes longer than most searches.
     solver: Option<Solver>,
-    deadline: Instant,
-    /// The turns, each with the facts of its start, that the solver has been asked about.
-    tried: FxHashSet<(Term, Vec<Term>)>,
+    /// What came of each condition, with its likely facts before and after a turn.
+    known: FxHashMap<(Term, Vec<[Term; 2]>), Option<Term>>,
     /// How many more turns the solver may be asked about.
     pub(crate) attempts: usize,
 }
@@ -40,56 +38,68 @@ struct Cycle {
 }
 
 impl Finder {
-    pub(crate) fn new(deadline: Instant) -> Self {
-        Self { solver: None, deadline, tried: FxHashSet::default(), attempts: 0 }
-    }
-
     /// A recurrent set, and the choices that keep the run in it.
     pub(crate) fn find(&mut self, turn: &Turn) -> Option<(Term, Vec<Term>)> {
         let strategies = [turn.choices.clone(), following_choices(turn)];
         strategies.into_iter().dedup().find_map(|choices| {
             let cycle = Cycle::new(turn, &choices)?;
             let states = cycle.simulate(turn)?;
-            Some((self.close(turn, &cycle, cycle.likely_facts(&states))?, choices))
+            Some((self.recall(turn, &cycle, cycle.likely_facts(&states))?, choices))
         })
     }
 
-    fn close(&mut self, turn: &Turn, cycle: &Cycle, mut facts: Vec<Term>) -> Option<Term> {
+    fn recall(&mut self, turn: &Turn, cycle: &Cycle, facts: Vec<Term>) -> Option<Term> {
         if cycle.condition.as_bool() == Some(true) {
             return Some(true.into());
         }
-        let after = |fact: &Term| fact.instantiate(&cycle.next);
-        let key = (cycle.condition.clone(), facts.iter().map(after).collect());
-        self.attempts = self.attempts.checked_sub(self.tried.insert(key).then_some(1)?)?;
-        let solver = self.solver.get_or_insert_with(|| {
+        let steps = facts.iter().map(|fact| [fact.clone(), fact.instantiate(&cycle.next)]);
+        let key = (cycle.condition.clone(), steps.collect());
+        if !self.known.contains_key(&key) {
+            self.attempts = self.attempts.checked_sub(1)?;
+            let found = self.close(turn, cycle, facts);
+            self.known.insert(key.clone(), found);
+        }
+        self.known[&key].clone()
+    }
+
+    /// Its queries are limited by effort and not by time, so that it finds the same on every run.
+    fn solver(&mut self) -> &mut Solver {
+        self.solver.get_or_insert_with(|| {
             let mut solver = Solver::new(&Datatypes::new());
-            solver.set_deadline(self.deadline);
             solver.set_effort(EFFORT);
             solver
-        });
-        let leaves = |facts: &[Term]| {
-            let stays = Term::and(facts.iter().map(after).chain([cycle.condition.clone()]));
-            [turn.ranges.clone(), Term::and(facts.iter().cloned()), stays.not()]
-        };
+        })
+    }
+
+    /// Drops facts until the rest imply the condition and themselves after the turn.
+    fn close(&mut self, turn: &Turn, cycle: &Cycle, mut facts: Vec<Term>) -> Option<Term> {
+        let solver = self.solver();
         loop {
-            match solver.check_assuming(&leaves(&facts)) {
-                Answer::Unsat => break,
+            match solver.check_assuming(&cycle.leaves(turn, &facts)) {
+                Answer::Unsat => return Some(Term::and(facts)),
                 Answer::Sat if solver.value(&cycle.condition)?.as_bool()? => {
                     let known = facts.len();
-                    facts.retain(|fact| solver.value(&after(fact)) == Some(true.into()));
+                    facts.retain(|it| {
+                        solver.value(&it.instantiate(&cycle.next)) == Some(true.into())
+                    });
                     (facts.len() < known).then_some(())?;
                 }
                 _ => return None,
             }
         }
-        // The fewer facts, the better they explain. The likeliest to matter come first.
+    }
+
+    /// Drops the facts that a recurrent set can do without, from the last. Few facts explain best.
+    pub(crate) fn tidy(&mut self, turn: &Turn, lasso: &mut Lasso) {
+        let Some(cycle) = Cycle::new(turn, &lasso.choices) else { return };
+        let mut facts = lasso.recurrent.conjuncts().to_vec();
         for position in (0..facts.len()).rev() {
             let fact = facts.remove(position);
-            if solver.check_assuming(&leaves(&facts)) != Answer::Unsat {
+            if self.solver().check_assuming(&cycle.leaves(turn, &facts)) != Answer::Unsat {
                 facts.insert(position, fact);
             }
         }
-        Some(Term::and(facts))
+        lasso.recurrent = Term::and(facts);
     }
 }
 
@@ -127,6 +137,13 @@ impl Cycle {
             position += 1;
         }
         (variables.len() <= MOST_VARIABLES).then_some(Self { condition, next, variables })
+    }
+
+    /// What holds of a state that meets `facts`, and from which a turn does not lead to another.
+    fn leaves(&self, turn: &Turn, facts: &[Term]) -> [Term; 3] {
+        let after = facts.iter().map(|fact| fact.instantiate(&self.next));
+        let stays = Term::and(after.chain([self.condition.clone()]));
+        [turn.ranges.clone(), Term::and(facts.iter().cloned()), stays.not()]
     }
 
     /// The states at the first turns, unless the run leaves the cycle there.

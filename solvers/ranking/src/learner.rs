@@ -80,9 +80,6 @@ impl Learner {
 
     /// The simplest measures that are found to fall on all the samples.
     pub fn propose(&self, deadline: Instant) -> Option<Candidate> {
-        if self.samples.is_empty() && !self.rejected.is_empty() {
-            return self.blindly();
-        }
         (self.pooled(Breadth::Hints).or_else(|| self.pooled(Breadth::Sums)))
             .or_else(|| self.of_magnitudes().pooled(Breadth::Hints))
             .or_else(|| self.pooled(Breadth::Shifted))
@@ -117,8 +114,8 @@ impl Learner {
         }
     }
 
-    /// The next hint of each location, for when steps are taken but none is known.
-    fn blindly(&self) -> Option<Candidate> {
+    /// The first hints that have not been rejected, whatever the samples are.
+    pub fn guess(&self) -> Option<Candidate> {
         let most = self.locations.iter().map(|location| location.hints.len()).max()?;
         let level = |position: usize| {
             let hint = |at: &Location| at.hints.get(position).cloned().unwrap_or(at.constant(0));

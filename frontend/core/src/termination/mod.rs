@@ -60,11 +60,11 @@ pub struct Obligations {
 impl Obligations {
     /// Finds those of `program`, and gives it each of their checks that it does not have yet.
     pub fn add_to(program: &mut Program) -> Self {
-        let used = used_variables(program);
+        let used = program.used_exprs();
         let mut obligations = Self::default();
         for (functions, owner) in recursive_bindings(program) {
             let check = check_at(program, program[owner].span);
-            let is_used = functions.iter().any(|(var, _)| used.contains(var));
+            let is_used = functions.iter().any(|(_, function)| used.contains(function));
             obligations.recursions.push(Recursion { check, functions, owner, is_used });
         }
         for knot in knots(program) {
@@ -181,6 +181,11 @@ impl Recursion {
 }
 
 impl Program {
+    /// Whether a heap contract may give an entry blocks of this type, which can then form any graph.
+    fn is_described(&self, data: DataId) -> bool {
+        self.types.cells.contains(&data) && self.specifications.iter().any(|it| it.heap.is_some())
+    }
+
     /// Whether a function's name means something to the program's author.
     pub(crate) fn is_named(&self, function: VarId) -> bool {
         self[function].origin != Origin::Generated || is_loop(self, function)
@@ -266,27 +271,4 @@ fn definitions(program: &Program) -> FxHashMap<VarId, ExprId> {
         _ => &[],
     });
     program.top_level.iter().chain(local).flat_map(Binding::definitions).collect()
-}
-
-/// The variables in code that a run can reach. A function's body counts once its variable does.
-fn used_variables(program: &Program) -> FxHashSet<VarId> {
-    let mut functions = definitions(program);
-    functions.retain(|_, value| lambda(program, *value).is_some());
-    let evaluated = |bindings: &[Binding]| -> Vec<ExprId> {
-        let all = bindings.iter().flat_map(Binding::definitions);
-        all.filter(|(var, _)| !functions.contains_key(var)).map(|(_, value)| value).collect()
-    };
-    let mut pending = evaluated(&program.top_level);
-    pending.extend(program.entries.iter().map(|entry| entry.body));
-    let mut used = FxHashSet::default();
-    while let Some(expr) = pending.pop() {
-        match &program[expr].kind {
-            ExprKind::Var(var) if used.insert(*var) => pending.extend(functions.get(var)),
-            ExprKind::Let(bindings, body) => {
-                pending.extend(evaluated(bindings).into_iter().chain([*body]))
-            }
-            other => pending.extend(other.children()),
-        }
-    }
-    used
 }

@@ -15,6 +15,9 @@ const DEEPEST: usize = 3;
 /// The most quantities that come from the variables around a recursion.
 const MOST_SURROUNDING: usize = 12;
 
+/// The most of those variables whose definitions are searched for further ones.
+const MOST_FOLLOWED: usize = 24;
+
 /// A part of the value of a variable, as a number.
 #[derive(Clone, Debug)]
 pub(super) struct Quantity {
@@ -58,9 +61,9 @@ impl Quantity {
 }
 
 /// Whether a field, or a component of a tuple in one, counts towards the size of a `data`. As `ty`
-/// is the type as declared, sizes do not depend on the arguments of `data`.
+/// is the type as declared, sizes do not depend on the arguments of `data`. Cells may be cyclic.
 pub(super) fn is_child(types: &Types, data: DataId, ty: TypeId) -> bool {
-    matches!(types[ty], Type::Data(other, _) if other == data)
+    matches!(types[ty], Type::Data(other, _) if other == data) && !types.cells.contains(&data)
 }
 
 /// What a constructor adds to a size: 1 for a block, and 0 for a constant, unless all are constants
@@ -123,7 +126,9 @@ fn surroundings(
     let mut found: Vec<_> = recursion.functions.iter().map(|function| function.0).collect();
     let mut seen: BTreeSet<_> = found.iter().copied().collect();
     let mut next = 0;
-    while let Some(var) = found.get(next) {
+    while let Some(var) =
+        found.get(next).filter(|_| next < recursion.functions.len() + MOST_FOLLOWED)
+    {
         let function = definitions.get(var).filter(|value| lambda(program, **value).is_some());
         let free = function.into_iter().flat_map(|function| free_variables(program, *function));
         found.extend(free.filter(|var| seen.insert(*var)).collect::<Vec<_>>());

@@ -70,7 +70,9 @@ fn cyclic_comparisons(flow: &Flow) -> Vec<Diagnostic> {
     use Primitive::*;
     let (program, shapes) = (flow.program, &flow.shapes);
     let mut cyclic = cycles(flow, |node| shapes.parts(node));
-    cyclic.retain(|cycle| cycle.iter().any(|node| shapes.is_region(*node)));
+    let is_cell =
+        |node| matches!(shapes.ty(node), Type::Data(data, _) if program.types.cells.contains(data));
+    cyclic.retain(|cycle| cycle.iter().any(|node| shapes.is_region(*node) || is_cell(*node)));
     let definitions = program.top_level.iter().flat_map(Binding::definitions).map(|it| it.1);
     let mut pending: Vec<_> = definitions.chain(program.entries.iter().map(|it| it.body)).collect();
     let mut spans: Vec<Span> = Vec::new();

@@ -4,6 +4,8 @@
 //! is a value on which every operation fails, so code that runs on the pattern runs in the same way
 //! on every state that matches it.
 
+use std::collections::VecDeque;
+
 use hornpipe_logic::{Sort, Term};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -78,7 +80,7 @@ impl Machine<'_, Symbols<'_>> {
     ) -> Pattern {
         let roots = self.roots(function);
         let named = roots.iter().map(|&(place, var)| (place, self.name_of(var)));
-        let mut pending: std::collections::VecDeque<_> = named.collect();
+        let mut pending: VecDeque<_> = named.collect();
         let roots = roots.into_iter().map(|root| root.0).collect();
         let mut pattern = Pattern {
             roots,
@@ -114,15 +116,14 @@ impl Machine<'_, Symbols<'_>> {
         pattern
     }
 
-    /// Compares the present state, at a start of the same function, with `pattern`. Distinct mutable
-    /// blocks must stand for distinct ones, and shared ones for shared ones.
+    /// Compares the present state, at a start of the same function, with `pattern`. Shared blocks
+    /// must stand for shared ones, and distinct mutable blocks for distinct ones.
     pub(super) fn compare(&mut self, function: FunctionId, pattern: &Pattern) -> Option<Match> {
         let roots: Vec<_> = self.roots(function).into_iter().map(|root| root.0).collect();
         if roots.len() != pattern.roots.len() {
             return None;
         }
-        let mut pending: std::collections::VecDeque<_> =
-            pattern.roots.iter().copied().zip(roots).collect();
+        let mut pending: VecDeque<_> = pattern.roots.iter().copied().zip(roots).collect();
         let (mut seen, mut found) = (FxHashSet::default(), Match::default());
         let (mut images, mut origins) = (FxHashMap::default(), FxHashMap::default());
         while let Some((place, now)) = pending.pop_front() {
@@ -143,9 +144,9 @@ impl Machine<'_, Symbols<'_>> {
                     new.symbol.is_none()
                         && self.have_same_top(old.data, new.data)
                         && (self.is_usable(new.data) || !pattern.usable.contains(&before))
+                        && (before.len == 0 || *images.entry(before).or_insert(after) == after)
                         && (!self.has_identity(old.data)
-                            || *images.entry(before).or_insert(after) == after
-                                && *origins.entry(after).or_insert(before) == before)
+                            || *origins.entry(after).or_insert(before) == before)
                 }
             };
             if fits {

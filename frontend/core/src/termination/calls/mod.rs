@@ -93,23 +93,23 @@ impl Calls {
     }
 }
 
-/// Makes the fields immutable that nothing assigns. Those of a type that is `received` from outside
-/// stay as they are, since its values may already be cyclic.
+/// Leaves just those fields mutable that may lie on a cycle or change: the ones that are assigned,
+/// the mutable ones of a type that is `received` from outside, and all of a contract's cells.
 fn freeze(program: &Program, received: &[TypeId], types: &mut Types) {
     let assigned = program.exprs.iter().filter_map(|expr| match expr.kind {
         ExprKind::SetField { constructor, field, .. } => Some((constructor, field)),
         _ => None,
     });
     let assigned: BTreeSet<_> = assigned.collect();
-    for (data, datatype) in
-        types.datatypes.iter_mut_enumerated().filter(|it| it.1.has_mutable_field())
-    {
+    for (data, datatype) in types.datatypes.iter_mut_enumerated() {
+        let is_described = program.is_described(data);
         let is_it = |ty: &Type| matches!(ty, Type::Data(other, _) if *other == data);
-        let is_received = received.iter().any(|ty| program.types.contains(*ty, is_it));
+        let is_received = datatype.has_mutable_field()
+            && received.iter().any(|ty| program.types.contains(*ty, is_it));
         for (index, constructor) in datatype.constructors.iter_mut().enumerate() {
             for (position, field) in constructor.fields.iter_mut().enumerate() {
-                field.mutable &=
-                    is_received || assigned.contains(&(ConstructorId { data, index }, position));
+                let is_assigned = assigned.contains(&(ConstructorId { data, index }, position));
+                field.mutable = is_described || field.mutable && (is_received || is_assigned);
             }
         }
     }
