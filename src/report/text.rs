@@ -20,6 +20,8 @@ const STRONG: Style = Style::new().bold();
 const CHOICES_SHOWN: usize = 12;
 /// The most steps of a run that are shown.
 const STEPS_SHOWN: usize = 16;
+/// The most checks that are shown in full when they are unknown for one reason.
+const ALIKE_SHOWN: usize = 3;
 /// The width past which a list goes on in a new line.
 const WIDTH: usize = 100;
 const INDENT: &str = "       ";
@@ -174,6 +176,36 @@ impl Page {
         self.place(location, DOUBTFUL).headline(DOUBTFUL, "Warning", message);
     }
 
+    /// One gap in a proof can leave all the checks around it unknown, so of many that have the same
+    /// reason only the first is shown in full.
+    fn checks(&mut self, checks: &[CheckReport]) {
+        fn reason(check: &CheckReport) -> Option<(&str, &str)> {
+            match &check.result {
+                CheckResult::Unknown(why) if !why.is_cut_short => {
+                    Some((&check.location.file, &why.reason))
+                }
+                _ => None,
+            }
+        }
+        let alike = checks.iter().into_group_map_by(|check| reason(check));
+        for check in checks {
+            match &alike[&reason(check)][..] {
+                [first, others @ ..] if reason(check).is_some() && others.len() >= ALIKE_SHOWN => {
+                    if std::ptr::eq(check, *first) {
+                        let lines = others.iter().map(|it| it.location.line).dedup();
+                        let count = format!("{} more checks", others.len());
+                        self.check(check);
+                        self.details(
+                            "also",
+                            [count].into_iter().chain(lines.map(|line| format!("line {line}"))),
+                        );
+                    }
+                }
+                _ => self.check(check),
+            }
+        }
+    }
+
     fn check(&mut self, check: &CheckReport) {
         let CheckReport { claim, location, clause, result, .. } = check;
         match result {
@@ -268,7 +300,7 @@ impl Results for ProgramReport {
             .iter()
             .filter(|_| self.shows_measures)
             .for_each(|measured| measured.show(page));
-        self.checks.iter().for_each(|check| page.check(check));
+        page.checks(&self.checks);
         let (style, verdict) = match self.verdict {
             Verdict::Safe => (GOOD, "safe"),
             Verdict::Unsafe => (BAD, "unsafe"),

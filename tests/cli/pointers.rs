@@ -206,3 +206,9 @@ fn the_heap_of_a_failure_in_ocaml_is_drawn() {
     let drawing = folder.read("a.dot").unwrap();
     assert!(drawing.contains("refuted") && drawing.contains("v0 -> "), "{drawing}");
 }
+
+#[test]
+fn checks_that_are_unknown_for_one_reason_do_not_bury_the_failure() {
+    let report = example("verify", "ring_broken.wl2", &[]).expect(1);
+    assert!(report.matches("Unknown: ").count() <= 3, "{report}");
+}

@@ -30,8 +30,13 @@ struct Effort {
 }
 
 impl Effort {
-    fn of(round: u32) -> Self {
-        Self { models: 6 << round, runs: 8 << (round + round / 2), steps: 200 << round }
+    fn of(round: u32, program: &Program) -> Self {
+        let commands: usize = program.procedures.iter().map(|it| it.commands.len()).sum();
+        Self {
+            models: 6 << round,
+            runs: 8 << (round + round / 2),
+            steps: (200 + commands as u64) << round,
+        }
     }
 }
 
@@ -55,7 +60,7 @@ pub fn find_failures(program: &Program, deadline: Instant) -> (Vec<Run>, bool) {
     });
     let roots = roots.collect_vec();
     'rounds: for round in 0..ROUNDS {
-        let effort = Effort::of(round);
+        let effort = Effort::of(round, program);
         let starts = roots.iter().flat_map(|(id, knowledge, goal)| {
             let models = models(goal, knowledge, &arithmetic, effort.models);
             models.into_iter().map(|model| start(*id, &program.procedures[*id], &model))
