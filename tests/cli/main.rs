@@ -16,4 +16,5 @@ mod run;
 mod sequents;
 mod solve;
 mod termination;
+mod temporal;
 mod verify;
