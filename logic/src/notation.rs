@@ -139,7 +139,7 @@ impl Notation<'_> {
         )
     }
 
-    /// Writes `::`, `@`, lists of one element, tests for `[]`, `List.for_all` and `<>` as OCaml does.
+    /// Writes the operators and tests of lists, and `<>`, as OCaml does.
     fn list_operator(&self, op: &Op, operands: &[Term]) -> Option<(Level, String)> {
         let name = |id: &ConstructorId| &*id.lookup(self.datatypes).name;
         let infix = |level, left, symbol, a: &Term, b: &Term| {
@@ -172,6 +172,10 @@ impl Notation<'_> {
                 let test = Notation { variables: &variables, ..*self }.show(&test);
                 let list = self.at(Level::Atom, list);
                 (Level::Application, format!("List.for_all (fun {element} -> {test}) {list}"))
+            }
+            (Op::Field(id, field), [list]) if is_of_lists(id) => {
+                let selector = if *field == 0 { "List.hd" } else { "List.tl" };
+                (Level::Application, format!("{selector} {}", self.at(Level::Atom, list)))
             }
             (Op::Is(id), [list]) if is_of_lists(id) => emptiness(list, name(id) == "[]"),
             (Op::Not, [denied]) => match denied.as_app()? {

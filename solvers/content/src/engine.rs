@@ -12,7 +12,7 @@ use index_vec::IndexVec;
 use itertools::Itertools;
 
 use crate::flow::Flow;
-use crate::guess::{Table, conserved, restated};
+use crate::guess::{Table, conserved, restated, simplified};
 use crate::knowledge::{Formulas, Knowledge};
 use crate::measures::Measured;
 use crate::prover::{Prover, Stage};
@@ -41,7 +41,7 @@ pub(crate) fn solve(
     functions: &IndexVec<FunctionId, Function>,
     deadline: Instant,
     horn: HornSolver,
-) -> Result<Contents, Cause> {
+) -> Contents {
     let terms = system.clauses.iter().flat_map(Clause::terms);
     let mut signature = Signature::new(&system.datatypes, functions, terms);
     let flow = Flow::of(system, &mut signature);
@@ -68,8 +68,8 @@ pub(crate) fn solve(
         &knowledge,
         &mut prover,
         &system.clauses.indices().filter(is_proved).collect_vec(),
-    )?;
-    Ok(Contents { unproved: unproved.into_iter().collect(), model })
+    );
+    Contents { unproved: unproved.into_iter().collect(), model }
 }
 
 fn check_of(system: &System, clause: ClauseId) -> Option<CheckId> {
@@ -176,6 +176,7 @@ impl Engine<'_> {
                 Method::Cases => table.by_cases(literals),
             };
             guesses.made[id].extend(found);
+            guesses.made[id] = simplified(&mut self.prover, &guesses.made[id]);
         }
         self.learn(guesses.made.clone())
     }

@@ -45,7 +45,7 @@ impl Contents {
 pub fn prove(program: &Program, deadline: Instant, horn: HornSolver) -> Result<Contents, Cause> {
     let blocks = Blocks::of(program).map_err(|fault| Cause::GaveUp(fault.to_string()))?;
     let contents =
-        engine::solve(&blocks.system(&program.datatypes), &program.functions, deadline, horn)?;
+        engine::solve(&blocks.system(&program.datatypes), &program.functions, deadline, horn);
     let unproved: Vec<_> = contents.unproved.iter().map(|it| it.0).collect();
     check_contents(program, &unproved, &contents.model, deadline)?;
     Ok(contents)
@@ -54,7 +54,7 @@ pub fn prove(program: &Program, deadline: Instant, horn: HornSolver) -> Result<C
 /// A model of `system`, in which its predicates are described by `@`, `rev` and measures.
 /// It has been checked.
 pub fn prove_clauses(system: &System, deadline: Instant, horn: HornSolver) -> Result<Model, Cause> {
-    let Contents { unproved, model } = engine::solve(system, &IndexVec::new(), deadline, horn)?;
+    let Contents { unproved, model } = engine::solve(system, &IndexVec::new(), deadline, horn);
     match unproved.into_iter().next() {
         Some((_, cause)) => Err(cause),
         None => check_model(system, &model, deadline).map(|()| model),

@@ -7,10 +7,10 @@ mod words;
 
 use hornpipe_horn::simplify_formula;
 use hornpipe_logic::{Binder, Op, Sort, Term, Value};
-use hornpipe_rewrite::lists::{Dice, Signature, atoms};
+use hornpipe_rewrite::lists::{Dice, Graph, Signature, atoms, is_plain};
 use itertools::Itertools;
 
-use crate::prover::has_call;
+use crate::prover::{Prover, Stage, has_call};
 
 pub(crate) use middle_out::conserved;
 pub(crate) use restate::restated;
@@ -21,6 +21,36 @@ const ROWS: usize = 40;
 const ARBITRARY: usize = 100;
 /// Cases are told apart by at most this many tests.
 const TEST_LIMIT: usize = 6;
+
+/// `formulas` with their data in the smallest form that rewriting finds, so that fewer differ.
+pub(crate) fn simplified(prover: &mut Prover, formulas: &[Term]) -> Vec<Term> {
+    fn simplify(term: &Term, graph: &mut Graph) -> Term {
+        if is_plain(term.sort()) {
+            term.map_operands(|it| simplify(it, graph))
+        } else {
+            graph.smallest(term)
+        }
+    }
+    let mut graph = prover.graph(&true.into(), &[]);
+    formulas.iter().for_each(|it| {
+        it.visit(&mut |part| {
+            if !is_plain(part.sort()) {
+                graph.mention(part)
+            }
+        })
+    });
+    prover.rewrite(&mut graph, Stage::Rewrite, &[]);
+    let formulas = formulas.iter().map(|formula| simplify(formula, &mut graph));
+    let sides = |it: &Term| {
+        it.as_app()
+            .filter(|app| *app.0 == Op::Eq)
+            .map(|app| app.1.iter().sorted().cloned().collect_vec())
+    };
+    formulas
+        .filter(|it| it.as_bool() != Some(true))
+        .unique_by(|it| sides(it).ok_or(it.clone()))
+        .collect()
+}
 
 /// A predicate, as its samples show it.
 #[derive(Clone)]

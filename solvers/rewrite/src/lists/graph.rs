@@ -240,6 +240,12 @@ impl<'a> Graph<'a> {
         terms.filter(|term| term.sort() == sort).cloned().sorted().collect()
     }
 
+    /// The smallest term that is known to equal `term`.
+    pub fn smallest(&mut self, term: &Term) -> Term {
+        let class = self.add(term);
+        self.classes[class].data.clone()
+    }
+
     /// Whether the terms are known to be equal.
     pub fn are_equal(&mut self, a: &Term, b: &Term) -> bool {
         self.add(a) == self.add(b) || self.is_absurd

@@ -1,0 +1,51 @@
+//! Contracts on the contents of lists and trees, and equations between lists.
+
+use crate::harness::{Folder, hornpipe};
+
+/// Verifies an example of `examples/heap`, and refutes its twin.
+#[track_caller]
+fn twins(name: &str, flags: &[&str]) -> String {
+    let verify = |file: String| hornpipe(&[&["verify", "--invariants", &file], flags].concat());
+    verify(format!("../examples/heap/{name}_broken.ml")).expect(1);
+    verify(format!("../examples/heap/{name}.ml")).expect(0)
+}
+
+#[test]
+fn reversal_gets_the_invariant_that_a_person_would_write() {
+    insta::assert_snapshot!(twins("reverse", &[]));
+}
+
+#[test]
+fn loops_over_lists() {
+    assert!(twins("append", &[]).contains("list_segment"));
+    assert!(twins("filter", &[]).contains("positives s = "));
+}
+
+#[test]
+fn recursion_over_lists() {
+    for name in ["copy", "insert", "merge", "doubly_linked"] {
+        twins(name, &[]);
+    }
+}
+
+#[test]
+fn a_queue_and_a_search_tree() {
+    twins("queue", &[]);
+    assert!(twins("search_tree", &[]).contains("mem (a @ b) c = (mem a c || mem b c)"));
+}
+
+#[test]
+fn shuffling_keeps_the_sum_and_ends() {
+    assert!(twins("shuffle", &["--termination"]).contains("sum (rev a) = sum a"));
+}
+
+#[test]
+fn reversing_twice_changes_nothing() {
+    let folder = Folder::new();
+    folder.write("twice.ml", "let main (l : int list) = assert (List.rev (List.rev l) = l)");
+    folder.write("once.ml", "let main (l : int list) = assert (List.rev l = l)");
+    let rung = ["--rung", "exact-specialised"];
+    for (file, status) in [("twice.ml", 0), ("once.ml", 1)] {
+        folder.hornpipe(&[&["verify", "--engine", "equations", file], &rung[..]].concat()).expect(status);
+    }
+}
