@@ -1,13 +1,13 @@
 //! Contracts on the contents of lists and trees, and equations between lists.
 
-use crate::harness::{Folder, hornpipe};
+use crate::harness::{hornpipe, verify};
 
 /// Verifies an example of `examples/heap`, and refutes its twin.
 #[track_caller]
 fn twins(name: &str, flags: &[&str]) -> String {
-    let verify = |file: String| hornpipe(&[&["verify", "--invariants", &file], flags].concat());
-    verify(format!("../examples/heap/{name}_broken.ml")).expect(1);
-    verify(format!("../examples/heap/{name}.ml")).expect(0)
+    let run = |file: String| hornpipe(&[&["verify", "--invariants", &file], flags].concat());
+    run(format!("../examples/heap/{name}_broken.ml")).expect(1);
+    run(format!("../examples/heap/{name}.ml")).expect(0)
 }
 
 #[test]
@@ -41,11 +41,7 @@ fn shuffling_keeps_the_sum_and_ends() {
 
 #[test]
 fn reversing_twice_changes_nothing() {
-    let folder = Folder::new();
-    folder.write("twice.ml", "let main (l : int list) = assert (List.rev (List.rev l) = l)");
-    folder.write("once.ml", "let main (l : int list) = assert (List.rev l = l)");
-    let rung = ["--rung", "exact-specialised"];
-    for (file, status) in [("twice.ml", 0), ("once.ml", 1)] {
-        folder.hornpipe(&[&["verify", "--engine", "equations", file], &rung[..]].concat()).expect(status);
-    }
+    let options = ["--engine", "equations", "--rung", "exact-specialised"];
+    verify("let main (l : int list) = assert (List.rev (List.rev l) = l)", &options).expect(0);
+    verify("let main (l : int list) = assert (List.rev l = l)", &options).expect(1);
 }
