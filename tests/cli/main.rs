@@ -4,7 +4,6 @@ mod bad_input;
 #[cfg(target_os = "linux")]
 mod bench;
 mod check_heap;
-mod contents;
 mod evidence;
 mod harness;
 mod installed;

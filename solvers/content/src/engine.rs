@@ -27,9 +27,11 @@ const FIRST_TURN: Duration = Duration::from_secs(1);
 enum Method {
     /// The clauses' own formulas, and what middle-out reasoning finds each loop to conserve.
     Rippling,
-    /// What the samples suggest.
-    Observation,
-    /// The same, under each of some tests.
+    /// Equations that the samples suggest.
+    Equations,
+    /// Permutations and bounds that they suggest.
+    Orders,
+    /// Both, under each of some tests.
     Cases,
 }
 
@@ -103,8 +105,9 @@ impl Engine<'_> {
         self.unproved.extend(samples.failed.iter().map(|check| (*check, cause.clone())));
 
         let mut guesses = Guesses::default();
-        self.guess(Method::Rippling, &samples, &mut guesses);
-        self.guess(Method::Observation, &samples, &mut guesses);
+        for method in [Method::Rippling, Method::Equations, Method::Orders] {
+            self.guess(method, &samples, &mut guesses);
+        }
         let is_final = self.measure(horn, Instant::now() + FIRST_TURN);
         self.close(Stage::UnfoldAgain);
         if self.guess(Method::Cases, &samples, &mut guesses) || !is_final {
@@ -152,6 +155,11 @@ impl Engine<'_> {
             parameters: &system.predicates[id].parameters,
             subjects: &self.flow.subjects[id],
             uniformities: &self.flow.uniformities,
+            is_summary: system
+                .clauses
+                .iter()
+                .flat_map(|it| it.body.iter().skip(1))
+                .any(|it| it.predicate == id),
             rows: samples.facts[id].iter().map(Vec::<Value>::as_slice).collect(),
         };
         let tables: IndexVec<PredicateId, _> =
@@ -160,6 +168,7 @@ impl Engine<'_> {
             guesses.literals = restated(&self.knowledge, &self.prover, &tables);
             guesses.made.resize(tables.len(), Vec::new());
         }
+        let before = guesses.made.clone();
         for (id, table) in tables.iter_enumerated() {
             let Some(table) = table.as_ref().filter(|_| !self.prover.is_late()) else {
                 guesses.made[id].clear();
@@ -172,13 +181,14 @@ impl Engine<'_> {
                     guesses.made[id].extend(given.filter(|it| table.holds(it)));
                     conserved(&self.knowledge, &guesses.made, &mut self.prover, id, table)
                 }
-                Method::Observation => table.observed(),
+                Method::Equations => table.equations(),
+                Method::Orders => table.orders(),
                 Method::Cases => table.by_cases(literals),
             };
             guesses.made[id].extend(found);
             guesses.made[id] = simplified(&mut self.prover, &guesses.made[id]);
         }
-        self.learn(guesses.made.clone())
+        guesses.made != before && self.learn(guesses.made.clone())
     }
 
     fn learn(&mut self, guesses: Formulas) -> bool {

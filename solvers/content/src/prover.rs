@@ -152,7 +152,7 @@ impl<'a> Prover<'a> {
         if stage >= Stage::Unfold {
             graph.unfold_blindly();
         }
-        loop {
+        while !self.is_late() {
             graph.saturate(self.rules.iter().chain(own));
             let known = self.lemmas.len();
             for blockage in graph.blockages() {

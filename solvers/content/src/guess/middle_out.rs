@@ -165,7 +165,11 @@ fn refine(prover: &mut Prover, turns: &mut [Turn], table: &Table, constant: &[Te
         // A term that the samples do not tell from an earlier one is taken to be the same.
         let seen =
             |call: &Term| table.column(call).filter(|it| it.len() > 1).ok_or_else(|| call.clone());
-        let calls = calls.into_iter().map(|it| (seen(&it), it)).unique_by(|it| it.0.clone());
+        let calls = calls
+            .into_iter()
+            .take(3 * WIDTH)
+            .map(|it| (seen(&it), it))
+            .unique_by(|it| it.0.clone());
         let calls = calls.filter(|it| {
             it.0.as_ref().ok().is_none_or(|own| !known.iter().flatten().contains(own))
         });

@@ -60,6 +60,8 @@ pub(crate) struct Table<'a> {
     /// The parameters that have to do with data.
     pub(crate) subjects: &'a [Term],
     pub(crate) uniformities: &'a [Term],
+    /// Whether it stands for calls that come back.
+    pub(crate) is_summary: bool,
     pub(crate) rows: Vec<&'a [Value]>,
 }
 
@@ -76,21 +78,27 @@ impl Table<'_> {
             || vocabulary.iter().any(|id| functions[*id].result == Sort::Bool)
     }
 
-    /// The values of `term` on some samples from all over the table, if it has them.
-    fn column(&self, term: &Term) -> Option<Vec<Value>> {
-        let rows = self.rows.iter().step_by(self.rows.len().div_ceil(ROWS).max(1));
-        rows.map(|row| self.signature.evaluate(term, row)).collect()
+    /// Some samples from all over the table.
+    fn spread(&self) -> impl Iterator<Item = &[Value]> {
+        self.rows.iter().copied().step_by(self.rows.len().div_ceil(ROWS).max(1))
     }
 
-    /// Equations between concatenations, bounds on elements, and the like.
-    pub(crate) fn observed(&self) -> Vec<Term> {
-        if self.rows.is_empty() {
-            return Vec::new();
-        }
-        let (distinct, mut found) = words::equations(self);
-        found.extend(words::permutations(self, &distinct));
-        found.extend(orders::bounds(self, &distinct));
-        self.telling(found)
+    /// The values of `term` on those, if it has them.
+    fn column(&self, term: &Term) -> Option<Vec<Value>> {
+        self.spread().map(|row| self.signature.evaluate(term, row)).collect()
+    }
+
+    /// The equations between calls and concatenations that the samples suggest.
+    pub(crate) fn equations(&self) -> Vec<Term> {
+        self.telling(words::equations(self))
+    }
+
+    /// The permutations and the bounds on elements that they suggest.
+    pub(crate) fn orders(&self) -> Vec<Term> {
+        let distinct = words::distinct(self);
+        self.telling(
+            [words::permutations(self, &distinct), orders::bounds(self, &distinct)].concat(),
+        )
     }
 
     /// Those of `formulas` that hold of the samples, and not of everything.
@@ -102,11 +110,13 @@ impl Table<'_> {
         let says_something = |it: &Term| !arbitrary.iter().all(|row| self.signature.holds(it, row));
         formulas
             .into_iter()
-            .filter(|formula| says_something(formula) && self.holds(formula))
+            .filter(|formula| {
+                !self.rows.is_empty() && self.holds(formula) && says_something(formula)
+            })
             .collect()
     }
 
-    /// What is [observed](Self::observed), or is among `literals`, only where some test holds.
+    /// The equations, orders and `literals` that hold only where some test does.
     pub(crate) fn by_cases(&self, literals: &[Term]) -> Vec<Term> {
         let flags =
             Binder::vars(self.parameters, 0).into_iter().filter(|it| *it.sort() == Sort::Bool);
@@ -124,7 +134,12 @@ impl Table<'_> {
             let mut case = self.clone();
             case.rows.retain(|row| self.signature.holds(&test, row));
             let holding = literals.iter().filter(|it| **it != test && case.holds(it)).cloned();
-            let special = case.observed().into_iter().chain(holding).filter(|it| !self.holds(it));
+            let special = case
+                .equations()
+                .into_iter()
+                .chain(case.orders())
+                .chain(holding)
+                .filter(|it| !self.holds(it));
             found.extend(special.map(|formula| simplify_formula(&test.implies(&formula))));
         }
         self.telling(found)

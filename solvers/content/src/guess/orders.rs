@@ -47,7 +47,8 @@ pub(super) fn bounds(table: &Table, subjects: &[Term]) -> Vec<Term> {
         Some((lists.is_empty(it), least?, greatest?))
     });
     let ranges = ranges.collect_vec();
-    for pair in ranges.iter().permutations(2) {
+    // A caller that puts an element in front of a result has to know how far its elements reach.
+    for pair in ranges.iter().filter(|_| table.is_summary).permutations(2) {
         let [(no_part, least, greatest), (no_whole, low, high)] = &pair[..] else { continue };
         let within = [low.le(least), greatest.le(high)].map(|it| Term::and([no_whole.not(), it]));
         found.extend(within.map(|it| Term::or([no_part.clone(), it])));

@@ -109,11 +109,12 @@ pub(crate) fn restated(
         for (clause, atom, view) in &mut views {
             let formulas = match round {
                 0 => [atoms(&clause.constraint), clause.constraint.conjuncts().to_vec()].concat(),
-                _ => clause
-                    .atoms()
-                    .filter(|it| it != atom)
-                    .flat_map(|it| said_of(&carried, it))
-                    .collect(),
+                // Round a loop, formulas would only grow.
+                _ => {
+                    let is_source =
+                        |it: &&Atom| it != atom && (round == 1 || it.predicate != atom.predicate);
+                    clause.atoms().filter(is_source).flat_map(|it| said_of(&carried, it)).collect()
+                }
             };
             let restated = if formulas.is_empty() { formulas } else { view.restate(&formulas) };
             let senses = restated

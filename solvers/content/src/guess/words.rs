@@ -2,15 +2,18 @@
 
 use std::hash::BuildHasher;
 
-use hornpipe_logic::{Binder, Extreme, Term, Value};
+use hornpipe_logic::{Binder, Extreme, Op, Term, Value};
 use hornpipe_rewrite::lists::{Lists, is_plain};
 use itertools::{Itertools, iproduct};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::Table;
+use crate::prover::has_call;
 
 /// The most terms that are compared.
 const TERM_LIMIT: usize = 150;
+/// The most calls on calls that are looked at.
+const NESTED_LIMIT: usize = 1500;
 /// A concatenation has at most this many parts, and a list is cut up in at most this many ways.
 const LONGEST: usize = 5;
 const WAYS: usize = 2;
@@ -24,10 +27,15 @@ struct Bank<'a> {
     equations: Vec<Term>,
 }
 
-impl Bank<'_> {
-    /// Adds `terms`, and gives those that are new.
-    fn extend(&mut self, terms: impl IntoIterator<Item = Term>) -> Vec<Term> {
-        let mut new = Vec::new();
+impl<'a> Bank<'a> {
+    /// The bank of the subjects of `table`.
+    fn new(table: &'a Table<'a>) -> Self {
+        let mut bank = Self { table, terms: Vec::new(), equations: Vec::new() };
+        bank.extend(table.subjects.iter().cloned());
+        bank
+    }
+
+    fn extend(&mut self, terms: impl IntoIterator<Item = Term>) {
         for term in terms.into_iter().take(TERM_LIMIT.saturating_sub(self.terms.len())) {
             let Some(column) = self.table.column(&term) else { continue };
             let constant = column.iter().all_equal_value().ok().filter(|it| match it {
@@ -35,63 +43,76 @@ impl Bank<'_> {
                 _ => true,
             });
             let same = self.terms.iter().find(|it| it.1 == column).map(|it| it.0.clone());
-            match same.or_else(|| constant.map(Value::to_term)) {
-                Some(same) if term.fresh_id() > 0 => self.equations.push(same.equals(&term)),
-                _ => {
-                    new.push(term.clone());
-                    self.terms.push((term, column));
-                }
+            match same.or_else(|| constant.map(Value::to_term)).filter(|_| term.fresh_id() > 0) {
+                Some(same) if are_apart([&same, &term]) => self.equations.push(same.equals(&term)),
+                Some(_) => {}
+                None => self.terms.push((term, column)),
             }
         }
-        new
+    }
+
+    fn terms(&self) -> Vec<Term> {
+        self.terms.iter().map(|it| it.0.clone()).collect()
     }
 }
 
-/// The subjects that differ from each other, and the equations between terms over the parameters.
-pub(super) fn equations(table: &Table) -> (Vec<Term>, Vec<Term>) {
+/// Whether no two of `terms` are about the same data. An equation between such is seldom of use.
+fn are_apart<'t>(terms: impl IntoIterator<Item = &'t Term>) -> bool {
+    terms.into_iter().flat_map(Term::vars).filter(|var| !is_plain(&var.sort)).all_unique()
+}
+
+/// The subjects that differ from each other, and are not constant unless they are constants.
+pub(super) fn distinct(table: &Table) -> Vec<Term> {
+    Bank::new(table).terms()
+}
+
+/// Equations between calls on the parameters, and between concatenations of such.
+pub(super) fn equations(table: &Table) -> Vec<Term> {
     let signature = table.signature;
-    let mut bank = Bank { table, terms: Vec::new(), equations: Vec::new() };
-    let distinct = bank.extend(table.subjects.iter().cloned());
+    let functions = signature.vocabulary.iter().filter(|id| !signature.is_append(**id));
+    let calls =
+        |pool: &[Term]| functions.clone().flat_map(|id| signature.calls(*id, pool)).collect_vec();
+    let mut bank = Bank::new(table);
+    let distinct = bank.terms();
     let others =
         Binder::vars(table.parameters, 0).into_iter().filter(|it| !table.subjects.contains(it));
     bank.terms.extend(others.filter_map(|it| Some((it.clone(), table.column(&it)?))));
-
-    let functions =
-        signature.vocabulary.iter().copied().filter(|id| !signature.is_append(*id)).collect_vec();
-    let calls =
-        |pool: &[Term]| functions.iter().flat_map(|id| signature.calls(*id, pool)).collect_vec();
     let simple = calls(&distinct);
-    let results = bank.extend(simple.iter().cloned());
+    bank.extend(simple.iter().cloned());
+
     // The cell that a loop stands on has its element apart from those that follow.
-    let conses = iproduct!(&distinct, &distinct).filter_map(|(head, tail)| {
-        let list = &signature.lists(tail.sort())?.list;
-        (list.element == *head.sort()).then(|| list.prepend(head.clone(), tail.clone()))
+    let pairs = distinct.iter().permutations(2).filter_map(|pair| {
+        let lists = signature.lists(pair[1].sort())?;
+        let fits = [lists.list.sort(), lists.list.element.clone()].contains(pair[0].sort());
+        fits.then(|| lists.concatenate(&[pair[0].clone(), pair[1].clone()]))
     });
-    let pool = distinct
-        .iter()
-        .cloned()
-        .chain(results)
-        .filter(|it| it.as_var().is_some() || !is_plain(it.sort()));
-    let nested = calls(&pool.chain(conses).collect_vec()).into_iter().filter(|it| {
-        let is_linear =
-            it.as_app().is_some_and(|app| app.1.iter().flat_map(Term::vars).all_unique());
-        let is_reversed_cons = signature
-            .lists(it.sort())
-            .is_some_and(|lists| matches!(it.calls()[..], [(id, _)] if id == lists.rev));
-        is_linear && !is_plain(it.sort()) && !simple.contains(it) && !is_reversed_cons
+    let (appends, conses): (Vec<_>, Vec<_>) = pairs.partition(has_call);
+    let mut pool = bank.terms();
+    pool.retain(|it| distinct.contains(it) || !is_plain(it.sort()));
+    let is_reversal = |it: &Term| {
+        signature
+            .all_lists()
+            .iter()
+            .any(|lists| matches!(it.as_app(), Some((Op::Call(id), _)) if *id == lists.rev))
+    };
+    let wholes = pool.iter().filter(|it| !is_plain(it.sort())).chain(&appends).chain(&conses);
+    let wholes = wholes.filter_map(|it| Some((it.clone(), table.column(it)?))).collect_vec();
+    pool.extend(conses);
+    let nested = calls(&pool).into_iter().filter(|it| {
+        let called = it.calls().into_iter().map(|call| call.0).collect_vec();
+        !is_plain(it.sort())
+            && it.as_app().is_some_and(|app| are_apart(app.1))
+            && called.iter().all_unique()
+            && !(simple.contains(it) || called.len() == 1 && is_reversal(it))
     });
-    let (wholes, known) = (bank.terms.len(), bank.equations.len());
-    bank.extend(nested.sorted_by_key(Term::size));
-    // Most equations between nested calls follow from others. One between different parameters may not.
-    let nested = bank.equations.split_off(known).into_iter();
+    let nested = nested.sorted_by_key(Term::size).take(NESTED_LIMIT);
+    bank.extend(nested.filter(|it| occurs_in_one(table, it, &wholes)));
+
     let mut found = bank.equations;
-    let is_apart = |sides: &[Term]| sides.iter().flat_map(Term::vars).all_unique();
-    found.extend(nested.filter(|it| it.as_app().is_some_and(|app| is_apart(app.1))).take(WAYS));
     for lists in signature.all_lists() {
         let spelt = |(term, column): &(Term, Vec<Value>)| Spelt::of(lists, table, term, column);
         let parts = bank.terms.iter().filter_map(spelt).collect_vec();
-        let wholes = bank.terms[..wholes].iter().filter(|it| *it.0.sort() == lists.list.sort());
-        for whole in wholes.filter_map(spelt) {
+        for whole in wholes.iter().filter_map(spelt) {
             let mut cutter =
                 Cutter { whole: &whole, parts: &parts, chosen: Vec::new(), found: Vec::new() };
             cutter.cut(&vec![0; whole.rows.len()]);
@@ -100,7 +121,38 @@ pub(super) fn equations(table: &Table) -> (Vec<Term>, Vec<Term>) {
             );
         }
     }
-    (distinct, found)
+    found
+}
+
+/// Whether one of `wholes` contains `part` on every sample. Most terms fail on the first few.
+fn occurs_in_one(table: &Table, part: &Term, wholes: &[(Term, Vec<Value>)]) -> bool {
+    let mut wholes = wholes
+        .iter()
+        .filter(|it| it.0.sort() == part.sort() && are_apart([&it.0, part]))
+        .collect_vec();
+    let is_list = table.signature.lists(part.sort()).is_some();
+    for (at, row) in table.spread().enumerate() {
+        let Some(value) = table.signature.evaluate(part, row).filter(|_| !wholes.is_empty()) else {
+            return false;
+        };
+        let run = elements(&value);
+        wholes.retain(|(_, column)| match is_list {
+            true => run.is_empty() || elements(&column[at]).windows(run.len()).contains(&&run[..]),
+            false => column[at] == value,
+        });
+    }
+    !wholes.is_empty()
+}
+
+fn elements(mut list: &Value) -> Vec<&Value> {
+    let mut found = Vec::new();
+    while let Value::Data(_, fields) = list
+        && let [head, tail] = &fields[..]
+    {
+        found.push(head);
+        list = tail;
+    }
+    found
 }
 
 /// A list or an element, with a hash of each element that it has on each sample.
@@ -114,19 +166,9 @@ impl Spelt {
         // Sums of these must differ, and this hash is nearly linear.
         let hash =
             |value: &Value| (FxBuildHasher.hash_one(value) | 1).wrapping_pow(3).rotate_left(29);
-        let elements = |list: &Value| {
-            let cells = std::iter::successors(Some(list), |cell| match cell {
-                Value::Data(_, fields) => fields.get(1),
-                _ => None,
-            });
-            cells
-                .filter_map(
-                    |cell| if let Value::Data(_, it) = cell { it.first().map(hash) } else { None },
-                )
-                .collect()
-        };
+        let hashes = |list| elements(list).into_iter().map(hash).collect();
         let rows = match term.sort() {
-            sort if *sort == lists.list.sort() => column.iter().map(elements).collect(),
+            sort if *sort == lists.list.sort() => column.iter().map(hashes).collect(),
             sort if *sort == lists.list.element && table.subjects.contains(term) => {
                 column.iter().map(|value| vec![hash(value)]).collect()
             }
@@ -154,7 +196,8 @@ impl Cutter<'_> {
         for part in self.parts {
             let is_fit = self.chosen.len() < LONGEST
                 && self.found.len() < WAYS
-                && part.term != self.whole.term
+                && are_apart(self.chosen.iter().chain([&part.term, &self.whole.term]))
+                && !self.whole.term.any(&mut |it| *it == part.term)
                 && rests.iter().zip(&part.rows).all(|(rest, row)| rest.starts_with(row));
             if is_fit {
                 self.chosen.push(part.term.clone());
@@ -206,7 +249,7 @@ pub(super) fn permutations(table: &Table, subjects: &[Term]) -> Vec<Term> {
         let measures =
             measures.filter(|it| is_plain(it.sort()) && it.fresh_id() == whole.fresh_id());
         let extremes = Extreme::ALL.into_iter().filter_map(|end| lists.extreme(end, &whole));
-        let measures = measures.chain(extremes.filter(|_| table.has_orders()));
+        let measures = measures.chain(extremes.filter(|_| table.is_summary && table.has_orders()));
         for (measure, pair) in iproduct!(measures.collect_vec(), &pairs) {
             let [a, b] = pair.each_ref().map(|parts| {
                 measure.substitute(&|var| {

@@ -61,7 +61,12 @@ fn a_lemma_cannot_rest_on_itself_or_on_a_later_one() {
 fn the_tail_of_an_empty_list_is_not_smaller() {
     // Were it, `false` would follow from itself.
     let baseless = |model: &mut Model, list: &List| {
-        claim_all_empty(model, list, Law::Lemma, Term::var(0, list.sort()).field(list.cons, 1, list.sort()));
+        claim_all_empty(
+            model,
+            list,
+            Law::Lemma,
+            Term::var(0, list.sort()).field(list.cons, 1, list.sort()),
+        );
         reasons(model).lemmas[2].formula = false.into();
     };
     assert!(complaint(baseless).contains("lemma 3"));

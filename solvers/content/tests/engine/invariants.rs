@@ -10,14 +10,19 @@ use crate::{REVERSAL, program, prove};
 #[track_caller]
 fn found(text: &str, (right, wrong): (&str, &str)) -> String {
     assert_eq!(text.matches(right).count(), 1, "{right}");
-    assert!(!prove(&program(&text.replace(right, wrong))).unproved.is_empty(), "the twin is proved");
+    assert!(
+        !prove(&program(&text.replace(right, wrong))).unproved.is_empty(),
+        "the twin is proved"
+    );
     let program = program(text);
     let contents = prove(&program);
     assert_eq!(contents.unproved, []);
     let cuts = Blocks::of(&program).unwrap().cuts;
     let formulas = cuts.iter().zip(&contents.model.formulas).map(|(cut, formula)| {
-        let variables = &cut.predicate.parameters.iter().map(|it| it.name.to_string()).collect_vec();
-        Notation { variables, datatypes: &program.datatypes, functions: &contents.model.functions }.show(formula)
+        let variables =
+            &cut.predicate.parameters.iter().map(|it| it.name.to_string()).collect_vec();
+        Notation { variables, datatypes: &program.datatypes, functions: &contents.model.functions }
+            .show(formula)
     });
     formulas.filter(|it| it != "true").chain(contents.lemmas(&program.datatypes)).join("\n")
 }
@@ -35,7 +40,8 @@ fn middle_out_reasoning_finds_the_invariant_of_reversal() {
 
 #[test]
 fn a_loop_starts_from_what_the_one_before_has_made() {
-    let text = "let f s t = onto (onto s []) t (*@ r = f s t requires emp ensures emp && r = s @ t *)";
+    let text =
+        "let f s t = onto (onto s []) t (*@ r = f s t requires emp ensures emp && r = s @ t *)";
     includes(&found(text, ("s @ t", "t @ s")), &["s @ t = rev a @ b"]);
 }
 
@@ -100,7 +106,8 @@ fn a_failing_check_does_not_cost_the_others() {
         (*@ r = f s requires emp ensures emp && r = rev s *)";
     let program = program(text);
     let contents = prove(&program);
-    let contract = program.procedures.iter().flat_map(|it| &it.contracts).exactly_one().ok().unwrap();
+    let contract =
+        program.procedures.iter().flat_map(|it| &it.contracts).exactly_one().ok().unwrap();
     assert!(contents.holds(contract.broken));
     assert_eq!(contents.unproved.len(), 1);
 }

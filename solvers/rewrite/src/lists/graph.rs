@@ -224,8 +224,8 @@ impl<'a> Graph<'a> {
                 let class = node.children[position];
                 found.extend(self.constructor(class).is_none().then_some(Blockage::Call(*outer)));
                 found.extend(self.classes[class].iter().filter_map(|inner| match inner.op()? {
-                    Op::Call(inner) => {
-                        Some(Blockage::Nested { outer: *outer, position, inner: *inner })
+                    Op::Call(id) if !inner.children.contains(&class) => {
+                        Some(Blockage::Nested { outer: *outer, position, inner: *id })
                     }
                     _ => None,
                 }));
