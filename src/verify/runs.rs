@@ -50,8 +50,8 @@ fn only_runs_return(program: &Program, steps: u64) -> bool {
     if inputs.any(|input| program.types[program[input.var].ty] != Type::Tuple(vec![])) {
         return false;
     }
-    // A run tries one way to meet `requires`, and a heap contract speaks of all.
-    if program.specifications.iter().any(|specification| specification.heap.is_some()) {
+    // A run tries one way to meet a heap's `requires`, or several `after`, and there may be others.
+    if program.has_heap_contract() || program.specifications.iter().any(|it| it.after.len() > 1) {
         return false;
     }
     let code = Code::new(program);

@@ -30,3 +30,30 @@ fn an_endless_run_is_unknown() {
     let folder = Folder::new().with("a.ml", "let () = while true do () done");
     folder.hornpipe(&["run", "a.ml", "--timeout", "0.2"]).expect(3);
 }
+
+const QUEUE: &str = r#"type node = Nil | Node of { mutable next : node }
+external event : string -> unit = "%ignore"
+(*@ predicate list x n = x = Nil && n = 0 || exists y. x |-> Node { next = y } ** list y (n - 1) *)
+let rec drain = function Nil -> event "Done" | Node c -> event "Send"; drain c.next
+(*@ drain x [n : int] requires list x n emits Send^n . (Done | Dnoe) *)
+"#;
+
+#[test]
+fn takes_heaps_and_prints_the_trace() {
+    let folder = Folder::new().with("a.ml", QUEUE);
+    let text = folder.hornpipe(&["run", "a.ml", "Node { next = Nil }"]).expect(0);
+    assert!(text.ends_with("never emits the event `Dnoe`\ntrace: Send . Done\n()\n"), "{text}");
+    let report = folder.hornpipe(&["run", "a.ml", "Nil", "--format=json"]).json(0);
+    assert_eq!(report["trace"]["events"][0], "Done");
+    assert_eq!(report["warnings"][0]["location"]["line"], 5);
+    let text = folder.hornpipe(&["run", "a.ml", "let rec a = Node { next = a }", "a"]).expect(1);
+    assert!(text.contains("precondition (it needs one cell twice)\n  on   drain a\n"), "{text}");
+}
+
+#[test]
+fn export_does_not_drop_specifications_in_silence() {
+    let folder = Folder::new().with("a.ml", QUEUE);
+    assert!(folder.hornpipe(&["export", "a.ml"]).rejection().contains("--only assertions"));
+    let clauses = folder.hornpipe(&["export", "a.ml", "--only", "assertions"]).expect(0);
+    assert!(clauses.contains("(set-logic HORN)"));
+}

@@ -182,6 +182,11 @@ impl Specification {
 }
 
 impl Program {
+    /// Whether some specification has a heap contract.
+    pub fn has_heap_contract(&self) -> bool {
+        self.specifications.iter().any(|specification| specification.heap.is_some())
+    }
+
     /// The formulas of all specifications and predicates.
     pub fn formulas(&self) -> impl Iterator<Item = &Formula> {
         let contracts = self.specifications.iter().flat_map(|specification| {

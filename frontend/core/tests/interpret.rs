@@ -136,13 +136,14 @@ fn long_deep_and_cyclic_values_need_no_native_stack() {
         "true",
     )]);
     let cyclic = "type c = { mutable next : c option } let make () = let c = { next = None } in c.next <- Some c; c";
-    for ending in [
-        evaluate(&format!("{long} long 99999")),
-        evaluate(&format!("{deep} deep 99999")),
-        ending(&format!("{cyclic} let main () = make ()"), &[], Limits::default()),
-    ] {
+    for ending in [evaluate(&format!("{long} long 99999")), evaluate(&format!("{deep} deep 99999"))]
+    {
         assert!(matches!(&ending, Ending::Returned(text) if text.contains("...")), "{ending:?}");
     }
+    assert_eq!(
+        ending(&format!("{cyclic} let main () = make ()"), &[], Limits::default()),
+        Ending::Returned("let rec cell1 = {next = Some cell1} in cell1".into())
+    );
     let limits = Limits { steps: 10_000, ..Limits::default() };
     let endless = ending(&format!("{cyclic} let main () = make () = make ()"), &[], limits);
     assert_eq!(endless, Ending::Stopped(Stop::Steps));

@@ -52,7 +52,8 @@ pub enum Finish {
 pub fn quick(program: &Program, open: &[CheckId], mut found: impl FnMut(Witness)) {
     let code = Code::new(program);
     let mut findings = Findings::new(&code, open, None, &mut found);
-    Tester::new(&code, 0).round(QUICK_STEPS, &mut findings);
+    let mut tester = Tester::new(&code, 0);
+    tester.round(QUICK_STEPS * tester.weight, &mut findings);
 }
 
 /// Searches until `deadline`, and calls `found` once for each of the `open` checks that fails.

@@ -15,6 +15,8 @@ const SHORTEST_RUN: u64 = 400;
 const RUN_GROWTH: u64 = 8;
 /// What starting a run costs, in steps.
 const RUN_OVERHEAD: u64 = 40;
+/// Making a heap and checking it at each call take most of the steps of a run.
+const HEAP_WEIGHT: u64 = 4;
 
 const FLOATS: [f64; 12] =
     [0.0, 1.0, -1.0, 0.5, 2.0, 0.1, -0.0, 1e-300, 1e300, f64::INFINITY, -f64::INFINITY, f64::NAN];
@@ -27,13 +29,16 @@ pub(crate) struct Tester<'c> {
     turn: usize,
     /// Whether an entry that has only one run was given up before the end of it.
     gave_up: bool,
+    /// How many times longer a run is than one on inputs of the same size without heap contracts.
+    pub weight: u64,
 }
 
 impl<'c> Tester<'c> {
     pub(crate) fn new(code: &'c Code<'c>, seed: u64) -> Self {
         let machine = Machine::new(code, Sampler::new(code.program()));
         let seeds = Rng::with_seed(seed);
-        Self { machine, seeds, entries: entries(code.program()), turn: 0, gave_up: false }
+        let weight = if code.program().has_heap_contract() { HEAP_WEIGHT } else { 1 };
+        Self { machine, seeds, entries: entries(code.program()), turn: 0, gave_up: false, weight }
     }
 
     /// Whether further rounds would only repeat runs.
@@ -49,7 +54,8 @@ impl<'c> Tester<'c> {
     /// Spends about `steps`, in equal parts on many short runs and on ever fewer longer ones, so
     /// that inputs on which the program does not end waste little.
     pub(crate) fn round(&mut self, steps: u64, findings: &mut Findings) {
-        let longer = |&length: &u64| Some(length * RUN_GROWTH).filter(|&next| next <= steps);
+        let longer =
+            |&length: &u64| Some(length * RUN_GROWTH).filter(|&next| next * self.weight <= steps);
         let lengths = std::iter::successors(Some(SHORTEST_RUN), longer).collect_vec();
         let share = steps / lengths.len() as u64;
         let mut cut_off = Vec::new();
@@ -66,7 +72,7 @@ impl<'c> Tester<'c> {
                 let retry = retries.pop_if(|_| runs % 2 == 0);
                 let trial = retry.filter(|trial: &Trial| self.entries.contains(&trial.entry));
                 let trial = trial.unwrap_or_else(|| self.next_trial(largest));
-                if self.run(trial, length, findings) == Outcome::Stopped(Stop::Steps)
+                if self.run(trial, length * self.weight, findings) == Outcome::Stopped(Stop::Steps)
                     && !trial.is_wild
                 {
                     cut_off.push(trial);
@@ -146,7 +152,7 @@ impl Sampler {
             negative: 0,
             truth: 0,
             drift: 0,
-            may_drift: program.specifications.iter().any(|each| each.heap.is_some()),
+            may_drift: program.has_heap_contract(),
             integers: Vec::new(),
             spelling: Vec::new(),
             was_asked: false,

@@ -149,7 +149,7 @@ pub fn run_with_trace(
     let ending = match outcome {
         Outcome::Returned => {
             let result = machine.pop().data;
-            Ending::Returned(machine.printer(WHOLE).print(result, false))
+            Ending::Returned(machine.expression(result))
         }
         Outcome::Stopped(stop) => Ending::Stopped(stop),
         Outcome::Failed { check, .. } => {

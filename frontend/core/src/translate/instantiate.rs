@@ -9,12 +9,12 @@ use std::rc::Rc;
 
 use hornpipe_logic::{Diagnostic, Span};
 use indexmap::IndexMap;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::shapes::{is_mutable, is_plain};
 use crate::{
-    Arm, Binding, Blame, Entry, Expr, ExprId, ExprKind, Input, Origin, Pattern, Primitive, Program,
-    Type, TypeId, TypeVar, VarId, Variable,
+    Arm, Binding, Blame, DataId, Entry, Expr, ExprId, ExprKind, Input, Origin, Pattern, Primitive,
+    Program, Type, TypeId, TypeVar, Types, VarId, Variable,
 };
 
 /// Copying to each use stops when the program has grown by this many expressions.
@@ -23,7 +23,7 @@ const EXPANSION_BUDGET: usize = 30_000;
 const GROWTH_LIMIT: usize = 2_000_000;
 
 pub(super) fn instantiate(source: &Program) -> Result<Program, Diagnostic> {
-    refuse_described_globals(source)?;
+    refuse_unseen_heaps(source)?;
     let target = Program {
         types: source.types.clone(),
         checks: source.checks.clone(),
@@ -39,12 +39,14 @@ pub(super) fn instantiate(source: &Program) -> Result<Program, Diagnostic> {
     Ok(Program { top_level, entries, ..pass.target })
 }
 
-/// The entry of a heap contract starts from any heap that meets `requires`, so the cells that the
-/// top level has made may hold other values than it left in them.
-fn refuse_described_globals(program: &Program) -> Result<(), Diagnostic> {
-    let mut specifications = program.entries.iter().filter_map(|entry| entry.specification);
-    if !specifications.any(|id| program.specifications[id].heap.is_some()) {
-        return Ok(());
+/// The entry of a heap contract starts from any heap that meets `requires`. The clauses would miss
+/// those with a cycle of immutable links, and those in which the top level's cells have changed.
+fn refuse_unseen_heaps(program: &Program) -> Result<(), Diagnostic> {
+    let specifications = program.entries.iter().filter_map(|entry| entry.specification);
+    let mut specifications = specifications.map(|id| &program.specifications[id]);
+    let Some(contract) = specifications.find(|each| each.heap.is_some()) else { return Ok(()) };
+    if program.types.cells.iter().any(|cell| links_immutably(&program.types, *cell)) {
+        return Err(Diagnostic::new(contract.span, "cells whose links are not mutable"));
     }
     let globals = program.top_level.iter().flat_map(Binding::definitions);
     let mut named = globals.map(|(var, _)| &program[var]).filter(|var| var.origin == Origin::User);
@@ -52,6 +54,25 @@ fn refuse_described_globals(program: &Program) -> Result<(), Diagnostic> {
         Some(global) => Err(Diagnostic::new(global.span, "a global that holds cells")),
         None => Ok(()),
     }
+}
+
+/// Whether a value of a datatype can lead to another through immutable fields alone.
+fn links_immutably(types: &Types, data: DataId) -> bool {
+    let links = |data: DataId| {
+        let fields = types.datatypes[data].constructors.iter().flat_map(|each| &each.fields);
+        fields.filter(|field| !field.mutable).map(|field| field.ty)
+    };
+    let (mut pending, mut seen) = (Vec::from_iter(links(data)), FxHashSet::default());
+    while let Some(ty) = pending.pop() {
+        match &types[ty] {
+            Type::Data(other, _) if *other == data => return true,
+            _ if !seen.insert(ty) => {}
+            Type::Data(other, arguments) => pending.extend(links(*other).chain(arguments.clone())),
+            Type::Tuple(parts) => pending.extend(parts),
+            _ => {}
+        }
+    }
+    false
 }
 
 #[derive(Clone, Default)]

@@ -4,9 +4,9 @@ use hornpipe_core::{CheckKind, DataId};
 use hornpipe_logic::{Diagnostic, Span};
 
 use super::Elaborator;
-use crate::Result;
 use crate::infer::{Meaning, Shape, Ty, UNIT};
 use crate::ocaml::ast::Label;
+use crate::{Result, unsupported};
 
 /// A reason for a type to be one of cells.
 pub(super) struct CellType {
@@ -44,13 +44,25 @@ impl Elaborator<'_> {
             && self.library.owner(id).is_none()
     }
 
+    /// Whether this is a type of cells by what has been read so far, or an option of one.
+    pub(super) fn is_link(&mut self, ty: Ty) -> bool {
+        let Shape::Named(id, arguments) = self.types().shape(ty) else { return false };
+        if id == self.library.constructor("None").data {
+            return self.is_link(arguments[0]);
+        }
+        let types = &mut self.draft.types;
+        let mut shapes = self.cell_types.iter().map(|reason| types.shape(reason.ty));
+        shapes.any(|shape| matches!(shape, Shape::Named(cell, _) if cell == id))
+    }
+
     /// Once all types are known, lists those of cells and, if there is a `free`, checks for leaks.
     pub(super) fn settle_cells(&mut self) -> Result<()> {
         let reasons = std::mem::take(&mut self.cell_types);
         if reasons.is_empty() {
             return Ok(());
         }
-        if reasons.iter().any(|reason| reason.is_freed) {
+        let has_free = reasons.iter().any(|reason| reason.is_freed);
+        if has_free {
             for (id, span) in std::mem::take(&mut self.leak_checks) {
                 let leak = Some(self.check(CheckKind::Leak, span));
                 self.draft.specifications[id].heap.iter_mut().for_each(|heap| heap.leak = leak);
@@ -78,6 +90,10 @@ impl Elaborator<'_> {
                 }
             }
         }
-        Ok(())
+        // The copy would be a leak that is not the program's.
+        match self.copies.iter().find(|(id, _)| has_free && self.draft.cells.contains(id)) {
+            Some((_, span)) => Err(unsupported(*span, "an `old` that copies a cell")),
+            None => Ok(()),
+        }
     }
 }

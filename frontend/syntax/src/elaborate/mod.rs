@@ -39,7 +39,7 @@ mod temporal;
 mod termination;
 
 use bumpalo::Bump;
-use hornpipe_core::{Binding, ExprId, Origin, SpecificationId, VarId};
+use hornpipe_core::{Binding, DataId, ExprId, Origin, SpecificationId, VarId};
 use hornpipe_logic::{Diagnostic, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -100,6 +100,7 @@ fn attempt<'a>(
         local_exception: None,
         cell_types: Vec::new(),
         leak_checks: Vec::new(),
+        copies: Vec::new(),
     };
     elaborator.open_stdlib()?;
     let main = elaborator.files()?;
@@ -160,6 +161,8 @@ struct Elaborator<'a> {
     local_exception: Option<Span>,
     /// The types that a `free` takes or a `|->` describes.
     cell_types: Vec<cell::CellType>,
+    /// The records that the code of an `old` copies.
+    copies: Vec<(DataId, Span)>,
     /// Where each heap contract leaks, if the program turns out to declare `free`.
     leak_checks: Vec<(SpecificationId, Span)>,
 }

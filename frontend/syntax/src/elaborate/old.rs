@@ -25,13 +25,15 @@ impl<'a> Elaborator<'a> {
         });
 
         let mut snapshots = Vec::new();
+        // In a heap contract a cell stands for its address, which does not change.
+        let is_address = self.context.inside_data && self.is_link(self.type_of(term));
         let value = if free.iter().all(|(_, var)| *var < first_late)
-            && !self.draft.types.is_mutable(self.type_of(term))
+            && (is_address || !self.draft.types.is_mutable(self.type_of(term)))
         {
             let calls = self.draft.exprs[start..]
                 .iter()
                 .any(|expr| matches!(expr.kind, ExprKind::Apply(..)));
-            self.uncopied.push((self.type_of(term), self.here));
+            self.uncopied.extend((!is_address).then_some((self.type_of(term), self.here)));
             self.terms.push(Term { code: term, span: self.here, role: Role::Remembered });
             self.evaluated_before(term, raises || calls, &mut snapshots)
         } else {
@@ -109,6 +111,7 @@ impl<'a> Elaborator<'a> {
                 let types = self.types().field_types(record, arguments);
                 if !types.iter().any(|ty| self.draft.types.is_mutable(*ty)) {
                     self.uncopied.extend(types.iter().map(|ty| (*ty, self.here)));
+                    self.copies.extend((!self.context.inside_data).then_some((id, self.here)));
                     let read =
                         |(field, ty)| self.build(ExprKind::GetField(value, record.id, field), ty);
                     let fields = types.into_iter().enumerate().map(read).collect();

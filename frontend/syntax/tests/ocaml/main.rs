@@ -5,6 +5,7 @@ mod contracts;
 mod lowering;
 mod meaning;
 mod rejection;
+mod specifications;
 mod well_formed;
 
 use std::path::Path;

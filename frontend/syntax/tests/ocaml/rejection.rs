@@ -3,7 +3,7 @@
 use super::*;
 
 /// Checks that the message contains `words`, and returns the text without its marks.
-fn assert_rejected(marked: &str, words: &str) -> String {
+pub(super) fn assert_rejected(marked: &str, words: &str) -> String {
     let text = marked.replace(['«', '»'], "");
     let error = compile(&[source("a.ml", &text)], &Options::default()).expect_err(marked);
     let (start, end) = (error.span.start as usize, error.span.end as usize);
@@ -110,7 +110,11 @@ fn what_is_not_supported() {
         ("type t «= ..»", "an extensible variant"),
         ("type t = { f : «'a.» 'a -> 'a }", "a polymorphic field or parameter"),
         ("type 'a «t» = A | B of ('a * 'a) t", "a non-regular recursive type"),
-        ("let rec ones = «1 :: ones»", "a recursive definition that is not a function"),
+        ("let rec ones = «1 :: ones»", "a cyclic value whose cycle has no mutable field"),
+        (
+            "let rec f () = !r () and r = «{ contents = f }»",
+            "a `let rec` of functions and of values that refer to it",
+        ),
         ("«module rec» M : sig end = struct end", "a recursive module"),
         ("let m = «(module» List : S)", "a first-class module"),
         ("let x = «Obj.magic» 1", "the module `Obj`"),
@@ -131,21 +135,9 @@ fn what_is_not_supported() {
             "an external whose result is not of a base type",
         ),
         (
-            "«external event : string -> unit = \"%ignore\"»",
-            "the external `event` of temporal contracts",
-        ),
-        (
-            "«external free : int ref -> unit = \"%ignore\"»",
-            "the external `free` of heap contracts",
-        ),
-        (
             "module M : sig type t end = struct type t = int end let «main» (x : M.t) = ()",
             "as an argument of the entry `main`,",
         ),
-        ("(*@ «predicate» p (x : int) = true *)", "a heap `predicate`"),
-        ("let f x = x (*@ f x requires x «|->» 1 *)", "the heap formula `|->`"),
-        ("let f x = x (*@ f x «emits» A^* . B *)", "the temporal clause `emits`"),
-        ("let f x = x (*@ f x «[s :» int] *)", "a ghost argument"),
         ("let f x = let g y = y «(*@ g y *)» in g x", "a contract on a local function"),
         (
             "let f x = x (*@ r = f x ensures exists «i». r = 2 * i *)",

@@ -16,6 +16,10 @@ pub(crate) fn assert_well_formed(program: &Program) {
         let inputs: Vec<_> = entry.inputs.iter().map(|input| input.var).collect();
         checker.under(&inputs, |checker| checker.expr(entry.body));
     }
+    program.specifications.iter().for_each(|each| checker.specification(each));
+    for predicate in &program.predicates {
+        checker.under(&predicate.parameters, |checker| checker.formula(&predicate.cases));
+    }
     assert_eq!(checker.visited.len(), program.exprs.len(), "an expression has no parent");
 }
 
@@ -59,6 +63,47 @@ impl Checker<'_> {
                 }
                 variables
             }
+        }
+    }
+
+    fn specification(&mut self, specification: &Specification) {
+        let (mut variables, mut ty) =
+            (specification.ghosts.clone(), self.program[specification.function].ty);
+        for parameter in &specification.parameters {
+            let Type::Arrow(from, to) = self.types[ty] else { panic!("too many parameters") };
+            variables.extend(self.pattern(parameter, from));
+            ty = to;
+        }
+        self.under(&variables, |checker| {
+            checker.formula(&specification.requires);
+            let emits = specification.emits.iter().map(|(traces, _)| traces);
+            let terms = specification.after.iter().chain(emits).flat_map(|traces| &traces.terms);
+            terms.for_each(|term| _ = checker.expr(*term));
+            if let Some(heap) = &specification.heap {
+                heap.remembered.iter().for_each(|binding| _ = checker.binding(binding));
+                let result = checker.pattern(&heap.result, ty);
+                checker.under(&result, |checker| checker.formula(&heap.ensures));
+            }
+        });
+    }
+
+    fn formula(&mut self, formula: &Formula) {
+        let bool = self.types.intern(Type::Bool);
+        for case in formula {
+            self.under(&case.existentials, |checker| {
+                for cell in &case.cells {
+                    assert!(checker.types.is_cell(cell.constructor));
+                    let ty = checker.expr(cell.address);
+                    let types = checker.fields(cell.constructor, ty);
+                    checker.expect_all(&cell.fields, &types);
+                }
+                for instance in &case.instances {
+                    let predicate = &checker.program.predicates[instance.predicate];
+                    assert_eq!(instance.arguments.len(), predicate.parameters.len());
+                    instance.arguments.iter().for_each(|argument| _ = checker.expr(*argument));
+                }
+                case.facts.iter().for_each(|fact| checker.expect(*fact, bool));
+            });
         }
     }
 
@@ -179,6 +224,7 @@ impl Checker<'_> {
                 self.blame(blame);
             }
             ExprKind::Violate(blame) => self.blame(blame),
+            ExprKind::Specified(_, inner) | ExprKind::Guarded(_, inner) => self.expect(*inner, ty),
             ExprKind::Discard | ExprKind::Choose(_) => {}
         }
         ty

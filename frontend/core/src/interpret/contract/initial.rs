@@ -62,6 +62,14 @@ struct Reach {
     is_cyclic: bool,
 }
 
+impl Reach {
+    /// Those that are met more than once.
+    fn shared_blocks(&self) -> Vec<(Block, Data)> {
+        let blocks = self.found.iter().filter_map(|data| Some((data.block()?, *data)));
+        blocks.filter(|(block, _)| self.shared.contains(block)).collect()
+    }
+}
+
 impl<D: Domain> Machine<'_, D> {
     /// The first arguments of an entry with a heap contract, which are confirmed to meet `requires`.
     pub(in crate::interpret) fn heap_arguments(
@@ -156,8 +164,7 @@ impl<D: Domain> Machine<'_, D> {
         let freed = ownership.cells().iter().map(|(_, block)| *block).filter(is_freed);
         let mut names: FxHashMap<_, _> = freed.map(|block| (block, "<freed>".into())).collect();
         let reach = self.reach(environment.values.iter().map(|value| value.data).collect(), &names);
-        let blocks = reach.found.into_iter().filter_map(|data| Some((data.block()?, data)));
-        let shared = blocks.filter(|(block, _)| reach.shared.contains(block)).collect_vec();
+        let shared = reach.shared_blocks();
         let mut new = (1..).map(|number| format!("new{number}"));
         names.extend(shared.iter().filter_map(|(block, _)| {
             Some((*block, known.get(block).cloned().or_else(|| new.next())?))
@@ -214,6 +221,23 @@ impl<D: Domain> Machine<'_, D> {
         self.tracer = Some(tracer);
     }
 
+    /// A value as an expression, which starts with `let rec` if the value is cyclic.
+    pub(in crate::interpret) fn expression(&self, data: Data) -> String {
+        let reach = self.reach(vec![data], &FxHashMap::default());
+        if !reach.is_cyclic {
+            return self.printer(WHOLE).print(data, false);
+        }
+        let shared = reach.shared_blocks();
+        let names = shared.iter().zip(1..).map(|((block, _), n)| (*block, format!("cell{n}")));
+        let names: FxHashMap<_, _> = names.collect();
+        let printer = Printer { names: Some(&names), ..self.printer(WHOLE) };
+        let equation =
+            |(block, data): &(Block, Data)| format!("{} = {}", names[block], printer.define(*data));
+        let equations = shared.iter().take(WHOLE / STATE).map(equation);
+        let more = (shared.len() > WHOLE / STATE).then(|| "...".to_owned());
+        format!("let rec {} in {}", equations.chain(more).join(" and "), printer.print(data, false))
+    }
+
     fn is_cell(&self, data: Data) -> bool {
         matches!(data, Data::Construct(tag, _) if self.code.constructors.is_cell[tag])
     }
@@ -231,6 +255,7 @@ impl<D: Domain> Machine<'_, D> {
     fn reach(&self, roots: Vec<Data>, named: &FxHashMap<Block, String>) -> Reach {
         let mut pending = roots.into_iter().rev().map(|data| (data, false)).collect_vec();
         let (mut reach, mut is_open) = (Reach::default(), FxHashMap::default());
+        let mut visits = FxHashMap::<Block, u8>::default();
         while let Some((data, is_done)) = pending.pop() {
             let block = data.block().filter(|block| block.len > 0 && !named.contains_key(block));
             let Some(block) = block else { continue };
@@ -252,6 +277,13 @@ impl<D: Domain> Machine<'_, D> {
                 is_open.insert(block, true);
                 reach.found.push(data);
                 pending.push((data, true));
+            } else {
+                // A second visit shows all that is shared through an immutable block.
+                let visits = visits.entry(block).or_default();
+                if *visits == 2 {
+                    continue;
+                }
+                *visits += 1;
             }
             pending.extend(self.heap[block].iter().rev().map(|part| (part.data, false)));
         }

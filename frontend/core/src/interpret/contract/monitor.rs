@@ -309,7 +309,7 @@ impl<'c, D: Domain> Machine<'c, D> {
         self.evaluate(term.function)
     }
 
-    /// An effect with the values of its terms. One that raises leaves its case without a trace.
+    /// An effect with the values of its terms. A guard that raises is false, and such a power is empty.
     fn instantiate(
         &mut self,
         traces: &Traces,

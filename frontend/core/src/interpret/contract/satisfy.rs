@@ -132,7 +132,7 @@ impl<'c, D: Domain> Search<'_, 'c, D> {
     }
 
     fn is_enough(&mut self, extent: Extent) -> bool {
-        let left = self.store.machine.monitor.ownership.size() - self.store.claimed();
+        let left = self.store.machine.monitor.ownership.size().saturating_sub(self.store.claimed());
         if extent == Extent::Whole && left > 0 {
             self.leftover = Some(self.leftover.map_or(left, |least| least.min(left)));
         }
