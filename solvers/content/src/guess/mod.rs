@@ -10,7 +10,7 @@ use hornpipe_logic::{Binder, Op, Sort, Term, Value};
 use hornpipe_rewrite::lists::{Dice, Graph, Signature, atoms, is_plain};
 use itertools::Itertools;
 
-use crate::prover::{Prover, Stage, has_call};
+use crate::prover::{Prover, Stage};
 
 pub(crate) use middle_out::conserved;
 pub(crate) use restate::restated;
@@ -20,7 +20,9 @@ const ROWS: usize = 40;
 /// A formula that holds on this many arbitrary values is taken to say nothing.
 const ARBITRARY: usize = 100;
 /// Cases are told apart by at most this many tests.
-const TEST_LIMIT: usize = 6;
+const TEST_LIMIT: usize = 4;
+/// A parameter with at most this many values tells cases apart.
+const TAG_LIMIT: usize = 3;
 
 /// `formulas` with their data in the smallest form that rewriting finds, so that fewer differ.
 pub(crate) fn simplified(prover: &mut Prover, formulas: &[Term]) -> Vec<Term> {
@@ -119,18 +121,22 @@ impl Table<'_> {
     /// The equations, orders and `literals` that hold only where some test does.
     pub(crate) fn by_cases(&self, literals: &[Term]) -> Vec<Term> {
         let flags =
-            Binder::vars(self.parameters, 0).into_iter().filter(|it| *it.sort() == Sort::Bool);
-        let is_simple = |test: &Term| {
-            !test.any(&mut |it| {
-                matches!(it.as_app(), Some((Op::Field(..), _)))
-                    || has_call(it) && *it.sort() != Sort::Bool
-            })
+            Binder::vars(self.parameters, 0).into_iter().filter(|it| !self.subjects.contains(it));
+        let tags = flags.flat_map(|flag| {
+            let values = self.column(&flag).into_iter().flatten().unique().collect_vec();
+            let tests = values.iter().filter(|_| values.len() <= TAG_LIMIT);
+            tests.map(|value| flag.equals(&value.to_term())).collect_vec()
+        });
+        // The shapes have told empty lists from others already.
+        let is_apt = |test: &Term| match test.as_app() {
+            Some((Op::Call(_), operands)) => operands.iter().all(|it| it.size() == 1),
+            _ => test.vars().iter().all(|var| is_plain(&var.sort)),
         };
-        let tests = flags.chain(literals.iter().flat_map(atoms).filter(is_simple));
+        let tests = tags.chain(literals.iter().flat_map(atoms).filter(is_apt));
         let tests = tests.filter(|it| !self.holds(it) && !self.holds(&it.not()));
-        let tests = tests.unique_by(|test| self.column(test)).take(TEST_LIMIT);
+        let tests = tests.flat_map(|test| [test.not(), test]).unique_by(|test| self.column(test));
         let mut found = Vec::new();
-        for test in tests.flat_map(|test| [test.not(), test]) {
+        for test in tests.take(2 * TEST_LIMIT) {
             let mut case = self.clone();
             case.rows.retain(|row| self.signature.holds(&test, row));
             let holding = literals.iter().filter(|it| **it != test && case.holds(it)).cloned();

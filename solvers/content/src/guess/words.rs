@@ -16,7 +16,7 @@ const TERM_LIMIT: usize = 150;
 const NESTED_LIMIT: usize = 1500;
 /// A concatenation has at most this many parts, and a list is cut up in at most this many ways.
 const LONGEST: usize = 5;
-const WAYS: usize = 2;
+const WAYS: usize = 4;
 /// The most parts whose subsets are compared.
 const SUBSET_LIMIT: usize = 10;
 
@@ -106,7 +106,13 @@ pub(super) fn equations(table: &Table) -> Vec<Term> {
             && !(simple.contains(it) || called.len() == 1 && is_reversal(it))
     });
     let nested = nested.sorted_by_key(Term::size).take(NESTED_LIMIT);
-    bank.extend(nested.filter(|it| occurs_in_one(table, it, &wholes)));
+    // Of two that the samples do not tell apart, as `merge a b` and `merge b a`, only one may be provable.
+    let nested = nested.filter(|it| occurs_in_one(table, it, &wholes)).take(TERM_LIMIT);
+    let nested = nested.filter_map(|it| Some((it.clone(), table.column(&it)?)));
+    let (known, new): (Vec<_>, Vec<_>) =
+        nested.partition(|it| bank.terms.iter().any(|old| old.1 == it.1));
+    bank.extend(known.into_iter().map(|it| it.0));
+    bank.terms.extend(new.into_iter().filter(|it| !it.1.iter().all_equal()));
 
     let mut found = bank.equations;
     for lists in signature.all_lists() {

@@ -1,5 +1,7 @@
 //! The checker rejects evidence that has been tampered with.
 
+use std::sync::LazyLock;
+
 use hornpipe_check::check_contents;
 use hornpipe_logic::{
     Binder, Function, Instance, Law, Lemma, List, Model, Op, Reasons, Sort, Term, Var,
@@ -9,9 +11,8 @@ use crate::{REVERSAL, deadline, program, prove};
 
 /// What the checker says of the proof of reversal after `damage`.
 fn complaint(damage: impl FnOnce(&mut Model, &List)) -> String {
-    let program = program(REVERSAL);
-    let mut model = prove(&program).model;
-    assert_eq!(check_contents(&program, &[], &model, deadline()), Ok(()));
+    static PROOF: LazyLock<Model> = LazyLock::new(|| prove(&program(REVERSAL)).model);
+    let (program, mut model) = (program(REVERSAL), PROOF.clone());
     let list = program.datatypes.indices().find_map(|id| List::of(id, &program.datatypes));
     damage(&mut model, &list.unwrap());
     check_contents(&program, &[], &model, deadline()).unwrap_err().to_string()

@@ -168,7 +168,10 @@ impl<'a> Subject<'a> {
             let list = &signature.lists(tail.sort())?.list;
             (list.element == *head.sort()).then(|| list.prepend(head.clone(), tail.clone()))
         });
-        parts.extend(calls.chain(conses).collect_vec());
+        let singletons = iproduct!(&parts, signature.all_lists())
+            .filter(|(it, lists)| *it.sort() == lists.list.element && lists.list.sort() == *sort);
+        let singletons = singletons.map(|(it, lists)| lists.concatenate(std::slice::from_ref(it)));
+        parts.extend(calls.chain(conses).chain(singletons).collect_vec());
         let fitting = functions.iter().filter(|id| signature.functions[**id].result == *sort);
         let calls = fitting.flat_map(|id| signature.calls(*id, &parts)).collect_vec();
         parts.retain(|part| part.sort() == sort);
@@ -239,7 +242,19 @@ impl<'a> Subject<'a> {
             );
         }
         facts.extend(self.on_constants(id));
+        if equation.is_none() && signature.lists(call.sort()).is_some() {
+            facts.extend(
+                signature.uniformities(id).iter().filter_map(|it| self.where_uniform(&sides, it)),
+            );
+        }
         Conjectures { equation, facts }
+    }
+
+    /// What the call is if all elements take one branch, for use where that is asked anyway.
+    fn where_uniform(&self, sides: &[Term], guard: &Term) -> Option<Conjecture> {
+        let (id, arguments) = guard.calls().pop()?;
+        let value = guard.ite(self.side(sides, guard)?, &self.term);
+        Some(self.conjecture(self.term.equals(&value), Some(self.signature.call(id, arguments))))
     }
 
     /// How a result stands to the length and the extremes of the argument `subject`, for use
@@ -299,7 +314,10 @@ impl<'a> Subject<'a> {
         };
         let functions = signature.vocabulary.iter().copied().chain([outer]).unique().collect_vec();
         let mut sides = self.sides(&functions);
-        sides.retain(|side| !nestings(side).contains(&inner));
+        // Nothing is simpler than `@`, so a lemma for it leaves no blockage at all.
+        sides.retain(|side| {
+            nestings(side).iter().all(|it| *it != inner && !signature.is_append(inner))
+        });
         sides.sort_by_cached_key(|side| nestings(side).len());
 
         let arguments = self.term.as_app().map_or(&[][..], |app| app.1);

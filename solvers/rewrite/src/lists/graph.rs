@@ -196,7 +196,8 @@ impl<'a> Graph<'a> {
             let Some(Op::Call(id)) = node.op() else { return None };
             let is_unknown = |at: &usize| {
                 let class = node.children[*at];
-                self.constructor(class).is_none() && self.conditional(class).is_none()
+                self.constructor(class).is_none()
+                    && self.conditionals(class).all(|it| it.children.contains(&class))
             };
             let arguments =
                 || node.children.iter().map(|it| self.classes[*it].data.clone()).collect();
@@ -323,10 +324,10 @@ impl<'a> Graph<'a> {
         self.classes[class].iter().find(|node| matches!(node.op(), Some(Op::Construct(_))))
     }
 
-    /// An `if` in the class, whose test is open.
-    fn conditional(&self, class: Id) -> Option<&Node> {
+    /// The `if`s in the class whose tests are open.
+    fn conditionals(&self, class: Id) -> impl Iterator<Item = &Node> {
         let is_open = |node: &&Node| self.classes[node.children[0]].data.as_bool().is_none();
-        self.classes[class].iter().filter(|node| node.op() == Some(&Op::Ite)).find(is_open)
+        self.classes[class].iter().filter(|node| node.op() == Some(&Op::Ite)).filter(is_open)
     }
 
     /// Draws the conclusions that need no law, as any solver knows them: those about constructors
@@ -385,25 +386,28 @@ impl<'a> Graph<'a> {
         }))
     }
 
-    /// Moves an `if` out of an operand of `node`, so that rules see what is in its branches.
+    /// Moves each `if` out of one operand of `node`, so that rules see what is in the branches.
     fn lift(&mut self, class: Id, node: &Node) -> bool {
         let inspected = match node.op() {
             Some(Op::Call(id)) => self.signature.descent(*id).unwrap_or_default(),
             _ => &[0],
         };
         let open =
-            inspected.iter().find_map(|at| Some((*at, self.conditional(node.children[*at])?)));
-        let (Some((at, conditional)), Symbol::Op(_, sort)) = (open, &node.symbol) else {
-            return false;
-        };
-        let mut children = conditional.children.clone();
-        for branch in &mut children[1..] {
-            let mut copy = node.clone();
-            copy.children[at] = *branch;
-            *branch = self.classes.add(copy);
+            inspected.iter().find(|at| self.conditionals(node.children[**at]).next().is_some());
+        let (Some(&at), Symbol::Op(_, sort)) = (open, &node.symbol) else { return false };
+        let mut is_news = false;
+        for Node { mut children, .. } in self.conditionals(node.children[at]).cloned().collect_vec()
+        {
+            for branch in &mut children[1..] {
+                let mut copy = node.clone();
+                copy.children[at] = *branch;
+                *branch = self.classes.add(copy);
+            }
+            let lifted =
+                self.classes.add(Node { symbol: Symbol::Op(Op::Ite, sort.clone()), children });
+            is_news |= self.classes.union(class, lifted);
         }
-        let lifted = self.classes.add(Node { symbol: Symbol::Op(Op::Ite, sort.clone()), children });
-        self.classes.union(class, lifted)
+        is_news
     }
 }
 
