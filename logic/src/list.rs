@@ -60,6 +60,14 @@ impl List {
         Self { nil, cons, element }
     }
 
+    /// The first of `datatypes` that is a list of `element`.
+    pub fn find(element: &Sort, datatypes: &Datatypes) -> Option<Self> {
+        datatypes
+            .indices()
+            .filter_map(|id| Self::of(id, datatypes))
+            .find(|it| it.element == *element)
+    }
+
     /// `datatype` as a list, if it has that shape.
     pub fn of(datatype: DatatypeId, datatypes: &Datatypes) -> Option<Self> {
         let [first, second] = [0, 1].map(|index| ConstructorId { datatype, index });

@@ -157,6 +157,16 @@ pub struct Entailment {
     pub right: Vec<Heap>,
 }
 
+impl Definitions {
+    /// The kinds of cell that no rule has.
+    pub fn undescribed(&self) -> Vec<RecordId> {
+        let rules = self.shapes.iter().flat_map(|shape| &shape.rules);
+        let described: Vec<_> =
+            rules.flat_map(|rule| &rule.body.cells).map(|cell| cell.record).collect();
+        self.records.indices().filter(|record| !described.contains(record)).collect()
+    }
+}
+
 impl Rule {
     /// The body with variable number `i` replaced by `values[i]`, for a head with `label`.
     pub fn instantiate(&self, values: &[Term], label: Option<&Term>) -> Heap {

@@ -7,7 +7,7 @@ use hornpipe_logic::pointer::{
     Action, Assertion, Certificate, Node, Operation, Point, Procedure, ProcedureId, Program,
     Reduction, Triple,
 };
-use hornpipe_logic::{List, ProofEdge};
+use hornpipe_logic::{List, ProofEdge, Sort};
 use index_vec::IndexVec;
 use itertools::Itertools;
 
@@ -26,16 +26,23 @@ pub struct Checked {
     pub edges: Vec<Vec<ProofEdge>>,
 }
 
-/// What a proof of `program` may mention: its own definitions, `shapes`, and `@` on each kind of
-/// list. The result has no procedures.
+/// What a proof of `program` may mention: its own definitions, `shapes`, lists of integers if cells
+/// that no predicate describes have some, and `@` on each kind of list. It has no procedures.
 pub fn vocabulary(program: &Program, shapes: &[Shape]) -> Program {
-    let Program { datatypes, functions, definitions, .. } = program;
-    let (mut functions, mut definitions) = (functions.clone(), definitions.clone());
-    for list in datatypes.indices().filter_map(|id| List::of(id, datatypes)) {
+    let (mut datatypes, mut functions) = (program.datatypes.clone(), program.functions.clone());
+    let mut definitions = program.definitions.clone();
+    let mut fields = definitions
+        .undescribed()
+        .into_iter()
+        .flat_map(|it| roles(&program.definitions.records[it].fields));
+    if fields.contains(&Role::Number) && List::find(&Sort::Int, &datatypes).is_none() {
+        List::declare(Sort::Int, &mut datatypes);
+    }
+    for list in datatypes.indices().filter_map(|id| List::of(id, &datatypes)) {
         list.append(&mut functions);
     }
     definitions.shapes.extend(shapes.iter().cloned());
-    Program { datatypes: datatypes.clone(), functions, definitions, ..Program::default() }
+    Program { datatypes, functions, definitions, ..Program::default() }
 }
 
 /// Checks that `certificate` covers every contract and entry of `program`, then each lemma and

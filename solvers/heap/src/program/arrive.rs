@@ -190,19 +190,10 @@ impl Run<'_, '_> {
             held,
             Vec::new(),
         );
-        if !self.theory.weaken(
-            &mut cases,
-            &at.state,
-            |it, heap| Goal { is_inferred: false, ..outlook.goal(it, heap) },
-            GUESSES,
-        ) {
-            return None;
-        }
-        let goals = cases.iter().map(|it| Goal {
+        let plan = self.meet_written(&at.state, &mut cases, |it, heap| Goal {
             is_inferred: false,
-            ..outlook.goal(&it.assertion, &it.assertion.heap)
-        });
-        let plan = self.establish(&goals.collect_vec(), &at.state, GUESSES)?;
+            ..outlook.goal(it, heap)
+        })?;
         self.install(at.point, &holders, &mut cases);
         Some(self.links(plan, &cases))
     }
@@ -295,7 +286,22 @@ impl Run<'_, '_> {
         outcome.map_or_else(|failure| failure, leave)
     }
 
-    /// Meets what a contract ensures, after dropping the guesses about labels that are wrong.
+    /// Meets one of the `cases` that the user wrote, after dropping the wrong guesses about labels.
+    fn meet_written(
+        &self,
+        state: &State,
+        cases: &mut [Case],
+        goal: impl for<'g> Fn(&Assertion, &'g Heap) -> Goal<'g>,
+    ) -> Option<Plan> {
+        let has_guesses = cases.iter().any(|case| case.firm < case.assertion.heap.pure.len());
+        if has_guesses && !self.theory.weaken(cases, state, &goal, GUESSES) {
+            cases.iter_mut().for_each(|case| case.assertion.heap.pure.truncate(case.firm));
+        }
+        let goals = cases.iter().map(|it| goal(&it.assertion, &it.assertion.heap)).collect_vec();
+        self.establish(&goals, state, GUESSES).or_else(|| self.theory.by_search(&goals, state))
+    }
+
+    /// Meets what a contract ensures, or blames one of its checks.
     fn meet_contract(
         &self,
         at: &Configuration,
@@ -309,28 +315,22 @@ impl Run<'_, '_> {
         } else {
             Leftover::Nothing
         };
-        let plan = |cases: &[Case], leftover: &Leftover, guesses| {
-            let goals = cases
-                .iter()
-                .map(|it| {
-                    stated(&it.assertion, &it.assertion.heap, &given, results.len(), leftover)
-                })
-                .collect_vec();
-            self.establish(&goals, &at.state, guesses)
-                .or_else(|| self.theory.by_search(&goals, &at.state).filter(|_| guesses > 0))
-        };
-        if cases.iter().any(|case| case.firm < case.assertion.heap.pure.len()) {
-            if !self.theory.weaken(
-                cases,
-                &at.state,
-                |it, heap| stated(it, heap, &given, results.len(), &leftover),
-                GUESSES,
-            ) {
-                cases.iter_mut().for_each(|case| case.assertion.heap.pure.truncate(case.firm));
-            }
-        }
-        plan(cases, &leftover, GUESSES).ok_or_else(|| {
-            let leak = self.leak().filter(|_| plan(cases, &Leftover::Anything, 0).is_some());
+        let plan = self.meet_written(&at.state, cases, |it, heap| {
+            stated(it, heap, &given, results.len(), &leftover)
+        });
+        plan.ok_or_else(|| {
+            let loosely = cases.iter().map(|it| {
+                stated(
+                    &it.assertion,
+                    &it.assertion.heap,
+                    &given,
+                    results.len(),
+                    &Leftover::Anything,
+                )
+            });
+            let leak = self
+                .leak()
+                .filter(|_| self.establish(&loosely.collect_vec(), &at.state, 0).is_some());
             let broken =
                 triple.contract.map(|(index, _)| self.rules.procedure().contracts[index].broken);
             Move::Fail(leak.or(broken)).into()

@@ -10,7 +10,7 @@ use hornpipe_logic::pointer::{
     Assertion, Certificate, Derivation, Exit, Move, Node, NodeId, Point, ProcedureId, Program,
     Triple, TripleId,
 };
-use hornpipe_logic::{Term, Var};
+use hornpipe_logic::{Op, Term, Var};
 use index_vec::IndexVec;
 use itertools::Itertools;
 
@@ -148,8 +148,13 @@ impl<'a> Explorer<'a> {
             .flat_map(|it| reachable(definitions, [it.shape]).into_iter().rev());
         let is_segment = |id: &ShapeId| theory.profiles[*id].segment.is_some();
         let is_own = |id: &ShapeId| !theory.is_invented_segment(*id);
+        // A fold that nobody asked for should owe as little as possible.
+        let demands = |id: &ShapeId| {
+            let facts = theory.shape(*id).rules.iter().flat_map(|rule| &rule.body.pure);
+            facts.filter(|it| !matches!(it.as_app(), Some((Op::Eq | Op::Is(_), _)))).count()
+        };
         let shapes = written
-            .chain(definitions.shapes.indices().filter(is_own))
+            .chain(definitions.shapes.indices().filter(is_own).sorted_by_key(demands))
             .unique()
             .filter(|it| theory.is_recursive(*it))
             .collect_vec();

@@ -1,11 +1,11 @@
 //! Predicates that a program may need though nobody wrote them.
 
-use hornpipe_check::hoare::variables;
-use hornpipe_logic::Term;
+use hornpipe_check::hoare::{roles, variables};
 use hornpipe_logic::heap::{
     Cell, Heap, Instance, RecordId, Role, Rule, Shape, ShapeId, Slot, nil, variable,
 };
 use hornpipe_logic::pointer::Program;
+use hornpipe_logic::{List, Sort, Term};
 use itertools::Itertools;
 
 use super::profile::{Profile, Use, Words, definition};
@@ -13,10 +13,7 @@ use super::profile::{Profile, Use, Words, definition};
 /// Adds to `vocabulary` a tree for each kind of cell that no rule has, and then a segment for each
 /// recursive predicate that is not one.
 pub(super) fn invent(vocabulary: &mut Program) {
-    let definitions = &mut vocabulary.definitions;
-    let rules = definitions.shapes.iter().flat_map(|shape| &shape.rules);
-    let described = rules.flat_map(|rule| &rule.body.cells).map(|cell| cell.record).collect_vec();
-    for record in definitions.records.indices().filter(|it| !described.contains(it)) {
+    for record in vocabulary.definitions.undescribed() {
         let tree = tree(vocabulary, record);
         vocabulary.definitions.shapes.extend(tree);
     }
@@ -26,35 +23,42 @@ pub(super) fn invent(vocabulary: &mut Program) {
     }
 }
 
-/// Nil, or a cell whose every link leads to the same, with the number of the cells.
+/// Nil, or a cell whose every link leads to the same. Its content is the list of the first number
+/// in each cell if the cells form a chain, and otherwise how many they are.
 fn tree(vocabulary: &Program, record: RecordId) -> Option<Shape> {
-    let (kind, id) =
+    let (kind, shape) =
         (&vocabulary.definitions.records[record], vocabulary.definitions.shapes.next_idx());
-    let (root, size, fields) = (variable(0), variable(1), variables(&kind.fields, 2));
-    let links = fields.iter().zip(&kind.fields).filter(|(_, slot)| slot.role == Role::Location);
-    let instances = links.zip(2 + fields.len() as u32..).map(|((link, _), size)| Instance {
-        shape: id,
-        arguments: vec![link.clone(), variable(size)],
-        label: None,
-    });
-    let instances = Some(instances.collect_vec()).filter(|it| !it.is_empty())?;
-    let empty =
-        Heap { pure: vec![root.equals(&nil()), size.equals(&Term::int(0))], ..Heap::default() };
-    let cells = vec![Cell { address: root, record, fields }];
-    let count = Slot::new("size", Role::Number);
-    let locals =
-        kind.fields.iter().cloned().chain(instances.iter().map(|_| count.clone())).collect();
-    let sizes = instances.iter().map(|it| it.arguments[1].clone());
-    let pure = vec![size.equals(&Term::sum(sizes.chain([Term::int(1)])))];
-    let rules = vec![
-        Rule { locals: Vec::new(), body: empty },
-        Rule { locals, body: Heap { pure, cells, instances, ..Heap::default() } },
-    ];
-    let name = format!("{}_cells", kind.name.to_lowercase());
+    let fields = variables(&kind.fields, 2);
+    let having =
+        |role| roles(&kind.fields).positions(move |it| it == role).map(|at| fields[at].clone());
+    let links = Some(having(Role::Location).collect_vec()).filter(|it| !it.is_empty())?;
+    let list = List::find(&Sort::Int, &vocabulary.datatypes).filter(|_| links.len() == 1);
+    let listed = list.zip(having(Role::Number).next());
+    let content = match &listed {
+        Some((list, _)) => Slot::new("s", Role::Data(list.nil.datatype)),
+        None => Slot::new("size", Role::Number),
+    };
+    let inner = vec![content.clone(); links.len()];
+    let below = variables(&inner, 2 + fields.len());
+    let (nothing, all) = match listed {
+        Some((list, number)) => (list.empty(), list.prepend(number, below[0].clone())),
+        None => (Term::int(0), Term::sum(below.iter().cloned().chain([Term::int(1)]))),
+    };
+    let (root, whole) = (variable(0), Term::var(1, content.role.sort()));
+    let instance =
+        |(link, content)| Instance { shape, arguments: vec![link, content], label: None };
+    let empty = Heap { pure: vec![root.equals(&nil()), whole.equals(&nothing)], ..Heap::default() };
+    let full = Heap {
+        exists: Vec::new(),
+        pure: vec![whole.equals(&all)],
+        cells: vec![Cell { address: root, record, fields }],
+        instances: links.into_iter().zip(below).map(instance).collect(),
+    };
+    let locals = [kind.fields.clone(), inner].concat();
     Some(Shape {
-        name: name.trim_start_matches('_').into(),
-        parameters: vec![Slot::new("x", Role::Location), count],
-        rules,
+        name: format!("{}_cells", kind.name.to_lowercase()).trim_start_matches('_').into(),
+        parameters: vec![Slot::new("x", Role::Location), content],
+        rules: vec![Rule { locals: Vec::new(), body: empty }, Rule { locals, body: full }],
     })
 }
 

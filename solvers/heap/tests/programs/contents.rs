@@ -66,6 +66,16 @@ fn contents_decide_between_the_cases_of_a_contract() {
 }
 
 #[test]
+fn cells_that_no_predicate_describes_keep_their_contents() {
+    let text = "type job = Done | Job of { mutable cost : int; mutable rest : job }
+        external free : job -> unit = \"%ignore\"
+        let rec plan n = if n <= 0 then Done else Job { cost = n; rest = plan (n - 1) }
+        let rec work q = match q with Done -> () | Job j -> assert (j.cost > 0); work j.rest; free q
+        let main n = work (plan n)";
+    twins(text, ("n <= 0", "n < 0"));
+}
+
+#[test]
 fn a_call_owes_what_its_contract_requires() {
     let text = "let first x = match x with Node c -> c.data | Nil -> assert false
         (*@ r = first x [s : int list] requires list x s && s <> [] ensures list x s *)

@@ -15,6 +15,8 @@ const DEFINITIONS: &str = "
     seg { a=b => seg(a,b) | a!=b * a->n' * seg(n',b) => seg(a,b) } ;
     back { a->b => back(a,b) | back(a,m') * m'->b => back(a,b) } ;
     tree { r=nil => tree(r) | r->a',b' * tree(a') * tree(b') => tree(r) } ;
+    even { a=b => even(a,b) | a->n' * odd(n',b) => even(a,b) } ;
+    odd { a->n' * even(n',b) => odd(a,b) } ;
     both { a=nil => both(a,p) | a->n',p * both(n',a) => both(a,p) } ;
     forest { r=nil => forest(r) | r->t',n' * tree(t') * forest(n') => forest(r) }";
 

@@ -125,6 +125,14 @@ fn a_hint_is_neither_trusted_nor_needed() {
 }
 
 #[test]
+fn a_hint_can_give_an_invariant_that_is_not_found() {
+    let text = "fields: next; proc f(x) precondition: even(x,nil); postcondition: even(x,nil);
+        { p := x; while p != nil do p := p.next; p := p.next; assert(even(x,p) * even(p,nil)) od }";
+    let reduction = proof(&read(text)).reduction;
+    assert!(reduction.procedures.iter().all(|standing| *standing == Standing::Proved));
+}
+
+#[test]
 fn paths_that_meet_are_not_multiplied() {
     let choices = "if * then y := x else y := nil fi; ".repeat(60);
     twins(&WALK.replace("p := x;", &format!("{choices} p := y;")), ("y := nil", "free(x)"));
