@@ -1,7 +1,9 @@
 //! Checks specifications as a run goes, and makes up the heaps and histories that entries start from.
 
+mod calls;
 mod clause;
 mod compile;
+mod decide;
 mod events;
 mod generate;
 mod guess;
