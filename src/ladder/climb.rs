@@ -50,6 +50,8 @@ pub enum Doubt {
     Untranslatable(Diagnostic),
     /// Even the most precise clauses let it fail.
     Derivable,
+    /// The proof about the heap has given up, for this reason.
+    Heap(String),
     /// Its proof assumes the check at this place, which is not proved.
     Assumes(Span),
     /// Another check failed, so little time was spent on this one.

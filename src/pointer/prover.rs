@@ -83,6 +83,7 @@ impl Gap {
             Self::Assumes(other, _) if let Some(other) = checks.get(other) => {
                 Doubt::Assumes(other.span)
             }
+            Self::Unsolved(Cause::GaveUp(reason)) => Doubt::Heap(reason),
             Self::Unsolved(cause) | Self::Assumes(_, cause) => Doubt::Unsolved(cause),
         }
     }

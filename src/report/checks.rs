@@ -443,6 +443,10 @@ impl Explanation {
                 "it may rest on what proofs do not track, such as floats and bit operations, or \
                  fail only on a very long run",
             ),
+            Doubt::Heap(reason) => (
+                reason.clone(),
+                "mend any failure first; then a contract for a helper, or a stronger one",
+            ),
             Doubt::Assumes(span) => (
                 format!("its proof assumes another check ({})", sources.locate(*span)),
                 "settle that one first",

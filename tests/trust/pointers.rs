@@ -69,7 +69,7 @@ fn edit(text: &str, random: &mut Rng) -> Option<String> {
         }
         kind => {
             let mut lines = text.lines().collect_vec();
-            let line = random.usize(1..lines.len());
+            let line = random.choice(1..lines.len())?;
             match kind {
                 5 => _ = lines.remove(line),
                 6 => lines.insert(line, lines[line]),

@@ -8,7 +8,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Instant;
 
 use hornpipe_check::entailment::{Arithmetic, Calculus};
-use hornpipe_check::execution::{Ending, Interpreter, Machine, Question};
+use hornpipe_check::execution::{Ending, Interpreter, Machine, Question, Stop};
+use hornpipe_logic::CheckId;
 use hornpipe_logic::heap::{Constant, Entailment, Heap, Role, Witness};
 use hornpipe_logic::pointer::{Procedure, ProcedureId, Program, Run, Start};
 use itertools::{Itertools, iproduct};
@@ -49,11 +50,22 @@ const ROUNDS: u32 = 6;
 /// After so many rounds, which are cheap, the first failure ends the search.
 const WHOLE_ROUNDS: u32 = 2;
 
+/// Before that, the runs that follow the first failure may be given so many steps.
+const PATIENCE: u64 = 100_000;
+
+/// The first failing run for each check.
+#[derive(Default)]
+struct Findings {
+    runs: BTreeMap<CheckId, Run>,
+    /// The steps that runs have been given since the first was found.
+    since: u64,
+}
+
 /// Runs that fail, at most one for each check, and whether more time would find no others.
 pub fn find_failures(program: &Program, deadline: Instant) -> (Vec<Run>, bool) {
     let (interpreter, arithmetic) =
         (Interpreter::new(program, deadline), Arithmetic::new(deadline));
-    let mut found = BTreeMap::new();
+    let mut found = Findings::default();
     let roots = program.procedures.iter_enumerated().filter_map(|(id, procedure)| {
         let goal = preconditions(program, id, procedure)?;
         Some((id, Knowledge::of(&goal, &arithmetic), goal))
@@ -66,15 +78,15 @@ pub fn find_failures(program: &Program, deadline: Instant) -> (Vec<Run>, bool) {
             models.into_iter().map(|model| start(*id, &program.procedures[*id], &model))
         });
         for start in starts.sorted_by_key(|start| start.cells.len()) {
-            explore(&interpreter, start, effort, &mut |run| {
-                _ = found.entry(run.check).or_insert(run)
-            });
-            if arithmetic.is_late() || round >= WHOLE_ROUNDS && !found.is_empty() {
+            explore(&interpreter, start, effort, &mut found);
+            let is_enough =
+                found.since > PATIENCE || round >= WHOLE_ROUNDS && !found.runs.is_empty();
+            if is_enough || arithmetic.is_late() {
                 break 'rounds;
             }
         }
     }
-    (found.into_values().collect(), !arithmetic.is_late())
+    (found.runs.into_values().collect(), !arithmetic.is_late())
 }
 
 /// All the ways in which a run can start at `procedure`, if it can, as the left side of a goal.
@@ -170,7 +182,7 @@ enum Departure {
 }
 
 /// Tries runs from `first` and from the states that have more aliasing.
-fn explore(interpreter: &Interpreter, first: Start, effort: Effort, found: &mut dyn FnMut(Run)) {
+fn explore(interpreter: &Interpreter, first: Start, effort: Effort, found: &mut Findings) {
     let mut states: Vec<(Start, Machine)> = Vec::new();
     let mut runs: Vec<Vec<u64>> = Vec::new();
     let (mut pending, mut serial) = (BTreeMap::from([((0, 0), Departure::State(first))]), 0);
@@ -211,12 +223,18 @@ fn explore(interpreter: &Interpreter, first: Start, effort: Effort, found: &mut 
             asked += 1;
             Some(answers[asked - 1])
         });
-        if let Ending::Failed(failure) = ending {
-            found(Run {
-                start: states[state].0.clone(),
-                answers: answers.clone(),
-                check: failure.check,
-            });
+        found.since += if found.runs.is_empty() { 0 } else { effort.steps };
+        match ending {
+            Ending::Failed(failure) => {
+                let (start, check) = (&states[state].0, failure.check);
+                let run = || Run { start: start.clone(), answers: answers.clone(), check };
+                found.runs.entry(check).or_insert_with(run);
+            }
+            Ending::Stopped(Stop::Undecided(_)) => return,
+            _ => {}
+        }
+        if found.since > PATIENCE {
+            return;
         }
         runs.push(answers);
     }
