@@ -37,11 +37,13 @@ pub fn conjoin(formulas: impl IntoIterator<Item = Term>) -> Term {
             }
         }
     }
-    if others.iter().any(|formula| others.contains(&formula.not())) {
+    others.sort();
+    others.dedup();
+    if others.iter().any(|formula| others.binary_search(&formula.not()).is_ok()) {
         return false.into();
     }
     let bounds = ranges.into_iter().map(|(form, range)| range.describe(&form));
-    Term::and(bounds.chain(others.into_iter().sorted().dedup()))
+    Term::and(bounds.chain(others))
 }
 
 /// Whether comparing bounds shows that `premise` implies `conclusion`.

@@ -11,6 +11,9 @@ use itertools::Itertools;
 use super::{Case, Effect, Events, Form, conjoin};
 use crate::{Name, Term};
 
+/// The derivative of a complement splits on so many guards. More stay inside it.
+const MOST_GUARDS: usize = 4;
+
 /// An event. `None` stands for any that the sequences at hand cannot start with by name.
 pub type Letter = Option<Name>;
 
@@ -140,6 +143,10 @@ fn both(first: Derivative, second: Derivative) -> Derivative {
 
 /// The complement of all that is possible, in each of the cases that the guards make.
 fn complement(steps: Vec<Derivative>) -> Vec<Derivative> {
+    if steps.iter().map(|step| &step.guard).unique().count() > MOST_GUARDS {
+        let rests = steps.into_iter().map(|step| Events::when(step.guard).then(&step.rest));
+        return vec![Derivative::plain(true.into(), Events::union(rests).complement())];
+    }
     let mut cases = vec![Derivative::plain(true.into(), Events::bot())];
     for guard in steps.iter().map(|step| &step.guard).unique() {
         let rests = steps.iter().filter(|step| step.guard == *guard).map(|step| step.rest.clone());

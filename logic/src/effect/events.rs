@@ -134,6 +134,7 @@ impl Events {
 
     /// The empty trace where `formula` holds.
     pub fn when(formula: Term) -> Self {
+        let formula = conjoin([formula]);
         match formula.as_bool() {
             Some(true) => Self::emp(),
             Some(false) => Self::bot(),

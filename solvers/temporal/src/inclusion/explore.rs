@@ -144,6 +144,9 @@ impl<'a> Exploration<'a> {
     fn moves(&mut self, state: State, letter: &Letter) -> Rc<[(State, bool)]> {
         let moves = self.moves.entry((state, letter.clone())).or_insert_with(|| {
             let steps = self.states[state].derivatives(letter).collect_vec();
+            // What binds a variable may grow with every event, and needs arithmetic.
+            let binding = steps.iter().map(|step| &step.0).filter(|case| !case.bound.is_empty());
+            self.work += binding.map(|it| (it.guard.size() + it.events.size()) as usize).sum::<usize>();
             steps
                 .into_iter()
                 .map(|(case, round)| (self.states.insert_full(case).0, round))

@@ -177,6 +177,7 @@ impl<'a> Search<'a> {
 
     fn try_traces(&self, goal: &Sequent, values: &Substitution, count: u64) -> Result<(), Failure> {
         let Sequent { left, right, .. } = self.instance(goal, values);
+        let count = if right.iter().all(|case| case.bound.is_empty()) { count } else { 1 };
         let right = Effect { cases: right };
         let random = (1..count).map(|seed| Traces::random(&self.unnamed, seed));
         let makers = [Traces::shortest(&self.unnamed)].into_iter().chain(random);

@@ -29,6 +29,9 @@ use super::threads::{binds, has_counters, rebase, separate};
 /// The most nodes of a graph, at the least effort.
 const MOST_NODES: usize = 150;
 
+/// The most registers of a node.
+const MOST_REGISTERS: usize = 10;
+
 /// The choices that make one graph differ from another.
 #[derive(Clone, Copy)]
 pub(super) struct Policy {
@@ -341,7 +344,7 @@ impl<'a> Builder<'a> {
         found
     }
 
-    /// Closes `sequent`, or links it to the node of its shape. It fails if `sequent` is false.
+    /// Closes `sequent`, or links it to the node of its shape. It fails if `sequent` is false or too large.
     fn end(&mut self, sequent: &Sequent) -> Option<End> {
         let same = Case::from(sequent.left.clone());
         if sequent.right.contains(&same) {
@@ -352,6 +355,9 @@ impl<'a> Builder<'a> {
         let (shape, values) = self.shapes.of(sequent);
         if let Some(node) = self.nodes.get_index_of(&shape) {
             return Some(End::Link(node, values));
+        }
+        if values.len() > MOST_REGISTERS {
+            return None;
         }
         if !apply_to(&shape) {
             match self.explorer.explore(&Sequent { guard: true.into(), ..shape.clone() }) {
