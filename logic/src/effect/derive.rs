@@ -4,6 +4,7 @@
 //! exactly when some chain of derivatives by its events ends in a nullable one, and an infinite
 //! trace exactly when some chain starts infinitely many rounds.
 
+use std::cell::OnceCell;
 use std::collections::BTreeSet;
 
 use itertools::Itertools;
@@ -67,10 +68,6 @@ impl Derivative {
         Self { guard, rest, starts_round: false }
     }
 
-    fn then(self, next: &Events) -> Self {
-        Self { rest: self.rest.then(next), ..self }
-    }
-
     fn under(self, condition: &Term) -> Self {
         if condition.as_bool() == Some(true) {
             return self;
@@ -86,7 +83,8 @@ impl Derivative {
 impl Events {
     /// The ways to go on after `letter`, each once.
     pub fn derivatives(&self, letter: &Letter) -> Vec<Derivative> {
-        let mut found = self.derive(letter);
+        let mut found = Vec::new();
+        self.derive(letter, &Next::default(), &mut found);
         found.retain(Derivative::is_live);
         if found.len() < 2 {
             return found;
@@ -96,40 +94,74 @@ impl Events {
         found.into_iter().unique_by(|d| (d.guard.clone(), d.rest.clone())).collect()
     }
 
-    fn derive(&self, letter: &Letter) -> Vec<Derivative> {
-        let before = |body: &Events, next: &Events| {
-            body.derive(letter).into_iter().map(|step| step.then(next)).collect_vec()
+    /// Adds the derivatives of `self . next` in which the event is one of `self`.
+    fn derive(&self, letter: &Letter, next: &Next, found: &mut Vec<Derivative>) {
+        let start = found.len();
+        let restrict = |found: &mut Vec<Derivative>, from: usize, condition: &Term| {
+            let steps = found.split_off(from);
+            found.extend(steps.into_iter().map(|step| step.under(condition)));
         };
         match self.form() {
-            Form::Bot | Form::Emp | Form::When(_) => Vec::new(),
-            Form::Event(name) if Some(name) != letter.as_ref() => Vec::new(),
-            Form::Event(_) | Form::Any => vec![Derivative::plain(true.into(), Events::emp())],
-            Form::Union(all) => all.iter().flat_map(|part| part.derive(letter)).collect(),
-            Form::Then(first, rest) => {
-                let (mut found, skipped) = (before(first, rest), first.nullable());
-                if skipped.as_bool() != Some(false) {
-                    found.extend(rest.derive(letter).into_iter().map(|step| step.under(&skipped)));
-                }
-                found
+            Form::Bot | Form::Emp | Form::When(_) => {}
+            Form::Event(name) if Some(name) != letter.as_ref() => {}
+            Form::Event(_) | Form::Any => {
+                found.push(Derivative::plain(true.into(), next.events().clone()));
             }
-            Form::Star(body) => before(body, self),
+            Form::Union(all) => all.iter().for_each(|part| part.derive(letter, next, found)),
+            Form::Then(first, rest) => {
+                first.derive(letter, &next.after(rest), found);
+                let (skipped, middle) = (first.nullable(), found.len());
+                if skipped.as_bool() != Some(false) {
+                    rest.derive(letter, next, found);
+                    if skipped.as_bool().is_none() {
+                        restrict(found, middle, &skipped);
+                    }
+                }
+            }
+            Form::Star(body) => body.derive(letter, &next.after(self), found),
             Form::Omega(body) => {
-                let steps = before(body, self).into_iter();
-                steps.map(|step| Derivative { starts_round: true, ..step }).collect()
+                body.derive(letter, &next.after(self), found);
+                found[start..].iter_mut().for_each(|step| step.starts_round = true);
             }
             // Empty rounds may as well come last.
             Form::Power(body, count) => {
-                let (rest, is_due) = (count.minus(&Term::int(1)), Term::int(1).le(count));
-                let steps = before(body, &body.power(&rest)).into_iter();
-                steps.map(|step| step.under(&is_due)).collect()
+                let rest = body.power(&count.minus(&Term::int(1)));
+                body.derive(letter, &next.after(&rest), found);
+                restrict(found, start, &Term::int(1).le(count));
             }
             Form::Both(a, b) => {
                 let pairs =
                     a.derivatives(letter).into_iter().cartesian_product(b.derivatives(letter));
-                pairs.map(|(a, b)| both(a, b)).collect()
+                found.extend(pairs.map(|(a, b)| next.follow(both(a, b))));
             }
-            Form::Not(inner) => complement(inner.derivatives(letter)),
+            Form::Not(inner) => {
+                let steps = complement(inner.derivatives(letter));
+                found.extend(steps.into_iter().map(|step| next.follow(step)));
+            }
         }
+    }
+}
+
+/// What comes after a part of a sequence. It is put together only if an event is found in the part,
+/// and then once for all of them.
+#[derive(Default)]
+struct Next<'a> {
+    parts: Option<(&'a Events, &'a Next<'a>)>,
+    whole: OnceCell<Events>,
+}
+
+impl<'a> Next<'a> {
+    fn after(&'a self, first: &'a Events) -> Self {
+        Self { parts: Some((first, self)), whole: OnceCell::new() }
+    }
+
+    fn events(&self) -> &Events {
+        let join = |(first, rest): (&Events, &Next)| first.then(rest.events());
+        self.whole.get_or_init(|| self.parts.map_or_else(Events::emp, join))
+    }
+
+    fn follow(&self, step: Derivative) -> Derivative {
+        Derivative { rest: step.rest.then(self.events()), ..step }
     }
 }
 

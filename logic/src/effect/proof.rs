@@ -51,6 +51,8 @@ pub enum Rule {
     Operands,
     /// The left side has only finite traces, and the premise reads them backwards.
     Mirror,
+    /// The premise has no counters: the left side has stars for them, and the threads have nothing.
+    Forget,
 }
 
 /// A derivative graph for one [`Sequent`].
@@ -171,6 +173,13 @@ impl Sequent {
         Sequent { guard: self.guard.clone(), left: mirror(&self.left), right: right.collect() }
     }
 
+    /// A sequent with no counters that implies it.
+    pub fn without_counters(&self) -> Sequent {
+        let sure = self.right.iter().filter(|case| case.guard.as_bool() == Some(true));
+        let right = sure.map(|case| case.events.without_counters(false).into()).collect();
+        Sequent { guard: true.into(), left: self.left.without_counters(true), right }
+    }
+
     /// The letters by which it is unfolded.
     pub fn letters(&self) -> Vec<super::Letter> {
         Firsts::letters(&self.left, self.right.iter().map(|case| &case.events))
@@ -222,6 +231,7 @@ impl Printer<'_> {
             }
             Rule::Alternatives => "alternatives".into(),
             Rule::Operands => "operands".into(),
+            Rule::Forget => "forget".into(),
             Rule::Mirror => "mirror".into(),
         }
     }

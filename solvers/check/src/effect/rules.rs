@@ -127,6 +127,11 @@ impl<'a> Steps<'a> {
                 self.follows(&image.guard, &image.left, &Threads::of(&image), premise)?;
                 vec![Vec::new()]
             }
+            (Rule::Forget, [premise]) => {
+                let coarser = goal.without_counters();
+                self.follows(&goal.guard, &coarser.left, &Threads::of(&coarser), premise)?;
+                vec![Vec::new()]
+            }
             _ => return Err("the rule has another number of premises".into()),
         };
         traces.iter_mut().for_each(|pairs| pairs.sort_unstable());

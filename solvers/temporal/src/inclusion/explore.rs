@@ -146,7 +146,8 @@ impl<'a> Exploration<'a> {
             let steps = self.states[state].derivatives(letter).collect_vec();
             // What binds a variable may grow with every event, and needs arithmetic.
             let binding = steps.iter().map(|step| &step.0).filter(|case| !case.bound.is_empty());
-            self.work += binding.map(|it| (it.guard.size() + it.events.size()) as usize).sum::<usize>();
+            self.work +=
+                binding.map(|it| (it.guard.size() + it.events.size()) as usize).sum::<usize>();
             steps
                 .into_iter()
                 .map(|(case, round)| (self.states.insert_full(case).0, round))
@@ -219,7 +220,8 @@ impl<'a> Exploration<'a> {
             let mut edges = self.nodes[step.from].edges.iter();
             edges.find(|(_, edge)| edge.target == step.to && edge.trace == step.trace)
         });
-        Some(Trace { stem: self.word_to(path[0].from), cycle: self.word(letters.map(|it| &it.0)) })
+        let stem = self.word_to(path[0].from);
+        Some(Trace { stem, cycle: self.word(letters.map(|it| &it.0)) })
     }
 
     fn graph(self) -> Graph {

@@ -92,8 +92,12 @@ fn counterexample(
     goal: &Entailment,
     position: usize,
     values: &Substitution,
-    trace: Trace,
+    mut trace: Trace,
 ) -> Counterexample {
+    // A lasso reads best if its cycle starts as early as it can.
+    while trace.stem.0.pop_if(|last| Some(&*last) == trace.cycle.0.last()).is_some() {
+        trace.cycle.0.rotate_right(1);
+    }
     let value = |var: &Var| lookup(values)(var).unwrap_or_else(|| sample::constant(var, 0));
     let renamed = goal.apart().left.cases.swap_remove(position).bound;
     Counterexample {

@@ -1,6 +1,9 @@
 //! Ways to take a sequent apart by the operator of its left side.
 
-use hornpipe_logic::effect::{Case, Events, Form, Rule, Sequent};
+use std::collections::BTreeSet;
+
+use hornpipe_logic::Name;
+use hornpipe_logic::effect::{Case, Events, Firsts, Form, Rule, Sequent};
 use itertools::Itertools;
 
 /// The most ways to cut two sequences in two that are tried.
@@ -20,8 +23,10 @@ pub(super) fn ways(goal: &Sequent) -> Vec<(Rule, Vec<Sequent>)> {
     let plain = goal.right.iter().filter(|case| case.bound.is_empty());
     let threads = plain.flat_map(|case| case.events.alternatives()).collect_vec();
     if threads.len() > 1 {
-        // The thread that is most like the left side is likely to be about as large.
-        let threads = threads.into_iter().sorted_by_key(|it| it.size().abs_diff(goal.left.size()));
+        let wanted = outline(&goal.left);
+        let unlikeness =
+            |it: &&Events| (outline(it) != wanted, it.size().abs_diff(goal.left.size()));
+        let threads = threads.into_iter().sorted_by_cached_key(unlikeness);
         let alone = threads.map(|it| premise(goal.left.clone(), vec![it.clone().into()]));
         return alone.map(|it| (Rule::Link(Vec::new()), vec![it])).collect();
     }
@@ -57,7 +62,24 @@ fn cuts(left: &Events, right: &Events) -> Vec<Vec<Pair>> {
     let halves = |factors: &[Events], at: usize| {
         [&factors[..at], &factors[at..]].map(|half| Events::sequence(half.iter().cloned()))
     };
-    let places =
-        places.filter(is_inside).unique().take(MOST_CUTS.min(xs.len() * ys.len() + ys.len()));
-    places.map(|(i, j)| halves(&xs, i).into_iter().zip(halves(&ys, j)).collect()).collect()
+    let places = places.filter(is_inside).unique().take(MOST_CUTS);
+    let all = places.map(|(i, j)| halves(&xs, i).into_iter().zip(halves(&ys, j)).collect_vec());
+    all.sorted_by_cached_key(|pairs| outline(&pairs[0].0) != outline(&pairs[0].1)).collect()
+}
+
+/// What equal sequences nearly always have in common: the length of a shortest trace, the first
+/// events, and all the events. Parts that agree in it are tried against each other first.
+fn outline(events: &Events) -> (usize, BTreeSet<Name>, Vec<Name>) {
+    fn shortest(events: &Events) -> usize {
+        let operands = events.form().operands().map(shortest);
+        match events.form() {
+            Form::Event(_) | Form::Any => 1,
+            Form::Then(..) | Form::Omega(_) => operands.sum(),
+            Form::Union(_) => operands.min().unwrap_or(0),
+            _ => 0,
+        }
+    }
+    let mut firsts = Firsts::default();
+    firsts.add(events);
+    (shortest(events), firsts.named, events.names())
 }

@@ -20,11 +20,14 @@ const SAMPLES: usize = 12;
 /// the budget of an exploration that only tests,
 const TEST_BUDGET: usize = 2_000;
 /// that of one for the goal itself,
-const GOAL_BUDGET: usize = 30_000;
+const GOAL_BUDGET: usize = 10_000;
 /// how many of the left side's traces are tried at random,
 const TRACES: u64 = 16;
 /// and how many graphs over counters may fail.
 const FAILED_GRAPHS: usize = 24;
+
+/// A left side with more nodes than this is taken apart before anything else is tried on it.
+const LARGE: u32 = 100;
 
 /// Why there is no proof.
 #[derive(Clone)]
@@ -84,7 +87,9 @@ impl<'a> Search<'a> {
         }
         self.subgoals_left = self.subgoals_left.checked_sub(1)?;
         self.subgoals.insert(goal.clone(), None);
-        let found = self.attempt(goal, TEST_BUDGET.saturating_mul(self.effort)).ok();
+        // A large subgoal is explored only far enough to see whether it differs early.
+        let budget = if goal.left.size() > LARGE { TEST_BUDGET / 8 } else { TEST_BUDGET * 4 };
+        let found = self.attempt(goal, budget.saturating_mul(self.effort)).ok();
         self.subgoals.insert(goal.clone(), found.clone());
         found
     }
@@ -123,6 +128,16 @@ impl<'a> Search<'a> {
         }
         if !is_settled {
             return self.split_on_guards(goal, &samples, budget);
+        }
+        if has_counters(goal)
+            && let Explored::Proved(graph) = self.explorer(TEST_BUDGET).explore(&goal.without_counters())
+        {
+            return Ok(derive(goal, Rule::Forget, vec![graph]));
+        }
+        if goal.left.size() > LARGE
+            && let Some(graph) = self.by_operands(goal)
+        {
+            return Ok(graph);
         }
         if let Some(graph) =
             self.by_laws(goal).or_else(|| self.generalise(goal, &samples, Policy::PLAIN))
@@ -366,9 +381,11 @@ impl<'a> Search<'a> {
 
     fn by_operands(&mut self, goal: &Sequent) -> Option<Graph> {
         operands::ways(goal).into_iter().find_map(|(rule, premises)| {
-            let mut smallest_first = premises.iter().sorted_by_key(|it| it.left.size());
+            // An attempt starts with the same test, so the largest premise needs none here.
+            let smaller =
+                premises.iter().sorted_by_key(|it| it.left.size()).take(premises.len() - 1);
             let is_open = self.subgoals_left > 0 && !self.guards.is_late();
-            if !is_open || !smallest_first.all(|it| self.is_plausible(it)) {
+            if !is_open || !smaller.into_iter().all(|it| self.is_plausible(it)) {
                 return None;
             }
             let graphs = premises.iter().map(|it| self.subgoal(it)).collect::<Option<_>>()?;

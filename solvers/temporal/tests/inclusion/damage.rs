@@ -123,6 +123,10 @@ fn the_rules_keep_their_side_conditions() {
         ),
         (&[(r"n >= 0 /\ A |- n > 0 /\ A", Rule::Identity, &[])], "no thread is the left side"),
         (&[(r"n >= 0 /\ A |- A", Rule::Cases(vec![zero]), &[0])], "the cases are not exhaustive"),
+        (
+            &[("(A^n) |- (A^n+1)", Rule::Forget, &[1]), ("(A^*) |- (A^*)", Rule::Identity, &[])],
+            "a premise has a thread too many",
+        ),
         (&[("(A^w) |- A", Rule::Mirror, &[0])], "an infinite trace has no mirror image"),
         (
             &[("A | B |- A", Rule::Alternatives, &[1]), ("A |- A", Rule::Identity, &[])],

@@ -72,9 +72,12 @@ fn agree(family: Family) {
         let sides = Generator { rng: Rng::with_seed(seed), family }.entailment();
         let text = format!("{} |- {}", sides.0, sides.1);
         let (goal, started) = (read(&text), Instant::now());
-        let verdict = entail_with(&goal, options, Instant::now() + std::time::Duration::from_secs(6));
+        let verdict =
+            entail_with(&goal, options, Instant::now() + std::time::Duration::from_secs(6));
         spent += started.elapsed();
-        if started.elapsed().as_secs_f64() > 2.0 { println!("SLOW {text} {:?}", started.elapsed()); }
+        if started.elapsed().as_secs_f64() > 2.0 {
+            println!("SLOW {text} {:?}", started.elapsed());
+        }
         match verdict {
             Outcome::Proved(_) => {
                 let mut trials = iproduct!(counters.clone(), counters.clone(), &paths);

@@ -26,8 +26,12 @@ use super::explore::{Explored, Explorer};
 use super::sample::{constants, holds_at};
 use super::threads::{binds, has_counters, rebase, separate};
 
-/// The most nodes of a graph, at the least effort.
-const MOST_NODES: usize = 150;
+/// What a graph may cost at the least effort, where running a point through a node costs 1.
+const BUDGET: usize = 3_000;
+/// What a question to Z3 costs.
+const QUESTION: usize = 4;
+/// What a new node costs.
+const NODE: usize = 20;
 
 /// The most registers of a node.
 const MOST_REGISTERS: usize = 10;
@@ -70,9 +74,10 @@ pub(super) fn prove(
     explorer: Explorer,
     effort: usize,
 ) -> Result<Graph, Stuck> {
-    let mut builder = Builder::new(goal, policy, explorer, MOST_NODES * effort);
+    let mut builder = Builder::new(goal, policy, explorer, BUDGET * effort);
     samples.iter().try_for_each(|point| builder.run(Place::Entry, point.clone()))?;
     while let Some(place) = builder.unchecked.pop_first() {
+        builder.spend(QUESTION)?;
         if let Some(point) = builder.escape(place) {
             builder.unchecked.insert(place);
             builder.run(place, point)?;
@@ -130,7 +135,7 @@ struct Builder<'a> {
     goal: &'a Sequent,
     policy: Policy,
     explorer: Explorer<'a>,
-    most_nodes: usize,
+    budget: usize,
     shapes: Shapes,
     vars: Vec<Var>,
     /// The exponents of the goal that have free variables and no others.
@@ -144,7 +149,7 @@ struct Builder<'a> {
 }
 
 impl<'a> Builder<'a> {
-    fn new(goal: &'a Sequent, policy: Policy, explorer: Explorer<'a>, most_nodes: usize) -> Self {
+    fn new(goal: &'a Sequent, policy: Policy, explorer: Explorer<'a>, budget: usize) -> Self {
         let threads = goal
             .right
             .iter()
@@ -156,7 +161,7 @@ impl<'a> Builder<'a> {
             goal,
             policy,
             explorer,
-            most_nodes,
+            budget,
             shapes: Shapes::new(goal),
             vars: goal.vars(),
             exponents: exponents
@@ -171,6 +176,11 @@ impl<'a> Builder<'a> {
         };
         builder.entry = vec![builder.arrive(Sequent { guard: true.into(), ..goal.clone() })];
         builder
+    }
+
+    fn spend(&mut self, cost: usize) -> Result<(), Stuck> {
+        self.budget = self.budget.checked_sub(cost).filter(|_| !self.explorer.guards.is_late()).ok_or(None)?;
+        Ok(())
     }
 
     fn arrive(&self, after: Sequent) -> Move {
@@ -229,7 +239,8 @@ impl<'a> Builder<'a> {
         let guards = self.explorer.guards;
         let mut pending = VecDeque::from([(place, point)]);
         while let Some((place, point)) = pending.pop_front() {
-            if guards.is_late() || holds_at(&self.ends_early(place), &point, guards) {
+            self.spend(1)?;
+            if holds_at(&self.ends_early(place), &point, guards) {
                 return Err(Some(point));
             }
             for position in 0..self.moves(place).len() {
@@ -370,8 +381,8 @@ impl<'a> Builder<'a> {
         let invariant = Invariant::new(&shape, &registers, &self.exponents);
         let node =
             Node { registers, invariant, moves: self.unfold(&shape), sources: BTreeSet::new() };
-        (self.nodes.len() < self.most_nodes)
-            .then(|| End::Link(self.nodes.insert_full(shape, node).0, values))
+        self.spend(NODE).ok()?;
+        Some(End::Link(self.nodes.insert_full(shape, node).0, values))
     }
 
     fn unfold(&self, shape: &Sequent) -> Vec<Move> {
