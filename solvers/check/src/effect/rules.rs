@@ -312,6 +312,7 @@ impl<'a> Steps<'a> {
         let has_larger = match (goal.left.form(), sides.as_slice()) {
             (Form::Both(a, b), [(x, u), (y, v)]) if a == *x && b == *y => threads.have(&u.both(v)),
             (_, [(x, u), (y, v)]) if x.then(y) == goal.left => threads.have(&u.then(v)),
+            (_, [(x, u)]) if **x == goal.left => threads.have(&u.star()),
             (Form::Not(inner), [(x, u)]) if inner == u => threads.have(&x.complement()),
             (Form::Star(body), [(x, u)]) if body == *x => threads.have(&u.star()),
             (Form::Omega(body), [(x, u)]) if body == *x => match u.form() {

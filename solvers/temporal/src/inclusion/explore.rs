@@ -10,7 +10,7 @@ use hornpipe_logic::effect::{
 use hornpipe_logic::{Name, ProofEdge, ProofNode, TracePair};
 use indexmap::IndexSet;
 use itertools::Itertools;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::sample;
 
@@ -44,13 +44,15 @@ impl Explorer<'_> {
 /// The position of a derivative in [`Exploration::states`].
 type State = usize;
 
+/// The derivatives of a state, each with whether it starts a round.
+type Moves = Rc<[(State, bool)]>;
+
 struct Exploration<'a> {
     explorer: Explorer<'a>,
     /// Whether a sequent with an infinite left side may be linked to one with fewer threads.
     drops_threads: bool,
     states: IndexSet<Case, FxBuildHasher>,
-    /// The derivatives of a state, each with whether it starts a round.
-    moves: FxHashMap<(State, Letter), Rc<[(State, bool)]>>,
+    moves: FxHashMap<(State, Letter), Moves>,
     /// A left side and its threads in order, for each node in the order of a breadth-first search.
     sequents: IndexSet<(State, Vec<State>), FxBuildHasher>,
     nodes: Vec<Node>,
@@ -75,17 +77,16 @@ impl<'a> Exploration<'a> {
     fn run(mut self, goal: &Sequent) -> Option<Explored> {
         let left = self.states.insert_full(goal.left.clone().into()).0;
         let right = goal.right.iter().map(|case| self.states.insert_full(case.clone()).0);
-        let right = right.sorted().dedup().collect();
-        self.node(left, right, None);
+        let right = right.sorted().dedup().collect_vec();
+        self.node(left, if right.contains(&left) { vec![left] } else { right }, None);
         let mut next = 0;
-        while next < self.nodes.len()
-            && self.work < self.explorer.budget
-            && !self.explorer.guards.is_late()
-        {
+        while next < self.nodes.len() && !self.explorer.guards.is_late() {
             if let Some(trace) = self.ending(next) {
                 return Some(Explored::Refuted(trace));
             }
-            self.unfold(next);
+            if self.unfold(next).is_none() {
+                break;
+            }
             next += 1;
         }
         match self.lasso() {
@@ -99,20 +100,12 @@ impl<'a> Exploration<'a> {
     }
 
     /// The node that stands for a sequent, which is added if it has to be.
-    fn node(
-        &mut self,
-        left: State,
-        mut right: Vec<State>,
-        origin: Option<(usize, Letter)>,
-    ) -> usize {
-        if right.binary_search(&left).is_ok() {
-            right = vec![left];
-        }
+    fn node(&mut self, left: State, right: Vec<State>, origin: Option<(usize, Letter)>) -> usize {
         let key = (left, right);
         if let Some(known) = self.sequents.get_index_of(&key) {
             return known;
         }
-        if self.drops_threads || !self.states[left].events.may_be_infinite() {
+        if self.may_drop_threads(left) {
             let least = self.least.entry(left).or_default();
             self.work += least.len() / 16;
             if let Some(known) = least.iter().find(|it| is_subset(&self.sequents[**it].1, &key.1)) {
@@ -141,7 +134,10 @@ impl<'a> Exploration<'a> {
         Some(Trace { stem: Word([self.word_to(node).0, rest.stem.0].concat()), ..rest })
     }
 
-    fn moves(&mut self, state: State, letter: &Letter) -> Rc<[(State, bool)]> {
+    fn moves(&mut self, state: State, letter: &Letter) -> Option<Moves> {
+        if self.work > self.explorer.budget {
+            return None;
+        }
         let moves = self.moves.entry((state, letter.clone())).or_insert_with(|| {
             let steps = self.states[state].derivatives(letter).collect_vec();
             // What binds a variable may grow with every event, and needs arithmetic.
@@ -154,21 +150,29 @@ impl<'a> Exploration<'a> {
                 .collect()
         });
         self.work += 1 + moves.len();
-        moves.clone()
+        Some(moves.clone())
     }
 
-    fn unfold(&mut self, node: usize) {
+    /// It stops halfway if the budget runs out.
+    fn unfold(&mut self, node: usize) -> Option<()> {
         let (left, right) = self.sequents[node].clone();
         if right == [left] {
-            return;
+            return Some(());
         }
         let threads = right.iter().map(|state| &self.states[*state].events);
         for letter in Firsts::letters(&self.states[left].events, threads) {
-            let moves = right.iter().map(|state| self.moves(*state, &letter)).collect_vec();
+            let moves: Vec<_> =
+                right.iter().map(|it| self.moves(*it, &letter)).collect::<Option<_>>()?;
             let after =
                 moves.iter().flat_map(|it| it.iter().map(|it| it.0)).sorted().dedup().collect_vec();
-            for &(rest, starts_round) in self.moves(left, &letter).iter() {
-                let target = self.node(rest, after.clone(), Some((node, letter.clone())));
+            let needed = self.without_suffixes(&after);
+            for &(rest, starts_round) in self.moves(left, &letter)?.iter() {
+                let threads = match after.binary_search(&rest) {
+                    Ok(_) => vec![rest],
+                    Err(_) if self.may_drop_threads(rest) => needed.clone(),
+                    Err(_) => after.clone(),
+                };
+                let target = self.node(rest, threads, Some((node, letter.clone())));
                 let own = (!starts_round).then(|| TracePair::shrinks(LEFT_TAG, LEFT_TAG));
                 let mut trace = own.into_iter().collect_vec();
                 if self.states[rest].events.may_be_infinite() {
@@ -178,15 +182,31 @@ impl<'a> Exploration<'a> {
                 self.nodes[node].edges.push((letter.clone(), ProofEdge { target, trace }));
             }
         }
+        Some(())
+    }
+
+    fn may_drop_threads(&self, left: State) -> bool {
+        self.drops_threads || !self.states[left].events.may_be_infinite()
+    }
+
+    /// Leaves out each thread `y` that another thread `x . y` includes, as `x` is nullable.
+    fn without_suffixes(&self, threads: &[State]) -> Vec<State> {
+        let is_plain = |case: &&Case| case.bound.is_empty();
+        let mut included = FxHashSet::default();
+        for case in threads.iter().map(|state| &self.states[*state]).filter(is_plain) {
+            let mut events = &case.events;
+            while let (first, Some(rest)) = events.split_first()
+                && first.nullable().as_bool() == Some(true)
+                && included.insert(rest)
+            {
+                events = rest;
+            }
+        }
+        threads.iter().copied().filter(|it| !included.contains(&self.states[*it].events)).collect()
     }
 
     /// How `threads`, which have these `moves`, go on at `target`.
-    fn descents(
-        &self,
-        threads: &[State],
-        moves: &[Rc<[(State, bool)]>],
-        target: usize,
-    ) -> Vec<TracePair> {
+    fn descents(&self, threads: &[State], moves: &[Moves], target: usize) -> Vec<TracePair> {
         let mut pairs = Vec::new();
         for from in threads.iter().positions(|state| self.states[*state].bound.is_empty()) {
             pairs.extend(moves[from].iter().filter_map(|&(state, progress)| {

@@ -1,9 +1,10 @@
 //! Ways to take a sequent apart by the operator of its left side.
 
 use std::collections::BTreeSet;
+use std::iter::successors;
 
-use hornpipe_logic::Name;
-use hornpipe_logic::effect::{Case, Events, Firsts, Form, Rule, Sequent};
+use hornpipe_logic::effect::{Case, Events, Firsts, Form, Law, Operands, Rewriting, Rule, Sequent};
+use hornpipe_logic::{Name, Term};
 use itertools::Itertools;
 
 /// The most ways to cut two sequences in two that are tried.
@@ -12,10 +13,34 @@ const MOST_CUTS: usize = 40;
 /// A smaller and a larger operand.
 type Pair = (Events, Events);
 
-/// Rules, each with premises that are smaller than `goal` and give it.
+/// Whether the left side of `goal` is `bot`, or is a thread or one of its alternatives.
+pub(super) fn is_identity(goal: &Sequent) -> bool {
+    let mut sure =
+        goal.right.iter().filter(|it| it.bound.is_empty() && it.guard.as_bool() == Some(true));
+    goal.left.is_bot()
+        || sure.any(|it| it.events == goal.left || it.events.alternatives().contains(&goal.left))
+}
+
+/// Whether `goal` has one thread, which seems to be the left side written in another way.
+pub(super) fn look_alike(goal: &Sequent) -> bool {
+    matches!(&goal.right[..], [only] if only.bound.is_empty()
+        && only.guard.as_bool() == Some(true)
+        && outline(&only.events) == outline(&goal.left))
+}
+
+/// Rules, each with premises that are simpler than `goal` and give it.
 pub(super) fn ways(goal: &Sequent) -> Vec<(Rule, Vec<Sequent>)> {
     let premise =
         |left: Events, right: Vec<Case>| Sequent { guard: goal.guard.clone(), left, right };
+    let (left, steps) = rolled(&goal.left);
+    let threads = goal.right.iter().map(|case| {
+        let (events, steps) = rolled(&case.events);
+        (Case { events, ..case.clone() }, steps)
+    });
+    let (right, more): (Vec<_>, Vec<_>) = threads.unzip();
+    if left != goal.left || right != goal.right {
+        return vec![(Rule::Rewrite(steps, more), vec![premise(left, right)])];
+    }
     if let Form::Union(all) = goal.left.form() {
         let parts = all.iter().map(|left| premise(left.clone(), goal.right.clone()));
         return vec![(Rule::Alternatives, parts.collect())];
@@ -37,13 +62,44 @@ pub(super) fn ways(goal: &Sequent) -> Vec<(Rule, Vec<Sequent>)> {
     premises.map(|all| (Rule::Operands, all.collect())).collect()
 }
 
+/// Starts the omega that ends `events` as early as it can, so that its rounds line up with those of
+/// the other side. The e-graph would do so too, but not in a long sequence.
+fn rolled(events: &Events) -> (Events, Vec<Rewriting>) {
+    let mut stem = events.factors().cloned().collect_vec();
+    let last = stem.pop().unwrap_or_else(Events::emp);
+    let Form::Omega(body) = last.form() else { return (events.clone(), Vec::new()) };
+    let mut round = body.factors().cloned().collect_vec();
+    let shared = common_length(stem.iter().rev(), round.iter().rev());
+    let moved = Events::sequence(round.split_off(round.len() - shared));
+    stem.truncate(stem.len() - shared);
+    let step = Rewriting {
+        law: Law::RotateOmega,
+        operands: Operands {
+            events: [moved, Events::sequence(round), Events::emp()],
+            counts: [0, 0].map(Term::int),
+        },
+        is_backward: false,
+        context: Events::sequence(stem).then(&Rewriting::hole()),
+    };
+    (step.equation().right, (shared > 0).then_some(step).into_iter().collect())
+}
+
+fn common_length<'a>(
+    xs: impl Iterator<Item = &'a Events>,
+    ys: impl Iterator<Item = &'a Events>,
+) -> usize {
+    xs.zip(ys).take_while(|(x, y)| x == y).count()
+}
+
 /// The operands of like operators.
 fn matching(left: &Events, right: &Events) -> Vec<Vec<Pair>> {
     let pair = |a: &Events, b: &Events| (a.clone(), b.clone());
     match (left.form(), right.form()) {
         (Form::Star(x) | Form::Power(x, _), Form::Star(y)) | (Form::Omega(x), Form::Omega(y)) => {
-            vec![vec![pair(x, y)], vec![pair(x, &y.star())]]
+            let once = matches!(right.form(), Form::Star(_)).then(|| vec![pair(left, y)]);
+            [vec![pair(x, y)], vec![pair(x, &y.star())]].into_iter().chain(once).collect()
         }
+        (_, Form::Star(y)) => vec![vec![pair(left, y)]],
         (Form::Power(x, s), Form::Power(y, t)) if s == t => vec![vec![pair(x, y)]],
         (Form::Not(x), Form::Not(y)) => vec![vec![pair(y, x)]],
         (Form::Both(a, b), Form::Both(x, y)) => vec![vec![pair(a, x), pair(b, y)]],
@@ -54,16 +110,20 @@ fn matching(left: &Events, right: &Events) -> Vec<Vec<Pair>> {
 /// Cuts in both sequences: round what they have in common at either end, then from the front.
 fn cuts(left: &Events, right: &Events) -> Vec<Vec<Pair>> {
     let [xs, ys] = [left, right].map(|side| side.factors().cloned().collect_vec());
-    let front = xs.iter().zip(&ys).take_while(|(x, y)| x == y).count();
-    let back = xs.iter().rev().zip(ys.iter().rev()).take_while(|(x, y)| x == y).count();
+    let front = common_length(xs.iter(), ys.iter());
+    let back = common_length(xs.iter().rev(), ys.iter().rev());
     let early = (1..xs.len() + ys.len()).flat_map(|sum| (0..sum).rev().map(move |i| (i, sum - i)));
     let places = [(front, front), (xs.len() - back, ys.len() - back)].into_iter().chain(early);
     let is_inside = |&(i, j): &(usize, usize)| i <= xs.len() && (1..ys.len()).contains(&j);
-    let halves = |factors: &[Events], at: usize| {
-        [&factors[..at], &factors[at..]].map(|half| Events::sequence(half.iter().cloned()))
+    let halves = |side: &Events, at: usize| {
+        let rest = successors(Some(side), |it| it.split_first().1).nth(at);
+        [
+            Events::sequence(side.factors().take(at).cloned()),
+            rest.cloned().unwrap_or_else(Events::emp),
+        ]
     };
     let places = places.filter(is_inside).unique().take(MOST_CUTS);
-    let all = places.map(|(i, j)| halves(&xs, i).into_iter().zip(halves(&ys, j)).collect_vec());
+    let all = places.map(|(i, j)| halves(left, i).into_iter().zip(halves(right, j)).collect_vec());
     all.sorted_by_cached_key(|pairs| outline(&pairs[0].0) != outline(&pairs[0].1)).collect()
 }
 

@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use super::counters::{self, Keep, Policy};
 use super::explore::{Explored, Explorer};
 use super::sample::{self, Traces, holds_at};
-use super::threads::{guesses, has_counters, separate};
+use super::threads::{guesses, has_counters, has_nested_counters, separate};
 use super::{Options, derive, operands, weaken};
 
 /// At the least effort: how many valuations test a sequent before it is attempted,
@@ -77,20 +77,35 @@ impl<'a> Search<'a> {
     /// Proves or refutes `goal`.
     pub(super) fn decide(&mut self, goal: &Sequent) -> Attempt {
         self.subgoals_left = self.effort.saturating_mul(64 + goal.left.size() as usize);
+        if goal.left.size() > LARGE
+            && let Some(values) = sample::valuations(goal, 1, self.guards).pop()
+        {
+            self.try_traces(goal, &values, 1)?;
+        }
         self.attempt(goal, GOAL_BUDGET.saturating_mul(self.effort))
     }
 
     /// Proves a sequent that would be enough for some other.
     fn subgoal(&mut self, goal: &Sequent) -> Option<Graph> {
+        if operands::is_identity(goal) {
+            return Some(derive(goal, Rule::Identity, Vec::new()));
+        }
         if let Some(known) = self.subgoals.get(goal) {
             return known.clone();
         }
         self.subgoals_left = self.subgoals_left.checked_sub(1)?;
         self.subgoals.insert(goal.clone(), None);
+        let is_large = goal.left.size() > LARGE;
         // A large subgoal is explored only far enough to see whether it differs early.
-        let budget = if goal.left.size() > LARGE { TEST_BUDGET / 8 } else { TEST_BUDGET * 4 };
-        let found = self.attempt(goal, budget.saturating_mul(self.effort)).ok();
-        self.subgoals.insert(goal.clone(), found.clone());
+        let budget = if is_large { TEST_BUDGET / 8 } else { TEST_BUDGET * 4 };
+        let found =
+            (is_large && operands::look_alike(goal)).then(|| self.by_operands(goal)).flatten();
+        let found = found.or_else(|| self.attempt(goal, budget.saturating_mul(self.effort)).ok());
+        // Keeping the proof at every level of a large goal would take quadratic space.
+        match &found {
+            Some(_) if is_large => self.subgoals.remove(goal),
+            _ => self.subgoals.insert(goal.clone(), found.clone()),
+        };
         found
     }
 
@@ -99,8 +114,7 @@ impl<'a> Search<'a> {
     }
 
     fn attempt(&mut self, goal: &Sequent, budget: usize) -> Attempt {
-        let is_left = |case: &Case| case.events == goal.left && case.guard.as_bool() == Some(true);
-        if goal.left.is_bot() || goal.right.iter().any(|it| it.bound.is_empty() && is_left(it)) {
+        if operands::is_identity(goal) {
             return Ok(derive(goal, Rule::Identity, Vec::new()));
         }
         let samples = sample::valuations(goal, SAMPLES * self.effort.min(16), self.guards);
@@ -130,18 +144,18 @@ impl<'a> Search<'a> {
             return self.split_on_guards(goal, &samples, budget);
         }
         if has_counters(goal)
-            && let Explored::Proved(graph) = self.explorer(TEST_BUDGET).explore(&goal.without_counters())
+            && let Explored::Proved(graph) =
+                self.explorer(TEST_BUDGET).explore(&goal.without_counters())
         {
             return Ok(derive(goal, Rule::Forget, vec![graph]));
         }
-        if goal.left.size() > LARGE
-            && let Some(graph) = self.by_operands(goal)
-        {
-            return Ok(graph);
-        }
-        if let Some(graph) =
-            self.by_laws(goal).or_else(|| self.generalise(goal, &samples, Policy::PLAIN))
-        {
+        // A graph over nested counters is large, and its parts are likely to be easier.
+        let comes_apart = goal.left.size() > LARGE || has_nested_counters(&goal.left);
+        let found = (self.by_laws(goal))
+            .or_else(|| self.by_choice(goal))
+            .or_else(|| comes_apart.then(|| self.by_operands(goal))?)
+            .or_else(|| self.generalise(goal, &samples, Policy::PLAIN));
+        if let Some(graph) = found {
             return Ok(graph);
         }
         self.try_traces(goal, first, TRACES * self.effort as u64)?;
@@ -266,8 +280,7 @@ impl<'a> Search<'a> {
         budget: usize,
     ) -> Option<Graph> {
         let plain = Policy::PLAIN;
-        self.by_choice(goal)
-            .or_else(|| self.in_mirror(goal, samples, plain, budget))
+        self.in_mirror(goal, samples, plain, budget)
             .or_else(|| self.generalise(goal, samples, Policy { keep: Keep::Least, ..plain }))
             .or_else(|| self.by_operands(goal))
             .or_else(|| self.generalise(goal, samples, Policy { keep: Keep::Greatest, ..plain }))

@@ -2,7 +2,7 @@
 
 use hornpipe_check::effect::Guards;
 use hornpipe_check::entailment::solve_for;
-use hornpipe_logic::effect::{Case, Sequent, Substitution, conjoin, lookup};
+use hornpipe_logic::effect::{Case, Events, Form, Sequent, Substitution, conjoin, lookup};
 use hornpipe_logic::{Comparison, Int, Linear, Relation, Sort, Term, Var};
 use itertools::Itertools;
 
@@ -12,6 +12,15 @@ const MOST_CHOICES: usize = 24;
 /// Whether a variable occurs in some sequence of `sequent`.
 pub(super) fn has_counters(sequent: &Sequent) -> bool {
     sequent.left.fresh_id() > 0 || sequent.right.iter().any(|case| case.events.fresh_id() > 0)
+}
+
+/// Whether a variable occurs under a repetition or a complement.
+pub(super) fn has_nested_counters(events: &Events) -> bool {
+    let mut operands = events.form().operands().filter(|operand| operand.fresh_id() > 0);
+    match events.form() {
+        Form::Then(..) | Form::Union(_) | Form::Both(..) => operands.any(has_nested_counters),
+        _ => operands.next().is_some(),
+    }
 }
 
 /// Splits the guard of `case` into what it says of the free variables alone, and the rest.

@@ -90,6 +90,7 @@ fn counters_are_related() {
         (A^n).(A^*); (A|B^*).(A^n); (B^*).(A^n)
         (A^2*n); (A|A.A^n); (A|A.A^n-1)
         (A.A|B.B.B^n); (_^2*n).(_^*); (_^3*n).(_^*)
+        B.((A^*)^n); (B.((A^*)^n)^*); (B.(A^n)^*)
         ((A^n).B^m); ((_^n).B^m); ((_^m).B^n)
         n >= 0 /\ m >= 0 /\ ((A^n)^m); ((A^m)^n); ((A^m)^m)
         n > 0 /\ ((A^n).B^w); A.((A^n-1).B.A^w); A.((A^n).B.A^w)
@@ -130,6 +131,13 @@ fn huge_exponents_are_not_unrolled() {
         (A|B^*).A.(A|B^40); (_^*).A.(_^40); (_^*).B.(_^40)
         ",
     );
+}
+
+#[test]
+fn long_chains_of_stars_stay_cheap() {
+    let chain = |star: &str| ["A", "B", "C"].map(|it| star.replace('x', it)).join(".");
+    let [left, right] = ["(x^*)", "(x^*).(x.x^*)"].map(|star| vec![chain(star); 20].join("."));
+    twins(&format!("({left}.D^w); {right}.(D.{right}^w); {right}.(D.D.{right}^w)"));
 }
 
 #[test]

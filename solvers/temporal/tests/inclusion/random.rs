@@ -1,6 +1,6 @@
 //! Seeded random entailments and law instances, against the reference.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use fastrand::Rng;
 use hornpipe_logic::effect::{
@@ -67,17 +67,13 @@ fn agree(family: Family) {
     let options = Options { uses_laws: setting("HORNPIPE_TRUST_EGRAPH") != Some(0) };
     let (paths, mut tally) = (Path::all(4, if family.omega { 3 } else { 0 }), [0; 3]);
     let counters = if family.counters { -1..=2 } else { 0..=0 };
-    let mut spent = std::time::Duration::ZERO;
+    let mut spent = Duration::ZERO;
     for seed in first..first + count {
         let sides = Generator { rng: Rng::with_seed(seed), family }.entailment();
         let text = format!("{} |- {}", sides.0, sides.1);
         let (goal, started) = (read(&text), Instant::now());
-        let verdict =
-            entail_with(&goal, options, Instant::now() + std::time::Duration::from_secs(6));
+        let verdict = entail_with(&goal, options, deadline());
         spent += started.elapsed();
-        if started.elapsed().as_secs_f64() > 2.0 {
-            println!("SLOW {text} {:?}", started.elapsed());
-        }
         match verdict {
             Outcome::Proved(_) => {
                 let mut trials = iproduct!(counters.clone(), counters.clone(), &paths);

@@ -179,7 +179,11 @@ impl<'a> Builder<'a> {
     }
 
     fn spend(&mut self, cost: usize) -> Result<(), Stuck> {
-        self.budget = self.budget.checked_sub(cost).filter(|_| !self.explorer.guards.is_late()).ok_or(None)?;
+        self.budget = self
+            .budget
+            .checked_sub(cost)
+            .filter(|_| !self.explorer.guards.is_late())
+            .ok_or(None)?;
         Ok(())
     }
 
