@@ -16,6 +16,6 @@ mod queue;
 mod run;
 mod sequents;
 mod solve;
-mod termination;
 mod temporal;
+mod termination;
 mod verify;

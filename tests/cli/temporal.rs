@@ -71,3 +71,18 @@ fn effects_tell_the_ways_to_go_on_apart() {
     });
     assert_eq!(effect, expected);
 }
+
+#[test]
+fn a_ghost_of_a_heap_contract_may_count_events() {
+    let program = "type node = Nil | Node of { mutable data : int; mutable next : node }
+        (*@ predicate list (x : node) (s : int list) =
+               x = Nil && s = []
+            || exists d n t. x |-> Node { data = d; next = n } ** list n t && s = d :: t *)
+        let rec visit p q = match q with Nil -> () | Node c -> event \"Visit\"; visit p c.next
+        (*@ visit p q [a : int list] [b : int list]
+            requires list q b ** list p a
+            ensures list q b ** list p a
+            emits Visit^(length b) *)";
+    verify(format!("{EVENT}{program}"), &[]).expect(0);
+    verify(format!("{EVENT}{}", program.replace("(length b)", "(length a)")), &[]).expect(1);
+}

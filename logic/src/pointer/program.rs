@@ -74,8 +74,8 @@ pub struct Procedure {
 
 /// The clauses of a contract that speak of events.
 ///
-/// Their only free variables are parameters, which stand for their values at the call. So whatever
-/// else a clause mentions, such as a ghost or a value of the top level, is passed as a parameter.
+/// A parameter stands for its value at the call, and a value of the top level is passed as one. Any
+/// other variable is a ghost of a [`Contract`], which a [`Reduction`](super::Reduction) makes a parameter.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Temporal {
     /// A formula that holds at every call, or else the run fails there. `true` will do.
@@ -209,6 +209,18 @@ pub enum History {
     Continues(Vec<CheckId>),
     /// Any events that meet the clauses of the procedure, as at the entry of a contract.
     Begins,
+}
+
+impl Temporal {
+    /// Replaces free variables all at once.
+    pub fn substitute(&self, replacement: &dyn Fn(&Var) -> Option<Term>) -> Self {
+        Self {
+            assumes: self.assumes.substitute(replacement),
+            after: self.after.iter().map(|effect| effect.substitute(replacement)).collect(),
+            emits: self.emits.iter().map(|it| (it.0.substitute(replacement), it.1)).collect(),
+            satisfies: self.satisfies.clone(),
+        }
+    }
 }
 
 impl Action {

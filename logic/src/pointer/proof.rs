@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Exit, Point, Procedure, ProcedureId};
 use crate::heap::{Heap, Role, SequentProof, Shape, Slot, Step, Summaries};
-use crate::{CheckId, Term, Var};
+use crate::{CheckId, Term, Var, VarSet};
 
 index_vec::define_index_type! {
     /// A [`Triple`].
@@ -155,15 +155,7 @@ impl Triple {
     pub fn stated(id: ProcedureId, procedure: &Procedure, (index, case): (usize, usize)) -> Self {
         let contract = &procedure.contracts[index];
         let mut numbering = Numbering { procedure, slots: Vec::new(), known: Vec::new() };
-        (0..procedure.arity).for_each(|id| numbering.bind(&procedure.variable(id)));
-        for heap in [&contract.requires[case]].into_iter().chain(&contract.ensures) {
-            for var in heap.vars() {
-                let is_bound = heap.exists.contains(&var) || contract.results.contains(&var);
-                if !is_bound && numbering.find(&var).is_none() {
-                    numbering.bind(&var);
-                }
-            }
-        }
+        Self::named(procedure, (index, case)).iter().for_each(|var| numbering.bind(var));
         let requires = numbering.open(&[], &contract.requires[case]);
         let fixed = numbering.slots.clone();
         let returns = contract.ensures.iter().map(|case| {
@@ -174,6 +166,18 @@ impl Triple {
         ensures[Exit::RETURN] = returns.collect();
         let is_exact = contract.leak.is_some();
         Triple { procedure: id, contract: Some((index, case)), fixed, requires, ensures, is_exact }
+    }
+
+    /// The variables of `procedure` that the first fixed ones of a [stated](Self::stated) triple
+    /// stand for: its parameters, and then the ghosts.
+    pub fn named(procedure: &Procedure, (index, case): (usize, usize)) -> VarSet {
+        let contract = &procedure.contracts[index];
+        let mut named: VarSet = (0..procedure.arity).map(|id| procedure.variable(id)).collect();
+        for heap in [&contract.requires[case]].into_iter().chain(&contract.ensures) {
+            let is_bound = |var: &Var| heap.exists.contains(var) || contract.results.contains(var);
+            named.extend(heap.vars().into_iter().filter(|var| !is_bound(var)));
+        }
+        named
     }
 
     /// What is asked of an entry.

@@ -215,6 +215,15 @@ impl<'a> Writer<'a> {
             broken: self.graph.check_of(self.id, None),
             leak: None,
         });
+        let temporal = source.temporal.as_ref().map(|clauses| {
+            let named = triple.contract.map(|it| Triple::named(source, it)).unwrap_or_default();
+            // A ghost that the triple does not fix must not pass for one of the parameters.
+            clauses.substitute(&|var| match named.get_index_of(var) {
+                _ if (var.id as usize) < source.arity => None,
+                Some(position) => Some(self.fixed[position].clone().into()),
+                None => Some(Term::var(self.variables.len() as u32 + var.id, var.sort.clone())),
+            })
+        });
         let procedure = Procedure {
             name: source.name.clone(),
             span: source.span,
@@ -225,7 +234,7 @@ impl<'a> Writer<'a> {
             loops,
             contracts: contracts.into_iter().collect(),
             termination: left(source.termination),
-            temporal: source.temporal.clone(),
+            temporal,
         };
         (procedure, version)
     }

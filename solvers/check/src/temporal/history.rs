@@ -44,7 +44,8 @@ pub(super) fn with_histories(program: &Program) -> Program {
         }
         extended.entries.iter_mut().filter(|entry| **entry == id).for_each(|entry| *entry = caller);
         extended.procedures[id].contracts.clear();
-        let known = clauses.iter().filter_map(ending_in).map(Events::union);
+        let known = clauses.iter().filter(|it| it.fresh_id() as usize <= procedure.arity);
+        let known = known.filter_map(ending_in).map(Events::union);
         let history = known.reduce(|a, b| a.both(&b)).unwrap_or_else(|| Events::any().star());
         extended.procedures.push(Caller::of(id, procedure, history));
     }
