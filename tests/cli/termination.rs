@@ -1,6 +1,14 @@
 //! `verify --termination`
 
+use std::time::{Duration, Instant};
+
+use hornpipe_bugs::{LassoClient, Lassos};
+use hornpipe_core::Program;
+use hornpipe_core::interpret::{Code, Lasso, Turn};
+use hornpipe_core::termination::{Calls, Obligations, Purpose, instrument};
 use hornpipe_logic::Int;
+use hornpipe_ranking::{Learner, rank_without_invariants};
+use hornpipe_syntax::{Options, Source, compile};
 use serde_json::{Value, json};
 
 use crate::harness::{hornpipe, read, verify};
@@ -15,19 +23,91 @@ fn termination_checks(report: &Value) -> impl Iterator<Item = &Value> {
     checks.iter().filter(|check| check["kind"] == "termination")
 }
 
-/// The programs of `termination_cases.txt` whose heading starts with `verdict`, each with the rest
-/// of its heading and the report on it.
-fn cases(verdict: &str, options: &[&str]) -> Vec<(String, Value)> {
-    let text = read("cli/termination_cases.txt");
+/// The programs of `termination_cases.txt` whose heading starts with `verdict`: each with the rest of
+/// its heading, and whether its integers wrap.
+fn programs(verdict: &str) -> Vec<(String, String, bool)> {
     let case = |case: &str| {
         let (heading, program) = case.split_once('\n')?;
-        let (own, title) = heading.strip_prefix(verdict)?.split_once(": ")?;
-        let options = [options, &own.split_whitespace().collect::<Vec<_>>()].concat();
-        Some((title.to_string(), report(program, &options)))
+        let (option, title) = heading.strip_prefix(verdict)?.split_once(": ")?;
+        Some((title.into(), program.into(), option == " --int63"))
     };
-    let cases: Vec<_> = text.split("# ").filter_map(case).collect();
+    let cases: Vec<_> = read("cli/termination_cases.txt").split("# ").filter_map(case).collect();
     assert!(!cases.is_empty());
     cases
+}
+
+/// The reports on those programs.
+fn cases(verdict: &str, options: &[&str]) -> impl Iterator<Item = (String, Value)> {
+    programs(verdict).into_iter().map(move |(title, program, wraps)| {
+        (title, report(&program, &[options, wraps.then_some("--int63").as_slice()].concat()))
+    })
+}
+
+/// Those programs, compiled.
+fn compiled(verdict: &str) -> impl Iterator<Item = (String, Program)> {
+    programs(verdict).into_iter().map(|(title, program, int63)| {
+        let source = Source { name: "a.ml".into(), bytes: program.into() };
+        (title, compile(&[source], &Options { int63, ..Options::default() }).unwrap())
+    })
+}
+
+fn later() -> Instant {
+    Instant::now() + Duration::from_secs(600)
+}
+
+/// A whole run of `verify` stops at the first lasso, so here the provers get their chance to go wrong.
+#[test]
+fn nothing_that_diverges_has_a_ranking_or_passes_its_assertions() {
+    for (title, mut program) in compiled("unsafe") {
+        let obligations = Obligations::add_to(&mut program);
+        if !obligations.knots.is_empty() {
+            continue;
+        }
+        let recursions: Vec<_> = obligations.recursions.iter().filter(|it| it.is_used).collect();
+        let is_ranked = |calls: &Calls| rank_without_invariants(&calls.graph, later()).is_ok();
+        assert!(!Calls::of(&program, &recursions).iter().all(is_ranked), "{title}");
+
+        let guess = |Calls { graph, .. }| {
+            let learner = Learner::new(&graph, &Vec::from_iter(0..graph.transitions.len()));
+            learner.guess().unwrap_or(vec![Vec::new(); graph.locations.len()])
+        };
+        let guesses: Vec<_> = Calls::guess(&program, &recursions).into_iter().map(guess).collect();
+        let claims: Vec<_> =
+            recursions.iter().copied().zip(guesses.iter().map(Vec::as_slice)).collect();
+        let asserted = instrument(&program, &claims, Purpose::Proof).unwrap();
+        let checks: Vec<_> = recursions.iter().map(|it| it.check).collect();
+        let mut has_failed = false;
+        hornpipe_bugs::quick(&asserted, &checks, |_| has_failed = true);
+        let is_rare = title.contains("rare") || title.contains("largest");
+        assert!(has_failed || is_rare, "{title}");
+    }
+}
+
+/// Wants every lasso, and keeps those that it gets.
+struct Collector(Vec<Lasso>);
+
+impl LassoClient for Collector {
+    fn wants(&self, _: &Turn) -> bool {
+        true
+    }
+
+    fn take(&mut self, lasso: Lasso) {
+        self.0.push(lasso);
+    }
+
+    fn is_content(&self) -> bool {
+        !self.0.is_empty()
+    }
+}
+
+/// Nor does `verify` look for lassos where it has a proof.
+#[test]
+fn nothing_that_ends_has_a_lasso() {
+    for (title, program) in compiled("safe").chain(compiled("not unsafe")) {
+        let mut found = Collector(Vec::new());
+        Lassos::new(&Code::new(&program), later(), &mut found).sample(0);
+        assert_eq!(found.0, [], "{title}");
+    }
 }
 
 #[test]
@@ -69,7 +149,7 @@ fn what_does_not_end_is_refuted() {
 #[test]
 fn what_is_in_doubt_gets_no_wrong_verdict() {
     for (verdict, wrong) in [("not safe", "safe"), ("not unsafe", "unsafe")] {
-        for (title, report) in cases(verdict, &["--timeout", "0.7"]) {
+        for (title, report) in cases(verdict, &["--timeout", "0.4"]) {
             assert_ne!(report["verdict"], wrong, "{title}: {report}");
         }
     }
