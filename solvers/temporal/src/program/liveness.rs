@@ -3,14 +3,15 @@
 //! A product has many locations over the same few variables, which makes samples a slow way to learn
 //! measures. Here the measure that one guard bounds is carried backwards to the other locations.
 //! What that leaves open goes to the Horn engine: that a counter which is only tested for equality
-//! stays on the right side, and that the cycles without a measure are never reached.
+//! stays on the right side, that a result or a stride makes a measure fall, and that the cycles
+//! without a measure are never reached.
 
 use std::collections::BTreeSet;
 use std::time::Instant;
 
 use hornpipe_check::cyclic_parts;
 use hornpipe_logic::ranking::{Graph, Ranking};
-use hornpipe_logic::{Cause, Comparison, Int, Linear, Outcome, Relation, Term};
+use hornpipe_logic::{Cause, Comparison, Int, Linear, Outcome, Relation, Term, Var};
 use hornpipe_ranking::HornSolver;
 use itertools::Itertools;
 
@@ -53,7 +54,11 @@ pub(super) fn rank(graph: &Graph, deadline: Instant, horn: HornSolver) -> Result
         system.clauses.extend(claims.iter().map(|(edge, claim)| {
             let edge = &places.edges[*edge];
             let step = &graph.transitions[edge.transition];
-            step.query(&places.condition(edge, step).implies(&claim.instantiate(&step.source)))
+            step.query(
+                &places
+                    .condition(edge, step)
+                    .implies(&claim.instantiate(&[&step.source[..], &step.target].concat())),
+            )
         }));
         let derivation = match horn(&system, deadline) {
             Outcome::Proved(invariants) => {
@@ -71,7 +76,7 @@ pub(super) fn rank(graph: &Graph, deadline: Instant, horn: HornSolver) -> Result
     Err(Cause::Timeout)
 }
 
-/// A formula over the state that the edge at some position leaves.
+/// A formula over the state that the edge at some position leaves, and then the one that it enters.
 type Assumption = (usize, Term);
 
 /// What the Horn engine has refuted.
@@ -151,7 +156,7 @@ impl Plan {
 }
 
 impl Level {
-    /// The first level for `part` that assumes nothing, or else the first of any.
+    /// The first level for `part` that assumes nothing, or else one that assumes least.
     fn find(
         graph: &Places,
         part: &[usize],
@@ -161,25 +166,50 @@ impl Level {
         let edges = part.iter().map(|id| (*id, &graph.edges[*id])).collect_vec();
         let hints =
             edges.iter().flat_map(|(_, edge)| hints(edge).into_iter().map(|it| (edge.from, it)));
-        let mut fallback = None;
+        let mut others = Vec::new();
         for (origin, hint) in hints.unique() {
-            let Some(measures) = carry_back(graph.places.len(), &edges, origin, hint) else {
-                continue;
-            };
-            let Some(falling) = falling(&measures, &edges, simplifier) else { continue };
-            let bound = |id: usize| Some(Term::int(0).le(measures[graph.edges[id].from].as_ref()?));
-            let bounds = falling.into_iter().filter_map(|id| Some((id, bound(id)?)));
-            let (known, mut assumed): (Vec<_>, Vec<_>) =
-                bounds.partition(|(id, bound)| simplifier.implies(&graph.edges[*id].guard, bound));
-            assumed.retain(|claim| !lessons.false_claims.contains(claim));
-            let falls = |edges: &[Assumption]| edges.iter().map(|it| it.0).collect();
-            if !known.is_empty() {
-                return Some(Self { measures, falls: falls(&known), assumed: Vec::new() });
-            } else if !assumed.is_empty() {
-                fallback.get_or_insert(Self { measures, falls: falls(&assumed), assumed });
+            let measures = carry_back(graph.places.len(), &edges, origin, hint);
+            match measures.and_then(|it| Self::of(it, &edges, lessons, simplifier)) {
+                Some(level) if level.assumed.is_empty() => return Some(level),
+                level => others.extend(level),
             }
         }
-        fallback
+        others.into_iter().min_by_key(|level| level.assumed.len())
+    }
+
+    /// The level of `measures`, unless they are known to rise on some edge, or fall on none.
+    fn of(
+        measures: Vec<Option<Term>>,
+        edges: &[(usize, &Edge)],
+        lessons: &Lessons,
+        simplifier: &mut Simplifier,
+    ) -> Option<Self> {
+        // The edges on which they fall for sure, fall but may be negative, and may rise.
+        let (mut sure, mut unbounded, mut needed) = (Vec::new(), Vec::new(), Vec::new());
+        for &(id, edge) in edges {
+            let (before, after) = (measures[edge.from].as_ref()?, measures[edge.to].as_ref()?);
+            let fall = Linear::of(&before.minus(&after.instantiate(&edge.target))).to_term();
+            let (is_bounded, falls) = (Term::int(0).le(before), Term::int(1).le(&fall));
+            let mut holds = |claim: &Term| {
+                claim.as_bool().unwrap_or_else(|| simplifier.implies(&edge.guard, claim))
+            };
+            if holds(&falls) {
+                let kind = if holds(&is_bounded) { &mut sure } else { &mut unbounded };
+                kind.push((id, is_bounded));
+            } else if !holds(&Term::int(0).le(&fall)) {
+                let later =
+                    |var: &Var| Some(Term::var(edge.width as u32 + var.id, var.sort.clone()));
+                let claim = (id, Term::and([is_bounded, after.substitute(&later).lt(before)]));
+                if holds(&falls.not()) || lessons.false_claims.contains(&claim) {
+                    return None;
+                }
+                needed.push(claim);
+            }
+        }
+        unbounded.retain(|claim| sure.is_empty() && !lessons.false_claims.contains(claim));
+        let assumed = if needed.is_empty() { unbounded } else { needed };
+        let falls = sure.iter().chain(&assumed).map(|(edge, _)| *edge).collect_vec();
+        (!falls.is_empty()).then_some(Self { measures, falls, assumed })
     }
 }
 
@@ -228,26 +258,4 @@ fn carry_back(
         }
     }
     edges.iter().all(|(_, edge)| measures[edge.from].is_some()).then_some(measures)
-}
-
-/// The edges on which `measures` fall, if they rise on none.
-fn falling(
-    measures: &[Option<Term>],
-    edges: &[(usize, &Edge)],
-    simplifier: &mut Simplifier,
-) -> Option<Vec<usize>> {
-    let mut found = Vec::new();
-    for (id, edge) in edges {
-        let after = measures[edge.to].as_ref()?.instantiate(&edge.target);
-        let fall = Linear::of(&measures[edge.from].as_ref()?.minus(&after)).to_term();
-        let mut is_at_least = |least: u8| {
-            let claim = Term::int(least).le(&fall);
-            claim.as_bool().unwrap_or_else(|| simplifier.implies(&edge.guard, &claim))
-        };
-        if !is_at_least(0) {
-            return None;
-        }
-        found.extend(is_at_least(1).then_some(*id));
-    }
-    Some(found)
 }
