@@ -241,7 +241,13 @@ impl Agenda for Prover {
     }
 
     fn record(&mut self, step: Step, reply: Reply) {
-        self.account.refund(step.receipt);
+        // The engines for contents and ranks divide their time, so they may give up for want of it
+        // before their slice is over.
+        let was_hurried = self.account.refund(step.receipt) < step.slice * 3 / 4;
+        let lacks_time = |cause: &Cause| match cause {
+            Cause::GaveUp(_) => was_hurried,
+            other => *other == Cause::Timeout,
+        };
         if !self.wants(&step) {
             return;
         }
@@ -250,12 +256,12 @@ impl Agenda for Prover {
                 return self.take_shapes(step.slice, result);
             }
             (Method::Contents, Ok(queue::Answer::Pointer(Answer::Contents(result)))) => {
-                let is_partial =
-                    |it: &Contents| it.unproved.iter().any(|it| it.1 == Cause::Timeout);
+                let is_partial = |it: &Contents| it.unproved.iter().any(|it| lacks_time(&it.1));
                 return self.contents.end(step.slice, result, is_partial);
             }
             (Method::Ranks, Ok(queue::Answer::Pointer(Answer::Ranks(result)))) => {
-                let is_partial = |it: &Ranks| it.values().any(|it| *it == Err(Cause::Timeout));
+                let is_partial =
+                    |it: &Ranks| it.values().any(|it| it.as_ref().is_err_and(lacks_time));
                 return self.ranks.end(step.slice, result, is_partial);
             }
             (_, Ok(other)) => other.out_of_place(),
