@@ -12,7 +12,7 @@ use super::term::State;
 use super::value::{Closure, Environment, Kind, Value};
 use super::{Result, Specialiser};
 use crate::{
-    Binding, ExprId, ExprKind, Formula, HeapContract, Instance, Integers, Pattern, SymbolicHeap,
+    Binding, ExprId, ExprKind, Formula, HeapContract, Integers, Pattern, PredicateId, SymbolicHeap,
     Traces, Type, TypeId, VarId, free_variables,
 };
 
@@ -170,7 +170,12 @@ impl Specialiser<'_> {
         }
         for instance in &case.instances {
             let arguments = self.terms_of(&instance.arguments, &environment, state)?;
-            let shape = self.predicate(instance, &environment)?;
+            let types = instance
+                .arguments
+                .iter()
+                .map(|it| self.layouts.concrete(self.source[*it].ty, &environment.types))
+                .collect();
+            let shape = self.predicate(instance.predicate, types)?;
             heap.instances.push(heap::Instance { shape, arguments, label: None });
         }
         heap.pure =
@@ -234,18 +239,29 @@ impl Specialiser<'_> {
         Ok(self.flatten_all(&values))
     }
 
-    /// The predicate of `instance`, at the types of its arguments.
-    fn predicate(&mut self, instance: &Instance, environment: &Environment) -> Result<ShapeId> {
-        let source = self.source;
-        let types = instance
-            .arguments
-            .iter()
-            .map(|it| self.layouts.concrete(source[*it].ty, &environment.types));
-        let key = (instance.predicate, types.collect_vec());
+    /// Adds the predicates that no contract names, where that can be done: a summary may use them.
+    pub(super) fn add_idle_predicates(&mut self) {
+        for (id, predicate) in self.source.predicates.iter_enumerated() {
+            let types = predicate
+                .parameters
+                .iter()
+                .map(|it| self.layouts.concrete(self.source[*it].ty, &Default::default()))
+                .collect();
+            let known = self.shapes.len();
+            if self.predicates.keys().all(|key| key.0 != id) && self.predicate(id, types).is_err() {
+                self.shapes.truncate(known);
+                self.predicates.retain(|_, shape| shape.index() < known);
+            }
+        }
+    }
+
+    /// A predicate, with parameters of these `types`.
+    fn predicate(&mut self, id: PredicateId, types: Vec<TypeId>) -> Result<ShapeId> {
+        let (source, key) = (self.source, (id, types));
         if let Some(shape) = self.predicates.get(&key) {
             return Ok(*shape);
         }
-        let predicate = &source.predicates[instance.predicate];
+        let predicate = &source.predicates[id];
         let mut environment = self.constants.clone();
         for (parameter, ty) in predicate.parameters.iter().zip(&key.1) {
             self.layouts.types.match_type(source[*parameter].ty, *ty, &mut environment.types);

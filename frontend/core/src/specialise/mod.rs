@@ -163,6 +163,7 @@ impl Specialiser<'_> {
             }
         }
         let graph = std::mem::take(&mut self.graph);
+        self.add_idle_predicates();
         let procedure = graph.finish("the program".into(), Span::default(), 0, index_vec![vec![]]);
         Ok(self.code.procedures.push(Some(procedure)))
     }
