@@ -1,4 +1,4 @@
-"""Tests of what other programs make of hornpipe: Chromium and BenchExec."""
+"""Tests of what other programs make of hornpipe: Chromium, BenchExec and a terminal."""
 
 import os
 from pathlib import Path

@@ -61,6 +61,6 @@ def test_benchexec_gets_the_expected_verdicts(root: Path, hornpipe: Path, tmp_pa
     run_module(
         root, "benchexec.benchexec", definition, "--tool-directory", hornpipe.parent, *options
     )
-    results = ElementTree.parse(next(tmp_path.glob("out/*.xml")))
+    results = ElementTree.parse(next(tmp_path.glob("out/*.results.xml")))
     categories = [c.get("value") for c in results.iterfind("run/column[@title='category']")]
     assert categories == ["correct"] * len(TASKS)

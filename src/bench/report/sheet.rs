@@ -154,9 +154,10 @@ fn escape(text: &str, special: impl Fn(char) -> Option<String>) -> String {
 }
 
 fn markdown(text: &str) -> String {
-    let escaped = escape(text, |c| "\\`*_[]<>|&~#!$@".contains(c).then(|| format!("\\{c}")));
+    let escaped = escape(text, |c| "\\`*_[]<>|&~#!$".contains(c).then(|| format!("\\{c}")));
     // These would become links without any markup.
-    escaped.replace("://", "\\://").replace("www.", "www\\.")
+    let unlinked = escaped.replace("://", "\\://").replace("www.", "www\\.");
+    unlinked.replace('@', "@<!---->").replace("<!---->/", "/")
 }
 
 fn latex(text: &str) -> String {
@@ -201,6 +202,7 @@ mod tests {
         assert!(
             sheet(r"[\input{a_b}%").latex().contains(r"{[}\textbackslash{}input\{a\_b\}\% & 1 \\")
         );
+        assert_eq!(markdown("z3@a.b z3@/c http://d"), r"z3@<!---->a.b z3@/c http\://d");
         assert!(sheet("<i>&").html().contains("<td>&#60;i&#62;&#38;</td>"));
         assert!(!sheet("\x1b[2J").text().contains('\x1b'));
     }
