@@ -9,12 +9,14 @@ use itertools::Itertools;
 
 use super::abstraction::Outlook;
 use super::consequence::{Goal, Leftover, Plan};
-use super::execute::{Run, carry_out, give_up};
+use super::execute::{DIVERGED, Run, carry_out, give_up};
 use super::explore::Precision;
 use super::family::{Case, Widening, label_guesses};
 
 /// The unfoldings that are tried blindly to meet what the user wrote.
-pub(super) const GUESSES: usize = 3;
+const GUESSES: usize = 3;
+/// After this many long searches have failed for one triple, it gets only short ones.
+const SETBACK_LIMIT: usize = 5;
 /// Evaluation diverges if a disjunction has more cases.
 pub(super) const CASE_LIMIT: usize = 24;
 /// Or if an assertion has this many atoms more than the named locations and the contract account for.
@@ -110,11 +112,7 @@ impl Run<'_, '_> {
                 return Some(plan);
             }
             let is_growing = recurs && cases.iter().any(|it| it.assertion.heap.atoms() > limit);
-            if is_growing
-                || cases.len() > CASE_LIMIT
-                || self.explorer.diverged.contains(&root)
-                || !widening(cases).widen(cases, state)
-            {
+            if is_growing || cases.len() > CASE_LIMIT || !widening(cases).widen(cases, state) {
                 break;
             }
         }
@@ -141,10 +139,7 @@ impl Run<'_, '_> {
         let mut cases = claim.invariants.get(&at.point).cloned().unwrap_or_default();
         let plan = self.cover(&mut cases, &at.state, &outlook, is_head);
         self.install(at.point, &holders, &mut cases);
-        plan.map_or_else(
-            || give_up("no invariant was found for the shape of the heap"),
-            |it| self.links(it, &cases),
-        )
+        plan.map_or_else(|| give_up(DIVERGED), |it| self.links(it, &cases))
     }
 
     fn links(&self, plan: Plan, cases: &[Case]) -> Derivation {
@@ -259,7 +254,7 @@ impl Run<'_, '_> {
             );
             let recurs = self.explorer.flows[triple.procedure].is_recursive;
             let plan = self.cover(&mut cases, &at.state, &outlook, recurs);
-            plan.ok_or_else(|| give_up("no summary was found for the shape of the heap"))
+            plan.ok_or_else(|| give_up(DIVERGED))
         } else {
             self.meet_contract(&at, &mut cases, &results)
         };
@@ -286,6 +281,19 @@ impl Run<'_, '_> {
         outcome.map_or_else(|failure| failure, leave)
     }
 
+    fn guesses(&self) -> usize {
+        if self.explorer.claims[self.claim].setbacks.get() < SETBACK_LIMIT { GUESSES } else { 1 }
+    }
+
+    /// Tries hard to meet one of `goals`, unless that has often been in vain.
+    pub(super) fn insist(&self, goals: &[Goal], state: &State) -> Option<Plan> {
+        let plan = self.establish(goals, state, self.guesses());
+        self.explorer.claims[self.claim]
+            .setbacks
+            .update(|count| count + usize::from(plan.is_none()));
+        plan
+    }
+
     /// Meets one of the `cases` that the user wrote, after dropping the wrong guesses about labels.
     fn meet_written(
         &self,
@@ -294,11 +302,13 @@ impl Run<'_, '_> {
         goal: impl for<'g> Fn(&Assertion, &'g Heap) -> Goal<'g>,
     ) -> Option<Plan> {
         let has_guesses = cases.iter().any(|case| case.firm < case.assertion.heap.pure.len());
-        if has_guesses && !self.theory.weaken(cases, state, &goal, GUESSES) {
+        if has_guesses && !self.theory.weaken(cases, state, &goal, self.guesses()) {
             cases.iter_mut().for_each(|case| case.assertion.heap.pure.truncate(case.firm));
         }
         let goals = cases.iter().map(|it| goal(&it.assertion, &it.assertion.heap)).collect_vec();
-        self.establish(&goals, state, GUESSES).or_else(|| self.theory.by_search(&goals, state))
+        let may_search = self.guesses() == GUESSES;
+        self.insist(&goals, state)
+            .or_else(|| may_search.then(|| self.theory.by_search(&goals, state))?)
     }
 
     /// Meets what a contract ensures, or blames one of its checks.

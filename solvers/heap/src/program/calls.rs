@@ -1,6 +1,5 @@
 //! Calls: the frame rule, and triples for procedures that have no contract.
 
-use hornpipe_check::entailment::State;
 use hornpipe_check::hoare::{Configuration, roles, variables};
 use hornpipe_logic::Term;
 use hornpipe_logic::heap::{Cell, Role, Slot, nil};
@@ -10,9 +9,9 @@ use hornpipe_logic::pointer::{
 use itertools::Itertools;
 
 use super::abstraction::{Atom, Outlook, all_atoms};
-use super::arrive::{CASE_LIMIT, GUESSES};
+use super::arrive::CASE_LIMIT;
 use super::consequence::{Goal, Leftover, Plan};
-use super::execute::{Run, carry_out, give_up};
+use super::execute::{DIVERGED, Run, carry_out, give_up};
 use super::explore::Precision;
 use super::family::{Case, Widening};
 
@@ -30,7 +29,7 @@ impl Run<'_, '_> {
             if self.explorer.program.procedures[call.procedure].contracts.is_empty() {
                 let Some(found) = self.infer(&at, call, &arguments) else {
                     self.explorer.diverged.insert(self.explorer.claims[self.claim].root);
-                    return give_up("no summary was found for the shape of the heap");
+                    return give_up(DIVERGED);
                 };
                 found
             } else {
@@ -39,7 +38,8 @@ impl Run<'_, '_> {
                     it.triple.procedure == call.procedure && it.triple.contract.is_some()
                 });
                 let triples = triples.map(|(id, _)| id).collect_vec();
-                let Some(plan) = self.meet(&triples, &at.state, &arguments, GUESSES) else {
+                let Some(plan) = self.insist(&self.requirements(&triples, &arguments), &at.state)
+                else {
                     return Move::Fail(call.requires).into();
                 };
                 (triples, plan)
@@ -57,15 +57,9 @@ impl Run<'_, '_> {
         })
     }
 
-    /// Finds what one of `triples` requires in `state`. A ghost that this does not decide stands
+    /// What each of `triples` requires. A ghost that the heap does not decide stands
     /// for the caller's of that name, or else for its only one that is as free.
-    fn meet(
-        &self,
-        triples: &[TripleId],
-        state: &State,
-        arguments: &[Term],
-        guesses: usize,
-    ) -> Option<Plan> {
+    fn requirements(&self, triples: &[TripleId], arguments: &[Term]) -> Vec<Goal<'_>> {
         let own = self.rules.triple;
         let own_ghosts = own
             .fixed
@@ -98,7 +92,7 @@ impl Run<'_, '_> {
                 )
             }
         });
-        self.establish(&goals.collect_vec(), state, guesses)
+        goals.collect()
     }
 
     /// The cells of `at`, with nil in the fields that are overwritten as soon as `call` returns.
@@ -198,7 +192,7 @@ impl Run<'_, '_> {
         };
         let alike = known.iter().copied().filter(is_anchored_alike).collect_vec();
         if (flow.is_recursive || known.len() > CASE_LIMIT / 2)
-            && let Some(plan) = self.meet(&alike, state, &values, 0)
+            && let Some(plan) = self.establish(&self.requirements(&alike, &values), state, 0)
         {
             return Some((alike, plan));
         }
@@ -229,7 +223,7 @@ impl Run<'_, '_> {
         };
         let id = match alike.into_iter().find(is_same) {
             Some(id) => id,
-            None if known.len() > CASE_LIMIT || self.explorer.diverged.contains(&root) => {
+            None if known.len() > CASE_LIMIT => {
                 return None;
             }
             None => {
@@ -246,6 +240,6 @@ impl Run<'_, '_> {
                 id
             }
         };
-        Some((vec![id], self.meet(&[id], state, &values, 0)?))
+        Some((vec![id], self.establish(&self.requirements(&[id], &values), state, 0)?))
     }
 }

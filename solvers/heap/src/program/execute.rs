@@ -19,6 +19,8 @@ const PATH_LIMIT: usize = 12;
 /// The most steps that are taken to find the cell of one command.
 const EXPOSURE_LIMIT: usize = 8;
 
+pub(super) const DIVERGED: &str = "no invariant or summary was found for the shape of the heap";
+
 /// The derivation of one node.
 pub(super) struct Run<'r, 'a> {
     pub(super) explorer: &'r mut Explorer<'a>,
@@ -136,6 +138,9 @@ impl<'r, 'a: 'r> Run<'r, 'a> {
         let (procedure, point) = (self.rules.triple.procedure, at.point);
         if self.is_void || self.theory.calculus.arithmetic.is_late() {
             return give_up("the time limit was reached");
+        }
+        if self.explorer.diverged.contains(&self.explorer.claims[self.claim].root) {
+            return give_up(DIVERGED);
         }
         let is_head = self.rules.procedure().loops.iter().any(|it| it.head == point);
         if is_head || self.explorer.joins.contains(&(procedure, point)) {

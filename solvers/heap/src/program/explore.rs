@@ -1,5 +1,6 @@
 //! Derives nodes until none is out of date.
 
+use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
@@ -57,6 +58,8 @@ pub(super) struct Claim {
     pub(super) invariants: BTreeMap<Point, Vec<Case>>,
     pub(super) start: NodeId,
     pub(super) callers: BTreeSet<NodeId>,
+    /// How often a long search for a written formula has failed in its proof.
+    pub(super) setbacks: Cell<usize>,
 }
 
 pub(super) struct Explorer<'a> {
@@ -205,6 +208,7 @@ impl<'a> Explorer<'a> {
             invariants,
             start,
             callers,
+            setbacks: Cell::new(0),
         })
     }
 

@@ -60,7 +60,7 @@ pub fn prove_shapes(program: &Program, deadline: Instant) -> Result<Shapes, Caus
         let invariants = version.invariants.iter_mut().map(|it| &mut it.heap);
         invariants
             .chain(&mut version.ensures)
-            .for_each(|it| *it = show::concise(it, &procedure.variables));
+            .for_each(|it| *it = theory.tidy(it, &procedure.variables));
     }
     Ok(shapes)
 }

@@ -1,6 +1,6 @@
 //! A proof as text.
 
-use hornpipe_check::entailment::eliminate;
+use hornpipe_check::entailment::{Literal, eliminate};
 use hornpipe_check::hoare::reached;
 use hornpipe_logic::heap::{Heap, Role, Sequent, Slot, Step};
 use hornpipe_logic::pointer::{
@@ -10,9 +10,10 @@ use hornpipe_logic::{Proof, ProofEdge, ProofNode, Term, Var};
 use itertools::Itertools;
 
 use super::Shapes;
+use super::theory::Theory;
 
 /// `heap` without the constraints on labels that follow from the others.
-pub(super) fn concise(heap: &Heap, slots: &[Slot]) -> Heap {
+fn concise(heap: &Heap, slots: &[Slot]) -> Heap {
     let is_label = |var: &Var| slots[var.id as usize].role == Role::Label;
     let is_order = |fact: &Term| fact.vars().iter().any(is_label);
     let labels = heap.vars().into_iter().filter(is_label).collect_vec();
@@ -28,6 +29,24 @@ pub(super) fn concise(heap: &Heap, slots: &[Slot]) -> Heap {
         }
     }
     heap
+}
+
+impl Theory<'_> {
+    /// `heap` without the facts that go without saying.
+    pub(super) fn tidy(&self, heap: &Heap, slots: &[Slot]) -> Heap {
+        let mut heap = concise(heap, slots);
+        let is_equation = |fact: &&Term| Literal::of(fact).is_some_and(|it| it.equal);
+        let bare = Heap {
+            exists: Vec::new(),
+            pure: heap.pure.iter().filter(is_equation).cloned().collect(),
+            ..heap.clone()
+        };
+        if let Some(state) = self.open(slots, &Assertion { bound: Vec::new(), heap: bare }) {
+            let is_news = |fact: &Term| self.calculus.assume(&state, &fact.not()).is_some();
+            heap.pure.retain(|fact| is_equation(&fact) || is_news(fact));
+        }
+        heap
+    }
 }
 
 impl Shapes {

@@ -7,7 +7,7 @@ use crate::{late, sequent};
 
 /// The frames, or `None` if a counter-model shows that there is none.
 fn frames(text: &str) -> Option<Vec<String>> {
-    let horn = &mut |_, _| Outcome::Unknown(Cause::Timeout);
+    let horn = &mut |_: &_, _| Outcome::Unknown(Cause::Timeout);
     let framed = match infer_frames(&sequent(text), late(), horn) {
         Outcome::Proved(framed) => framed,
         Outcome::Refuted(_) => return None,

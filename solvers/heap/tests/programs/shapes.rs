@@ -29,7 +29,7 @@ pub(crate) const DISPOSE: &str = "fields: left, right;
 fn the_cases_of_an_invariant_merge() {
     twins(REVERSE, ("i.next := j;", ""));
     let found = invariants(&proof(&read(REVERSE)), Syntax::Cyclist);
-    assert_eq!(found, ["box->nil * chain[k](i) * chain[k1](j)"]);
+    assert_eq!(found, ["box->nil * chain[k1](i) * chain[k2](j)"]);
 }
 
 #[test]
