@@ -241,8 +241,9 @@ impl<'s> Match<'s> {
             let vars = fact.vars();
             let is_about_labels = vars.first().is_some_and(|it| self.role(it) == Role::Label);
             let compares = |it: Literal| it.sides.iter().all(|side| side.as_app().is_none());
-            !is_about_labels
-                && !(self.compares_locations(fact) && Literal::of(fact).is_some_and(compares))
+            let is_about_locations =
+                self.compares_locations(fact) && Literal::of(fact).is_some_and(compares);
+            !is_about_labels && !is_about_locations
         };
         let contents;
         (contents, self.wanted.pure) = self.wanted.pure.iter().cloned().partition(is_content);

@@ -12,9 +12,11 @@ use super::profile::{Profile, Use, Words, definition};
 
 /// Adds to `vocabulary` a tree for each kind of cell that no rule has, and then a segment for each
 /// recursive predicate that is not one.
-pub(super) fn invent(vocabulary: &mut Program) {
+///
+/// Sizes are said to be natural only where it `counts_events`, as every fold then owes that.
+pub(super) fn invent(vocabulary: &mut Program, counts_events: bool) {
     for record in vocabulary.definitions.undescribed() {
-        let tree = tree(vocabulary, record);
+        let tree = tree(vocabulary, record, counts_events);
         vocabulary.definitions.shapes.extend(tree);
     }
     for id in vocabulary.definitions.shapes.indices() {
@@ -25,7 +27,7 @@ pub(super) fn invent(vocabulary: &mut Program) {
 
 /// Nil, or a cell whose every link leads to the same. Its content is the list of the first number
 /// in each cell if the cells form a chain, and otherwise how many they are.
-fn tree(vocabulary: &Program, record: RecordId) -> Option<Shape> {
+fn tree(vocabulary: &Program, record: RecordId, counts_events: bool) -> Option<Shape> {
     let (kind, shape) =
         (&vocabulary.definitions.records[record], vocabulary.definitions.shapes.next_idx());
     let fields = variables(&kind.fields, 2);
@@ -48,9 +50,10 @@ fn tree(vocabulary: &Program, record: RecordId) -> Option<Shape> {
     let instance =
         |(link, content)| Instance { shape, arguments: vec![link, content], label: None };
     let empty = Heap { pure: vec![root.equals(&nil()), whole.equals(&nothing)], ..Heap::default() };
+    let sizes = below.iter().filter(|_| counts_events && content.role == Role::Number);
     let full = Heap {
         exists: Vec::new(),
-        pure: vec![whole.equals(&all)],
+        pure: [whole.equals(&all)].into_iter().chain(sizes.map(|it| Term::int(0).le(it))).collect(),
         cells: vec![Cell { address: root, record, fields }],
         instances: links.into_iter().zip(below).map(instance).collect(),
     };

@@ -44,7 +44,7 @@ pub fn prove_shapes(program: &Program, deadline: Instant) -> Result<Shapes, Caus
     let arithmetic = &Arithmetic::for_labels(deadline);
     let mut vocabulary = vocabulary(program, &[]);
     if infers(program) {
-        invent::invent(&mut vocabulary);
+        invent::invent(&mut vocabulary, program.procedures.iter().any(|it| it.temporal.is_some()));
     }
     let definitions = &vocabulary.definitions;
     let knowledge = Knowledge::about(definitions, definitions.shapes.indices(), arithmetic);
