@@ -54,7 +54,12 @@ impl Plan {
             self.waiting = match engine {
                 Some(strategy) => [Slice { strategy, time }].into(),
                 // It answers nearly all that is answered quickly, so every rung tries it first.
-                None if self.rounds == 1 => [Slice { strategy: Strategy::Auto, time }].into(),
+                // What no rung's measures can show of lists, equations often show at once.
+                None if self.rounds == 1 => {
+                    let first = [Strategy::Auto, Strategy::Equations].into_iter();
+                    let apt = first.filter(|strategy| strategy.applies_to(system));
+                    apt.map(|strategy| Slice { strategy, time }).collect()
+                }
                 None => {
                     schedule(system, 1, time.div_f64(stretch)).into_iter().map(stretched).collect()
                 }

@@ -4,6 +4,7 @@ mod bad_input;
 #[cfg(target_os = "linux")]
 mod bench;
 mod check_heap;
+mod contents;
 mod effects;
 mod evidence;
 mod harness;

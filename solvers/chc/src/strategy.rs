@@ -84,7 +84,8 @@ impl Strategy {
         Some(Widening::candidates(system).into_iter().filter(|w| family.contains(w)).collect())
     }
 
-    fn applies_to(self, system: &System) -> bool {
+    /// Whether it is worth trying on `system`.
+    pub fn applies_to(self, system: &System) -> bool {
         let mut sorts = system.predicates.iter().flat_map(|p| &p.parameters).map(|p| &p.sort);
         match self {
             Strategy::Guess | Strategy::Sample => crate::sample::can_evaluate(system),

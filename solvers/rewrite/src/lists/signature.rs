@@ -7,6 +7,9 @@ use hornpipe_logic::{
 use index_vec::IndexVec;
 use itertools::Itertools;
 
+/// The most choices of arguments that are tried for one function.
+const CALL_LIMIT: usize = 4000;
+
 /// Datatypes, and functions on them.
 pub struct Signature {
     /// The datatypes.
@@ -133,12 +136,12 @@ impl Signature {
         self.functions[id].call(id, arguments)
     }
 
-    /// Every call of a function on terms from `pool`, which has no two arguments alike.
+    /// The calls of a function on terms from `pool` that have no two arguments alike.
     pub fn calls(&self, id: FunctionId, pool: &[Term]) -> Vec<Term> {
         let fitting =
             |it: &Binder| pool.iter().filter(|term| *term.sort() == it.sort).collect_vec();
         let choices = self.functions[id].parameters.iter().map(fitting).multi_cartesian_product();
-        let choices = choices.filter(|arguments| arguments.iter().all_unique());
+        let choices = choices.take(CALL_LIMIT).filter(|arguments| arguments.iter().all_unique());
         choices.map(|arguments| self.call(id, arguments.into_iter().cloned().collect())).collect()
     }
 
