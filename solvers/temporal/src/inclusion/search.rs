@@ -153,7 +153,9 @@ impl<'a> Search<'a> {
         let comes_apart = goal.left.size() > LARGE || has_nested_counters(&goal.left);
         let found = (self.by_laws(goal))
             .or_else(|| self.by_choice(goal))
-            .or_else(|| comes_apart.then(|| self.by_operands(goal))?)
+            .or_else(|| {
+                comes_apart.then(|| self.simplified(goal).or_else(|| self.by_operands(goal)))?
+            })
             .or_else(|| self.generalise(goal, &samples, Policy::PLAIN));
         if let Some(graph) = found {
             return Ok(graph);
