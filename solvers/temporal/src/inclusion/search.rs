@@ -150,12 +150,12 @@ impl<'a> Search<'a> {
             return Ok(derive(goal, Rule::Forget, vec![graph]));
         }
         // A graph over nested counters is large, and its parts are likely to be easier.
-        let comes_apart = goal.left.size() > LARGE || has_nested_counters(&goal.left);
+        let is_nested = has_nested_counters(&goal.left);
+        let comes_apart = is_nested || goal.left.size() > LARGE;
         let found = (self.by_laws(goal))
             .or_else(|| self.by_choice(goal))
-            .or_else(|| {
-                comes_apart.then(|| self.simplified(goal).or_else(|| self.by_operands(goal)))?
-            })
+            .or_else(|| is_nested.then(|| self.simplified(goal))?)
+            .or_else(|| comes_apart.then(|| self.by_operands(goal))?)
             .or_else(|| self.generalise(goal, &samples, Policy::PLAIN));
         if let Some(graph) = found {
             return Ok(graph);

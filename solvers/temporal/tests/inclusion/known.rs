@@ -135,10 +135,10 @@ fn huge_exponents_are_not_unrolled() {
 }
 
 #[test]
-fn long_chains_of_stars_stay_cheap() {
-    let chain = |star: &str| ["A", "B", "C"].map(|it| star.replace('x', it)).join(".");
-    let [left, right] = ["(x^*)", "(x^*).(x.x^*)"].map(|star| vec![chain(star); 20].join("."));
-    twins(&format!("({left}.D^w); {right}.(D.{right}^w); {right}.(D.D.{right}^w)"));
+fn long_chains_of_stars_are_compared_part_by_part() {
+    let [left, right] =
+        ["(A^*).(B^*).(C^*)", "(A^*).(B^*).(emp | C.(C^*))"].map(|it| [it; 14].join("."));
+    twins(&format!("({left}.D^w); {right}.(D.{right}^w); (B.{right}.D^w)"));
 }
 
 #[test]
