@@ -10,6 +10,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::Name;
+use crate::effect::event_text;
 
 /// A property of a trace.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -123,7 +124,7 @@ impl Ltl {
         const PREFIX: u8 = 4;
         let (level, left, symbol, right) = match self {
             Self::Constant(value) => return write!(f, "{value}"),
-            Self::Event(name) => return f.write_str(name),
+            Self::Event(name) => return f.write_str(&event_text(name)),
             Self::Implies(a, b) => (0, Some(a), " -> ", b),
             Self::Or(a, b) => (1, Some(a), " || ", b),
             Self::And(a, b) => (2, Some(a), " && ", b),

@@ -82,6 +82,7 @@ impl Run {
                     let check = Box::new(CheckReport::failed(&program, &failure, &sources));
                     RunEnding::Failed { check }
                 }
+                Ending::Stopped(Stop::Exited) => RunEnding::Exited,
                 Ending::Stopped(Stop::Unanswered) => {
                     return Err(Halt::rejected("read_int finds no integer on standard input"));
                 }

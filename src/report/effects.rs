@@ -60,12 +60,14 @@ impl Effects {
     }
 }
 
-/// The clause, and what it does not tell: which traces end in an exception, or in silence.
-fn lines(Description { emits, returns, raises, falls_silent, .. }: &Description) -> Vec<String> {
+/// The clause, and what it does not tell: which traces end in an exception, `exit` or silence.
+fn lines(description: &Description) -> Vec<String> {
+    let Description { emits, returns, raises, exits, falls_silent, .. } = description;
     let parts = [
         ("emits", Some(emits)),
-        ("returns after", raises.as_ref().and(returns.as_ref())),
+        ("returns after", returns.as_ref().filter(|_| raises.is_some() || exits.is_some())),
         ("raises after", raises.as_ref()),
+        ("exits after", exits.as_ref()),
         ("falls silent after", falls_silent.as_ref()),
     ];
     parts.into_iter().filter_map(|(label, effect)| Some(format!("{label} {}", effect?))).collect()

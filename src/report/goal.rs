@@ -52,6 +52,8 @@ pub enum RunEnding {
         /// The value, in OCaml's syntax.
         value: String,
     },
+    /// With a call of `exit`.
+    Exited,
     /// With a failure.
     Failed {
         /// The check that fails.

@@ -373,7 +373,7 @@ impl Results for GoalReport {
 impl Results for RunReport {
     fn status(&self) -> Status {
         match self.ending {
-            RunEnding::Returned { .. } => Status::Success,
+            RunEnding::Returned { .. } | RunEnding::Exited => Status::Success,
             RunEnding::Failed { .. } => Status::Refuted,
             RunEnding::Unknown { .. } => Status::Unknown,
         }
@@ -390,6 +390,7 @@ impl Results for RunReport {
                 trace(page, usize::MAX);
                 page.plain(value).plain("\n");
             }
+            RunEnding::Exited => trace(page, usize::MAX),
             RunEnding::Failed { check } => page.check(check),
             RunEnding::Unknown { message } => {
                 trace(page, EVENTS_SHOWN);

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use hornpipe_bugs::Finish;
-use hornpipe_core::interpret::{Code, Concrete, Limits, Machine, Outcome, Question, Witness};
+use hornpipe_core::interpret::{Code, Concrete, Limits, Machine, Outcome, Question, Stop, Witness};
 use hornpipe_core::{Program, Type};
 use hornpipe_logic::CheckId;
 
@@ -42,7 +42,7 @@ pub(crate) fn search_runs(
     }
 }
 
-/// Whether each entry returns within `steps`, having asked for no input and made no choice.
+/// Whether each entry returns or exits within `steps`, having asked for no input and made no choice.
 /// Those are then all the runs that there are, so no check can fail.
 fn only_runs_return(program: &Program, steps: u64) -> bool {
     // An input such as a `unit ref` takes no question to build, yet may be one of the program's own.
@@ -58,7 +58,7 @@ fn only_runs_return(program: &Program, steps: u64) -> bool {
     let limits = Limits { steps, cells: 1 << 22, ..Limits::default() };
     let returns = |entry| {
         let mut machine = Machine::new(&code, Concrete(|_: &Question| None));
-        machine.run(entry, limits) == Outcome::Returned
+        matches!(machine.run(entry, limits), Outcome::Returned | Outcome::Stopped(Stop::Exited))
     };
     match program.entries.len() {
         0 => returns(None),

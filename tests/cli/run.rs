@@ -11,6 +11,12 @@ fn prints_the_result() {
 }
 
 #[test]
+fn a_program_may_exit() {
+    let folder = Folder::new().with("a.ml", "let () = exit 3; assert false");
+    assert_eq!(folder.hornpipe(&["run", "a.ml", "--format", "json"]).json(0)["verdict"], "exited");
+}
+
+#[test]
 fn checks_contracts() {
     assert_eq!(hornpipe(&["run", "programs/sum.ml", "--entry", "sum", "4"]).expect(0), "10\n");
     hornpipe(&["run", "programs/half_broken.ml", "1"]).expect(0);

@@ -56,15 +56,17 @@ server (line 8):
 #[test]
 fn effects_tell_the_ways_to_go_on_apart() {
     let program = "let rec spin () : unit = spin ()
-        let f n = event \"A\"; if n < 0 then raise Exit; if n = 0 then spin (); event \"B\"
+        let f n = event \"A\"; if n < 0 then raise Exit; if n = 0 then spin ();
+          if n > 9 then exit 0; event \"B\"
         let main n = try f n with Exit -> ()";
     let report = verify(format!("{EVENT}{program}"), &["--effects", "--format", "json"]).json(0);
     let mut effect = report["effects"]["functions"][0].clone();
     effect.as_object_mut().unwrap().remove("location");
     let expected = json!({
         "name": "f",
-        "emits": "n > 0 && A . B || n < 0 && A",
-        "returns": "n > 0 && A . B",
+        "emits": "n > 0 && n <= 9 && A . B || n < 0 && A || n >= 10 && A",
+        "returns": "n > 0 && n <= 9 && A . B",
+        "exits": "n >= 10 && A",
         "raises": "n < 0 && A",
         "forever": null,
         "falls_silent": "n = 0 && A",
@@ -85,4 +87,39 @@ fn a_ghost_of_a_heap_contract_may_count_events() {
             emits Visit^(length b) *)";
     verify(format!("{EVENT}{program}"), &[]).expect(0);
     verify(format!("{EVENT}{}", program.replace("(length b)", "(length a)")), &[]).expect(1);
+}
+
+#[test]
+fn exit_ends_the_trace_of_every_open_call() {
+    let program = "let inner n = event \"A\"; if n > 0 then exit 0
+        (*@ inner n
+            emits A *)
+        let outer n = inner n; event \"B\"
+        (*@ outer n
+            emits A . B || n > 0 && A *)";
+    verify(format!("{EVENT}{program}"), &[]).expect(0);
+    verify(format!("{EVENT}{}", program.replace(" || n > 0 && A", "")), &[]).expect(1);
+}
+
+#[test]
+fn exit_is_kept_when_the_cells_are_taken_out() {
+    let program = "type cell = Cell of { mutable data : int }
+        external free : 'a -> unit = \"%ignore\"
+        let f n = free (Cell { data = n }); event \"A\"; if n > 0 then exit 0; event \"B\"";
+    let printed = verify(format!("{EVENT}{program}"), &["--effects"]).expect(0);
+    assert!(printed.contains("exits after n > 0 && A\n"), "{printed}");
+}
+
+#[test]
+fn events_that_are_not_utf_8_stay_apart() {
+    let program = |name| format!("{EVENT}let f () = event \"\\233\"\n(*@ f () emits \"{name}\" *)");
+    verify(program("\\233"), &[]).expect(0);
+    verify(program("\\232"), &[]).expect(1);
+}
+
+#[test]
+fn an_event_that_is_no_constructor_is_printed_as_a_string() {
+    let program = "let f () = event \"emp\"; event \"A . B\"; event \"C\"";
+    let printed = verify(format!("{EVENT}{program}"), &["--effects"]).expect(0);
+    assert!(printed.contains("emits \"emp\" . \"A . B\" . C\n"), "{printed}");
 }

@@ -73,6 +73,8 @@ pub enum ExprKind {
     Violate(Blame),
     /// Ends the run without failure: its inputs or choices are outside what is claimed.
     Discard,
+    /// Ends the run without failure, and with it the trace of each call that has not returned.
+    Exit,
     /// Any value of the expression's type, chosen anew each time.
     Choose(Chooser),
     /// The whole body of the function that has this specification.

@@ -25,6 +25,7 @@ impl ExprKind {
             | Self::Var(_)
             | Self::Violate(_)
             | Self::Discard
+            | Self::Exit
             | Self::Choose(_) => {
                 vec![]
             }

@@ -15,10 +15,17 @@ pub use events::{Events, Form};
 pub use law::{Equation, Law, Operands, Rewriting};
 pub use proof::*;
 use serde::{Deserialize, Serialize};
-pub use show::{Printer, Syntax};
+pub use show::{Printer, Syntax, event_text};
 pub use trace::{Piece, Trace, Word};
 
 use crate::{Name, Quantifier, Term, Var, VarSet};
+
+/// The event that a string stands for. Strings that are not UTF-8, such as those of a file in
+/// Latin-1, are marked and spelt out, so that different ones stay different.
+pub fn event_name(bytes: &[u8]) -> Name {
+    let spelt = |_| format!("{}{}", char::REPLACEMENT_CHARACTER, bytes.escape_ascii()).into();
+    str::from_utf8(bytes).map_or_else(spelt, Name::from)
+}
 
 /// The union of some cases. With none it has no trace.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]

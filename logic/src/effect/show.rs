@@ -90,6 +90,7 @@ impl Printer<'_> {
             Form::Bot => (Level::Atom, "bot".into()),
             Form::Emp => (Level::Atom, "emp".into()),
             Form::Any => (Level::Atom, "_".into()),
+            Form::Event(name) if self.syntax == Syntax::Contract => (Level::Atom, event_text(name)),
             Form::Event(name) => (Level::Atom, name.to_string()),
             Form::When(formula) => match self.syntax {
                 Syntax::Contract => (Level::Atom, format!("({} && emp)", self.conjunct(formula))),
@@ -165,6 +166,13 @@ impl Printer<'_> {
         names.push(format!("({dividend} {} {divisor})", if *op == Op::Div { "/" } else { "mod" }));
         Term::var(names.len() as u32 - 1, Sort::Int)
     }
+}
+
+/// An event as a contract names it: bare if it looks like a constructor, and otherwise a string.
+pub fn event_text(name: &str) -> String {
+    let is_bare = name.starts_with(|first: char| first.is_ascii_uppercase())
+        && name.chars().all(|it| it.is_ascii_alphanumeric() || "_'".contains(it));
+    if is_bare { name.into() } else { format!("{name:?}") }
 }
 
 fn in_ocaml(variables: &[String], term: &Term) -> String {

@@ -210,7 +210,7 @@ impl<'c> Explorer<'c> {
             self.unfinished.push_back(Run { scale: run.scale * GROWTH, ..run });
         } else {
             self.has_gaps |=
-                needs_more || matches!(outcome, Outcome::Stopped(stop) if stop != Stop::Discarded);
+                needs_more || matches!(outcome, Outcome::Stopped(stop) if !stop.is_the_end());
         }
     }
 }

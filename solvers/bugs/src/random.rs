@@ -95,7 +95,7 @@ impl<'c> Tester<'c> {
         let could_go_on =
             outcome == Outcome::Stopped(Stop::Steps) && steps * RUN_GROWTH <= LAST_ROUND_STEPS;
         if !self.machine.domain.was_asked && !could_go_on {
-            self.gave_up |= matches!(outcome, Outcome::Stopped(stop) if stop != Stop::Discarded);
+            self.gave_up |= matches!(outcome, Outcome::Stopped(stop) if !stop.is_the_end());
             self.entries.retain(|&entry| entry != trial.entry);
         }
         outcome

@@ -1,6 +1,7 @@
 //! From expressions to instructions.
 
 use hornpipe_logic::CheckId;
+use hornpipe_logic::effect::event_name;
 use index_vec::IndexVec;
 use indexmap::IndexSet;
 use itertools::Itertools;
@@ -392,6 +393,7 @@ impl<'p> Compiler<'p> {
             }
             ExprKind::Violate(blame) => Instruction::Violate(self.site(blame)),
             ExprKind::Discard => Instruction::Discard,
+            ExprKind::Exit => Instruction::Watch(Watch::Quit),
             ExprKind::Choose(Chooser::Placeholder) => Instruction::Constant(Data::UNIT),
             ExprKind::Choose(chooser) => self.choose(chooser, false, id),
             ExprKind::Apply(..)
@@ -436,7 +438,7 @@ impl<'p> Compiler<'p> {
                 let block = Block { start, len: bytes.len() as u32 };
                 self.code.text.extend_from_slice(bytes);
                 if self.has_events {
-                    self.code.event_names.insert(block, String::from_utf8_lossy(bytes).into());
+                    self.code.event_names.insert(block, event_name(bytes));
                 }
                 Data::String(block)
             }

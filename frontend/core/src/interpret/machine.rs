@@ -63,12 +63,22 @@ pub enum Stop {
     /// See [`ExprKind::Discard`](crate::ExprKind::Discard).
     #[error("an input or a choice is outside what the program allows")]
     Discarded,
+    /// See [`ExprKind::Exit`](crate::ExprKind::Exit).
+    #[error("the program calls exit")]
+    Exited,
     /// The domain gave no answer that the question admits.
     #[error("the program asked for a value and got none of the right type")]
     Unanswered,
     /// OCaml could go on in more than one way.
     #[error("the result of {0} is not determined")]
     Undetermined(Undetermined),
+}
+
+impl Stop {
+    /// Whether nothing of the run is left unseen.
+    pub fn is_the_end(self) -> bool {
+        matches!(self, Self::Discarded | Self::Exited)
+    }
 }
 
 /// An operation whose result OCaml leaves open, or that is not modelled.

@@ -75,7 +75,8 @@ impl Specialiser<'_> {
                 return Ok(Vec::new());
             }
             ExprKind::Violate(blame) => return self.halt(Action::Fail(blame.check), path),
-            ExprKind::Discard => return self.halt(Action::Stop, path),
+            ExprKind::Discard => return self.halt(Action::Branch(Vec::new()), path),
+            ExprKind::Exit => return self.halt(Action::Stop, path),
             kind => {
                 let mut outcomes = Vec::new();
                 for (path, values) in self.operands(&kind.children(), environment, path)? {

@@ -1,7 +1,8 @@
 //! Arithmetic, events and the other primitives.
 
+use hornpipe_logic::effect::event_name;
 use hornpipe_logic::pointer::Operation;
-use hornpipe_logic::{CheckId, Name, Term};
+use hornpipe_logic::{CheckId, Term};
 
 use super::compare::Cells;
 use super::expression::Outcomes;
@@ -74,14 +75,13 @@ impl Specialiser<'_> {
 
     /// A name that is computed is one of the program's literals that a contract could name, or any.
     fn emit(&mut self, name: &Term, path: Path) -> Vec<Path> {
-        let text = |bytes: &[u8]| Name::from(String::from_utf8_lossy(bytes));
         let mut cases: Vec<_> = match self.spelling(name) {
-            Some(bytes) => vec![(true.into(), Some(text(bytes)))],
+            Some(bytes) => vec![(true.into(), Some(event_name(bytes)))],
             None => (self.strings.iter().enumerate())
                 .filter(|(_, bytes)| {
                     bytes.first().is_some_and(u8::is_ascii_uppercase) && !bytes.contains(&b' ')
                 })
-                .map(|(number, bytes)| (name.equals(&Term::int(number)), Some(text(bytes))))
+                .map(|(number, bytes)| (name.equals(&Term::int(number)), Some(event_name(bytes))))
                 .collect(),
         };
         cases.push((Term::or(cases.iter().map(|case| case.0.clone())).not(), None));

@@ -247,19 +247,26 @@ fn recursive_bindings(program: &Program) -> Vec<(Vec<(VarId, ExprId)>, VarId)> {
 /// Whether a value of type `ty` may hold data that leads on to more of its kind through a function
 /// or something mutable, as a `Seq.t` does.
 fn may_be_endless(types: &Types, ty: TypeId) -> bool {
+    let fields = |data: DataId| {
+        let constructors = types.datatypes[data].constructors.iter();
+        constructors.flat_map(|it| &it.fields).map(|field| field.ty)
+    };
+    let is_gap = |ty: &Type| match ty {
+        Type::Data(data, _) => types.datatypes[*data].has_mutable_field(),
+        _ => matches!(ty, Type::Arrow(..) | Type::Array(_)),
+    };
     let is_endless = |data: DataId| {
         let is_it = |ty: &Type| matches!(ty, Type::Data(other, _) if *other == data);
         let leads_back = |ty: TypeId| types.contains(ty, is_it);
         let is_open = |ty: &Type| match ty {
-            Type::Arrow(..) | Type::Array(_) => ty.parts().into_iter().any(leads_back),
-            Type::Data(other, arguments) if types.datatypes[*other].has_mutable_field() => {
-                let fields = types.datatypes[*other].constructors.iter().flat_map(|it| &it.fields);
-                fields.map(|field| field.ty).chain(arguments.iter().copied()).any(leads_back)
+            Type::Data(other, _) if is_gap(ty) => fields(*other).chain(ty.parts()).any(leads_back),
+            // Its definition may put an argument behind a gap.
+            Type::Data(other, _) if fields(*other).any(|field| types.contains(field, is_gap)) => {
+                ty.parts().into_iter().any(leads_back)
             }
-            _ => false,
+            _ => is_gap(ty) && ty.parts().into_iter().any(leads_back),
         };
-        let mut fields = types.datatypes[data].constructors.iter().flat_map(|it| &it.fields);
-        fields.any(|field| types.contains(field.ty, is_open))
+        fields(data).any(|field| types.contains(field, is_open))
     };
     types.contains(ty, |part| matches!(part, Type::Data(data, _) if is_endless(*data)))
 }

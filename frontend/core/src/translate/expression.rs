@@ -161,7 +161,7 @@ impl Translator<'_> {
                 self.fail(blame.check, path);
                 return None;
             }
-            ExprKind::Discard => return None,
+            ExprKind::Discard | ExprKind::Exit => return None,
             ExprKind::Choose(_) => self.arbitrary(node, "choice", path),
             ExprKind::Let(..) | ExprKind::If(..) | ExprKind::Match(..) | ExprKind::Try(..) => {
                 unreachable!("these branch")

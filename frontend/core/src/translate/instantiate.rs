@@ -262,7 +262,7 @@ impl<'a> Pass<'a> {
         let ty = self.ty(*ty, scope);
         let without_details = |blame: &Blame| Blame { check: blame.check, details: vec![] };
         let kind = match kind {
-            Literal(_) | Discard | Choose(_) => kind.clone(),
+            Literal(_) | Discard | Exit | Choose(_) => kind.clone(),
             Var(var) => self.mention(*var, ty, scope)?,
             Function(parameters, body) => {
                 let mut scope = scope.clone();

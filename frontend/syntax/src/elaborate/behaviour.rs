@@ -271,7 +271,7 @@ fn may_not_end(draft: &Draft, kind: &ExprKind) -> bool {
     let holds_function =
         |ty| draft.types.reachable(ty).iter().any(|shape| matches!(shape, Shape::Arrow(..)));
     match kind {
-        ExprKind::Discard => true,
+        ExprKind::Discard | ExprKind::Exit => true,
         ExprKind::Match(value, _)
         | ExprKind::GetField(value, ..)
         | ExprKind::SetField { value, .. } => holds_function(draft.exprs[*value].ty),

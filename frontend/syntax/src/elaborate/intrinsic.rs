@@ -290,7 +290,7 @@ impl<'a> Elaborator<'a> {
             }
             ("%exit" | "%read_int" | "%random_bool" | ANY_VALUE, _) => {
                 let kind = match intrinsic.primitive {
-                    "%exit" => ExprKind::Discard,
+                    "%exit" => ExprKind::Exit,
                     "%read_int" => ExprKind::Choose(Chooser::ReadInt),
                     "%random_bool" => ExprKind::Choose(Chooser::RandomBool),
                     _ => ExprKind::Choose(Chooser::External(intrinsic.name.into())),

@@ -1,7 +1,7 @@
 //! `after`, `emits` and `satisfies`.
 
 use hornpipe_core::{ExprId, Traces};
-use hornpipe_logic::effect::{Case, Events};
+use hornpipe_logic::effect::{Case, Events, event_name};
 use hornpipe_logic::ltl::Ltl;
 use hornpipe_logic::{Sort, Span, Term};
 use itertools::Itertools;
@@ -11,7 +11,7 @@ use crate::Result;
 use crate::infer::INT;
 use crate::ocaml::ast::{self, Constant, EffectKind, Exponent, ExprKind as Syntax};
 use crate::ocaml::build::Builder;
-use crate::ocaml::temporal::{self, Unread, event_name};
+use crate::ocaml::temporal::{self, Unread};
 
 impl<'a> Elaborator<'a> {
     /// The effect of the clause at `span`.

@@ -1,11 +1,10 @@
 //! Finds the events that contracts name and the program cannot emit, which are mostly misspelt.
 
 use hornpipe_core::{ExprId, ExprKind, Literal, Primitive, Program, Type, VarId};
+use hornpipe_logic::effect::event_name;
 use hornpipe_logic::{Diagnostic, Name, Span};
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
-
-use crate::ocaml::temporal::event_name;
 
 /// A warning for the first mention of each such event.
 pub(super) fn never_emitted(program: &Program, named: &[(Name, Span)]) -> Vec<Diagnostic> {

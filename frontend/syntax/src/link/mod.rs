@@ -173,7 +173,7 @@ impl Linker<'_> {
             kind = self.reduce(function, arguments);
         }
         match &mut kind {
-            ExprKind::Literal(_) | ExprKind::Discard | ExprKind::Choose(_) => {}
+            ExprKind::Literal(_) | ExprKind::Discard | ExprKind::Exit | ExprKind::Choose(_) => {}
             ExprKind::Var(var) => *var = self.variable(*var, span),
             ExprKind::Function(parameters, body) => {
                 parameters.iter_mut().for_each(|parameter| *parameter = self.bind(*parameter));

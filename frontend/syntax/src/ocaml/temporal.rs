@@ -5,8 +5,9 @@
 
 use std::ops::Range;
 
+use hornpipe_logic::effect::event_name;
 use hornpipe_logic::ltl::Ltl;
-use hornpipe_logic::{Diagnostic, Name, Span};
+use hornpipe_logic::{Diagnostic, Span};
 
 use super::ast::{Constant, Effect, EffectKind, Exponent, Expr};
 use super::build::Builder;
@@ -38,11 +39,6 @@ pub(crate) fn formula<'a>(b: Builder<'a>, clause: Unread<'a>) -> Result<Temporal
     let (mut reader, mut events) = (Reader::new(b, clause), Vec::new());
     let formula = reader.connected(0, &mut events)?;
     reader.finish("an operator").map(|()| (formula, events))
-}
-
-/// The name of the event that a string stands for.
-pub(crate) fn event_name(bytes: &[u8]) -> Name {
-    String::from_utf8_lossy(bytes).into()
 }
 
 /// Reads a range of a clause's tokens.

@@ -225,7 +225,7 @@ impl Checker<'_> {
             }
             ExprKind::Violate(blame) => self.blame(blame),
             ExprKind::Specified(_, inner) | ExprKind::Guarded(_, inner) => self.expect(*inner, ty),
-            ExprKind::Discard | ExprKind::Choose(_) => {}
+            ExprKind::Discard | ExprKind::Exit | ExprKind::Choose(_) => {}
         }
         ty
     }

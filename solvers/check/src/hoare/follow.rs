@@ -30,6 +30,8 @@ pub(super) enum End {
     Leave((Exit, usize), Vec<Term>),
     /// A failure of the program itself.
     Raise(CheckId),
+    /// The end of the run, without a failure.
+    Stop,
     /// A place that the proof does not cover.
     Fail(Option<CheckId>),
 }
@@ -234,6 +236,7 @@ impl<'a> Follower<'a> {
                 self.support.raises.push(*check);
                 return End::Raise(*check);
             }
+            Action::Stop => return End::Stop,
             Action::Do(Operation::Allocate(..), _) => 1,
             Action::Do(Operation::Free(_), _) => -1,
             _ => 0,

@@ -351,6 +351,7 @@ impl<'a> Writer<'a> {
                     self.passing(*way, |this, index| this.term(&values[index], &mut scope));
                 self.finish(Action::Leave(way.0, values));
             }
+            End::Stop => self.finish(Action::Stop),
             End::Raise(check) => self.finish(Action::Fail(*check)),
             End::Fail(blamed) => self.finish(Action::Fail(self.graph.check_of(self.id, *blamed))),
         }

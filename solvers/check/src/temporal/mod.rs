@@ -80,11 +80,13 @@ pub struct Behaviour {
     pub returns: Effect,
     /// It raises an exception.
     pub raises: Effect,
+    /// It ends the run, by `exit`.
+    pub exits: Effect,
     /// It emits for ever.
     pub forever: Effect,
     /// It goes on for ever without another event.
     pub falls_silent: Effect,
-    /// Whether a call in which the run fails or stops may emit anything. If not, its trace is the
+    /// Whether a call in which the run fails may emit anything. If not, its trace is the
     /// beginning of one of the others.
     pub excuses_failures: bool,
 }
@@ -101,7 +103,7 @@ pub struct Evidence {
 impl Behaviour {
     /// What an `emits` clause must contain, if no call falls silent.
     pub fn emitted(&self) -> Effect {
-        let parts = [&self.returns, &self.raises, &self.forever];
+        let parts = [&self.returns, &self.raises, &self.exits, &self.forever];
         parts.into_iter().flat_map(|part| &part.cases).unique().cloned().collect()
     }
 }
@@ -147,12 +149,14 @@ impl Claim {
             Property::After(effect, _) => {
                 threads(vec![(history::ending_in(effect), &[Ending::Return])])
             }
-            Property::Emits(effect) => {
-                threads(vec![(alternatives(effect), &[Ending::Return, Ending::Raise])])
-            }
+            Property::Emits(effect) => threads(vec![(
+                alternatives(effect),
+                &[Ending::Return, Ending::Raise, Ending::Stop],
+            )]),
             Property::Behaves(behaviour) => threads(vec![
                 (alternatives(&behaviour.returns), &[Ending::Return]),
                 (alternatives(&behaviour.raises), &[Ending::Raise]),
+                (alternatives(&behaviour.exits), &[Ending::Stop]),
                 (alternatives(&behaviour.falls_silent), &[Ending::Silence]),
                 (alternatives(&behaviour.forever), &[]),
                 (behaviour.excuses_failures.then(|| vec![Events::any().star()]), &[]),

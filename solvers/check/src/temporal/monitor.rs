@@ -17,9 +17,11 @@ pub(super) const NO_EVENT: Priority = Priority::MAX - 1;
 pub(super) enum Ending {
     Return,
     Raise,
+    /// The run stops without a failure, as by `exit`.
+    Stop,
     /// The run goes on for ever without another event.
     Silence,
-    /// The run fails or stops. Its trace is a violation if no other ending could have saved it.
+    /// The run fails. Its trace is a violation if no other ending could have saved it.
     Failure,
 }
 

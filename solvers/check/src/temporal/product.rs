@@ -144,8 +144,9 @@ impl<'a> Builder<'a> {
         let paths = outline.blocks.paths.iter().map(|path| (path.from, Rc::new(path.clone())));
         Self {
             constants: constants.collect(),
-            watched: outline
-                .leading_to(|path| path.emits() || claim.is_checked_at_end_of(path, outline)),
+            watched: outline.leading_to(|path| {
+                path.emits() || path.end == End::Stop || claim.is_checked_at_end_of(path, outline)
+            }),
             paths: paths.into_group_map().into_iter().collect(),
             outline,
             claim,
@@ -375,7 +376,8 @@ impl<'a> Builder<'a> {
         }
         let (End::Reach(end) | End::Enter(_, end)) = &walk.path.end else {
             if let (Mode::Watching(_), false) = (walk.mode, self.claim.is_about_history()) {
-                self.end_trace(&walk, Ending::Failure);
+                let stops = walk.path.end == End::Stop;
+                self.end_trace(&walk, if stops { Ending::Stop } else { Ending::Failure });
             }
             return;
         };

@@ -17,16 +17,18 @@ use super::prove::{by_monitor, first_success};
 /// A procedure that can emit an event, with its effect or the reason why none was proved.
 pub type Described = (ProcedureId, Result<Description, Cause>);
 
-/// The traces of the calls of a procedure in which the run does not fail or stop. A part with no
+/// The traces of the calls of a procedure in which the run does not fail. A part with no
 /// trace is left out.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Description {
-    /// Those that return, raise an exception, or emit for ever.
+    /// Those that return, raise an exception, exit, or emit for ever.
     pub emits: String,
     /// Those that return.
     pub returns: Option<String>,
     /// Those that raise an exception.
     pub raises: Option<String>,
+    /// Those that end the run by `exit`.
+    pub exits: Option<String>,
     /// Those that emit for ever.
     pub forever: Option<String>,
     /// Those that go on for ever without another event.
@@ -78,6 +80,7 @@ impl Writer<'_> {
             emits: self.effect(&behaviour.emitted()),
             returns: part(&behaviour.returns),
             raises: part(&behaviour.raises),
+            exits: part(&behaviour.exits),
             forever: part(&behaviour.forever),
             falls_silent: part(&behaviour.falls_silent),
         }

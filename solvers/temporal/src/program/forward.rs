@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use std::time::Instant;
 
 use hornpipe_check::temporal::{Behaviour, Outline};
-use hornpipe_logic::blocks::{Site, Step};
+use hornpipe_logic::blocks::{End, Site, Step};
 use hornpipe_logic::effect::{Case, Effect, Events, Form};
 use hornpipe_logic::pointer::{Exit, ProcedureId};
 use hornpipe_logic::{Binder, PredicateId, Term};
@@ -91,6 +91,7 @@ impl<'a> Forward<'a> {
         Behaviour {
             returns: effect(|fate| matches!(fate, Fate::Leave(Exit::RETURN, _))),
             raises: effect(|fate| matches!(fate, Fate::Leave(exit, _) if *exit != Exit::RETURN)),
+            exits: effect(|fate| *fate == Fate::Stop),
             forever: effect(|fate| *fate == Fate::Forever),
             falls_silent: effect(|fate| *fate == Fate::Silence),
             excuses_failures: false,
@@ -185,6 +186,7 @@ impl<'a> Forward<'a> {
         }
         let paths =
             blocks.paths.iter().filter(|it| it.from.is_some_and(|at| reached.contains(&at)));
+        let stops = paths.clone().any(|path| path.end == End::Stop);
         let events =
             Events::union(paths.flat_map(|path| &path.steps).filter_map(|step| match step {
                 Step::Emit(_, name) => Some(name.clone().map_or(Events::any(), Events::event)),
@@ -203,6 +205,7 @@ impl<'a> Forward<'a> {
             let results = Binder::vars(&it.predicate.parameters[arity..], width as u32);
             Some(Rule::new(true.into(), events.star(), Fate::Leave(exit, results)))
         });
-        leaving.chain(endless).collect()
+        let stopping = stops.then(|| Rule::new(true.into(), events.star(), Fate::Stop));
+        leaving.chain(endless).chain(stopping).collect()
     }
 }

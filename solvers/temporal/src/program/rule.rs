@@ -38,6 +38,8 @@ pub(super) enum Fate {
     Forever,
     /// A run without events or end.
     Silence,
+    /// The end of the whole run.
+    Stop,
 }
 
 impl Rule {
@@ -68,7 +70,11 @@ impl Rule {
                 }
             }
         }
-        let (End::Reach(end) | End::Enter(_, end)) = &path.end else { return Vec::new() };
+        let end = match &path.end {
+            End::Reach(end) | End::Enter(_, end) => end,
+            End::Stop => return vec![Self { fate: Fate::Stop, ..rule }],
+            End::Fail(_) => return Vec::new(),
+        };
         let (target, arity) = (&blocks.cuts[end.predicate], width(entry_of(end.predicate)));
         if let Site::Exit(exit) = target.site {
             return vec![Self { fate: Fate::Leave(exit, end.arguments[arity..].to_vec()), ..rule }];
@@ -153,7 +159,11 @@ impl Rule {
                 let facts = call.results.iter().zip(values).map(|(a, b)| a.equals(b)).collect_vec();
                 (inner, facts, after)
             }
-            (None, Fate::Stay(start), Fate::Stay(_) | Fate::Forever | Fate::Silence) => {
+            (
+                None,
+                Fate::Stay(start),
+                Fate::Stay(_) | Fate::Forever | Fate::Silence | Fate::Stop,
+            ) => {
                 let inner = inner.at(&start.arguments, first);
                 rule.fate = inner.fate.clone();
                 (inner, Vec::new(), Events::emp())

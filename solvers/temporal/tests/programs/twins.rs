@@ -66,7 +66,19 @@ fn an_exception_cuts_a_trace_short() {
 }
 
 #[test]
-fn a_run_that_stops_must_have_been_on_its_way() {
+fn exit_ends_the_trace() {
+    let program = "let rec check n = if n < 0 then exit 1 else if n > 0 then check (n - 1)
+        let f n = check n; event \"Lock\"; event \"Unlock\"
+        (*@ f n
+            CLAUSE *)";
+    for clause in ["emits emp | Lock . Unlock", "satisfies always (Lock -> eventually Unlock)"] {
+        let program = program.replace("CLAUSE", clause);
+        twins(&program, "check n; event \"Lock\";", "event \"Lock\"; check n;");
+    }
+}
+
+#[test]
+fn a_run_that_exits_is_within_a_case_of_the_effect() {
     let program =
         "let f n = if n < 0 then exit 0; event \"Open\"; for _ = 1 to n do event \"Read\" done
         (*@ f n

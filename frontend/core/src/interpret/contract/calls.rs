@@ -179,6 +179,12 @@ impl<D: Domain> Machine<'_, D> {
         self.monitor.trace.unsatisfied(first).map(|watcher| self.wrong_trace(watcher, true))
     }
 
+    /// What is wrong with the trace of any call that has not returned, if the run ends here.
+    pub(super) fn quit(&self) -> Option<Fault<D::Symbol>> {
+        let watcher = self.monitor.trace.unsatisfied(0).filter(|_| !self.monitor.is_passive)?;
+        Some(self.wrong_trace(watcher, true))
+    }
+
     fn close_call(&mut self) {
         if let Some(Activation { caller, first_watcher, .. }) = self.monitor.calls.pop() {
             self.monitor.trace.forget(first_watcher);

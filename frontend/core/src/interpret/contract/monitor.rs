@@ -1,6 +1,6 @@
 //! The instructions that use cells, emit events, and check specifications around calls.
 
-use hornpipe_logic::effect::Effect;
+use hornpipe_logic::effect::{Effect, event_name};
 use hornpipe_logic::{CheckId, Name};
 use serde::{Deserialize, Serialize};
 
@@ -12,7 +12,7 @@ use crate::interpret::machine::{ILL_FORMED, Machine, Outcome, Stop};
 use crate::interpret::value::{Data, Value};
 use crate::{ExprId, Primitive, SpecificationId};
 
-/// An instruction that only programs with cells, events or specifications have.
+/// An instruction that concerns cells, events or specifications.
 #[derive(Clone, Copy, Debug)]
 pub(in crate::interpret) enum Watch {
     /// The operand is a new cell. It stays.
@@ -31,6 +31,8 @@ pub(in crate::interpret) enum Watch {
     Exit,
     /// A handler has matched the exception whose [`Data::Raised`] is the operand.
     Caught,
+    /// Ends the run, and so every call, by `exit`.
+    Quit,
 }
 
 /// How a run breaks the rules of cells, or a specification.
@@ -154,6 +156,8 @@ impl<D: Domain> Machine<'_, D> {
             (Watch::Use(check), _) => block.and_then(|block| misuse(check, ownership.check(block))),
             (Watch::Compare(relation, check), _) => self.compare_cells(relation, check)?,
             (Watch::Caught, _) => self.caught(),
+            (Watch::Quit, _) if self.monitor.is_in_term => return Err(Stop::Discarded),
+            (Watch::Quit, _) => Some(self.quit().ok_or(Stop::Exited)?),
             _ if self.monitor.is_in_term => None,
             (Watch::Allocated, Data::Construct(tag, block)) => {
                 ownership.allocate(tag, block);
@@ -213,6 +217,6 @@ impl<D: Domain> Machine<'_, D> {
         self.reserve(block.len as usize)?;
         self.pinned(Value { data: Data::Int(block.len.into()), ..name })?;
         let bytes = block.range().map(|cell| self.pinned(self.heap.cells[cell]).map(|b| b as u8));
-        Ok(String::from_utf8_lossy(&bytes.collect::<Result<Vec<_>, _>>()?).into())
+        Ok(event_name(&bytes.collect::<Result<Vec<_>, _>>()?))
     }
 }

@@ -85,7 +85,8 @@ impl Evaluator<'_> {
             ExprKind::Specified(_, inner) | ExprKind::Guarded(_, inner) => self.evaluate(*inner),
             kind => {
                 self.all(&kind.children());
-                if matches!(kind, ExprKind::Raise(..) | ExprKind::Violate(_) | ExprKind::Discard) {
+                use ExprKind::{Discard, Exit, Raise, Violate};
+                if matches!(kind, Raise(..) | Violate(_) | Discard | Exit) {
                     self.path.push(false.into());
                 }
                 self.any(ty, None)
