@@ -165,7 +165,7 @@ impl<'a> Writer<'a> {
     }
 
     fn reserve(&mut self) -> Point {
-        self.commands.push(Command { action: Action::Stop, span: self.span })
+        self.commands.push(Command { action: Action::Branch(Vec::new()), span: self.span })
     }
 
     fn finish(&mut self, action: Action) {

@@ -6,7 +6,7 @@ use hornpipe_check::temporal::{Behaviour, Claim, Observer, Outline, Property, Sc
 use hornpipe_logic::blocks::Path;
 use hornpipe_logic::effect::{Case, Effect, Printer, Syntax};
 use hornpipe_logic::pointer::{ProcedureId, Program};
-use hornpipe_logic::{Cause, ConstructorId, List, Name, Notation, Op, Sort, Term};
+use hornpipe_logic::{Cause, ConstructorId, List, Name, Notation, Op, Sort, Term, unused_name};
 use hornpipe_ranking::HornSolver;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
@@ -45,7 +45,8 @@ pub fn describe(
     let outline = Outline::measured(program).map_err(|fault| Cause::GaveUp(fault.to_string()))?;
     let mut procedures = outline.leading_to(Path::emits);
     procedures.retain(|id| program.procedures.get(*id).is_some_and(|it| names.contains(&it.name)));
-    let mut left = procedures.len() as u32;
+    // One share of the time is kept back, so that a slow function does not lose the others' effects.
+    let mut left = procedures.len() as u32 + 1;
     let describe = |procedure| {
         let now = Instant::now();
         let deadline = now + deadline.saturating_duration_since(now) / left;
@@ -107,8 +108,11 @@ impl Writer<'_> {
     /// A term over the variables of the procedure.
     fn term(&self, term: &Term) -> String {
         let Program { datatypes, functions, procedures, .. } = self.program;
-        let slots = &procedures[self.procedure].variables;
-        let variables = slots.iter().map(|slot| slot.name.to_string()).collect_vec();
+        let (procedure, mut variables) = (&procedures[self.procedure], Vec::new());
+        // A parameter may hide a variable that a callee reads.
+        for slot in &procedure.variables[..procedure.arity] {
+            variables.push(unused_name(&slot.name, &variables));
+        }
         Notation { variables: &variables, datatypes, functions }.show(term)
     }
 

@@ -48,6 +48,16 @@ fn a_result_becomes_an_exponent() {
 }
 
 #[test]
+fn a_hidden_variable_gets_a_prime() {
+    infers(
+        "let n = read_int ()
+         let g () = if n > 0 then event \"A\" else raise Exit
+         let f n = if n < 0 then g () else raise Exit",
+        "n < 0 && n' > 0 && A",
+    );
+}
+
+#[test]
 fn a_flag_is_followed() {
     infers(
         "let rec f turn : unit = event (if turn then \"A\" else \"B\"); f (not turn)",
