@@ -13,8 +13,8 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::shapes::{is_mutable, is_plain};
 use crate::{
-    Arm, Binding, Blame, DataId, Entry, Expr, ExprId, ExprKind, Input, Origin, Pattern, Primitive,
-    Program, Type, TypeId, TypeVar, Types, VarId, Variable,
+    Arm, Binding, Blame, DataId, Entry, Expr, ExprId, ExprKind, Input, Pattern, Primitive, Program,
+    Type, TypeId, TypeVar, Types, VarId, Variable,
 };
 
 /// Copying to each use stops when the program has grown by this many expressions.
@@ -45,34 +45,46 @@ fn refuse_unseen_heaps(program: &Program) -> Result<(), Diagnostic> {
     let specifications = program.entries.iter().filter_map(|entry| entry.specification);
     let mut specifications = specifications.map(|id| &program.specifications[id]);
     let Some(contract) = specifications.find(|each| each.heap.is_some()) else { return Ok(()) };
-    if program.types.cells.iter().any(|cell| links_immutably(&program.types, *cell)) {
+    let types = &program.types;
+    if types.datatypes.indices().any(|data| may_form_immutable_cycle(types, data)) {
         return Err(Diagnostic::new(contract.span, "cells whose links are not mutable"));
     }
+    // Only what is computed can make a cell, and a closure need not show one in its type.
+    let leads_to_cell = |ty: &Type| match ty {
+        Type::Data(data, _) => types.cells.contains(data),
+        other => matches!(other, Type::Arrow(..)),
+    };
     let globals = program.top_level.iter().flat_map(Binding::definitions);
-    let mut named = globals.map(|(var, _)| &program[var]).filter(|var| var.origin == Origin::User);
-    match named.find(|var| var.generalised.is_empty() && program.types.may_hold_cell(var.ty)) {
-        Some(global) => Err(Diagnostic::new(global.span, "a global that holds cells")),
+    let mut computed =
+        globals.filter(|(_, it)| !program.is_value(*it)).map(|(var, _)| &program[var]);
+    match computed.find(|var| !types.cells.is_empty() && types.contains(var.ty, leads_to_cell)) {
+        Some(global) => Err(Diagnostic::new(global.span, "a global that may hold cells")),
         None => Ok(()),
     }
 }
 
-/// Whether a value of a datatype can lead to another through immutable fields alone.
-fn links_immutably(types: &Types, data: DataId) -> bool {
+/// Whether immutable fields alone may lead from a value of a datatype back to it, by way of a cell.
+/// A cell with type parameters may hold the datatype though its declaration does not name it.
+fn may_form_immutable_cycle(types: &Types, data: DataId) -> bool {
     let links = |data: DataId| {
         let fields = types.datatypes[data].constructors.iter().flat_map(|each| &each.fields);
         fields.filter(|field| !field.mutable).map(|field| field.ty)
     };
     let (mut pending, mut seen) = (Vec::from_iter(links(data)), FxHashSet::default());
+    let (mut returns, mut meets_cell) = (false, types.cells.contains(&data));
     while let Some(ty) = pending.pop() {
         match &types[ty] {
-            Type::Data(other, _) if *other == data => return true,
             _ if !seen.insert(ty) => {}
-            Type::Data(other, arguments) => pending.extend(links(*other).chain(arguments.clone())),
+            Type::Data(other, arguments) => {
+                returns |= *other == data;
+                meets_cell |= types.cells.contains(other) && !arguments.is_empty();
+                pending.extend(links(*other).chain(arguments.clone()));
+            }
             Type::Tuple(parts) => pending.extend(parts),
             _ => {}
         }
     }
-    false
+    returns && meets_cell
 }
 
 #[derive(Clone, Default)]
