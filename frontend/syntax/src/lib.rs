@@ -50,7 +50,7 @@ pub struct Options {
 /// Compiles a program. The last source is the main file, and each earlier one is a module named
 /// after its file. Every span's file is a position in `sources`.
 pub fn compile(sources: &[Source], options: &Options) -> Result<Program> {
-    elaborate::elaborate(&Bump::new(), sources, options, None).map(link::link)
+    elaborate::elaborate(&Bump::new(), sources, options, None).and_then(link::link)
 }
 
 /// Whether an argument of [`compile_call`] defines names.
@@ -67,5 +67,5 @@ pub fn compile_call(
     options: &Options,
     arguments: &[String],
 ) -> Result<Program> {
-    elaborate::elaborate(&Bump::new(), sources, options, Some(arguments)).map(link::link)
+    elaborate::elaborate(&Bump::new(), sources, options, Some(arguments)).and_then(link::link)
 }

@@ -4,7 +4,9 @@ use hornpipe_core::Primitive::{Compare, Equal, Free, Greater, GreaterEqual, Less
 use hornpipe_core::*;
 use hornpipe_logic::{CheckId, Span};
 use indexmap::IndexSet;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+
+use crate::{Result, unsupported};
 
 /// Fills in [`Program::accesses`]. `identities` are the `=` of contracts, which use no cell.
 pub(super) fn find_uses(
@@ -34,6 +36,45 @@ pub(super) fn find_uses(
             let (check, _) = checks.insert_full(Check { kind, span });
             program.accesses.insert(id, CheckId::new(check));
         }
+    }
+}
+
+/// OCaml makes an immutable block of constants only once, however often it is evaluated. Here each
+/// evaluation makes a cell, so `==` must not be able to tell the difference.
+pub(super) fn refuse_shared_constants(program: &Program) -> Result<()> {
+    let types = &program.types;
+    let is_block = |side: &ExprId| !matches!(&program[*side].kind, ExprKind::Construct(_, parts) if parts.is_empty());
+    let compared = program.exprs.iter().filter_map(|expr| match &expr.kind {
+        ExprKind::Primitive(Primitive::Same, sides) if sides.iter().all(is_block) => {
+            Some(&types[program[sides[0]].ty])
+        }
+        _ => None,
+    });
+    let compared: FxHashSet<_> = compared.collect();
+    let is_compared = |data: DataId| {
+        compared.iter().any(|ty| match ty {
+            Type::Var(var) => types.cell_variables.contains(var),
+            other => matches!(other, Type::Data(other, _) if *other == data),
+        })
+    };
+    let shared = program.exprs.iter().find(|expr| {
+        matches!(expr.kind, ExprKind::Construct(constructor, _)
+            if types.is_cell(constructor) && is_compared(constructor.data) && is_constant(program, expr))
+    });
+    let what = "an immutable cell of constants, where `==` compares such cells,";
+    shared.map_or(Ok(()), |cell| Err(unsupported(cell.span, what)))
+}
+
+fn is_constant(program: &Program, expr: &Expr) -> bool {
+    let are_constant =
+        |parts: &[ExprId]| parts.iter().all(|it| is_constant(program, &program[*it]));
+    match &expr.kind {
+        ExprKind::Literal(_) => true,
+        ExprKind::Tuple(parts) => are_constant(parts),
+        ExprKind::Construct(constructor, parts) => {
+            program.types[*constructor].fields.iter().all(|it| !it.mutable) && are_constant(parts)
+        }
+        _ => false,
     }
 }
 

@@ -17,7 +17,7 @@ use self::types::TypeLinker;
 use crate::elaborate::{Draft, for_each_binder, subpatterns};
 use crate::infer::Ty;
 
-pub(crate) fn link(mut draft: Draft) -> Program {
+pub(crate) fn link(mut draft: Draft) -> crate::Result<Program> {
     let types = TypeLinker::new(&mut draft.types);
     let (top_level, entries) =
         (std::mem::take(&mut draft.top_level), std::mem::take(&mut draft.entries));
@@ -58,7 +58,8 @@ pub(crate) fn link(mut draft: Draft) -> Program {
     let mut program = Program { types: types.types, entries, specifications, ..program };
     cells::find_uses(&mut program, &identities, &mut checks);
     program.warnings = events::never_emitted(&program, &draft.named_events);
-    Program { checks: checks.into_iter().collect(), ..program }
+    cells::refuse_shared_constants(&program)?;
+    Ok(Program { checks: checks.into_iter().collect(), ..program })
 }
 
 struct Linker<'a> {
