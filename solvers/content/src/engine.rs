@@ -101,7 +101,7 @@ impl Engine<'_> {
         let samples =
             Samples::of(system, self.prover.signature, &self.wanted(), self.prover.deadline);
         self.open.retain(|id| check_of(system, *id).is_none_or(|it| !samples.failed.contains(&it)));
-        let cause = Cause::GaveUp("it fails on some contents".into());
+        let cause = Cause::GaveUp("the shapes that were found do not rule out a failure".into());
         self.unproved.extend(samples.failed.iter().map(|check| (*check, cause.clone())));
 
         let mut guesses = Guesses::default();
