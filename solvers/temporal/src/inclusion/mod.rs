@@ -133,6 +133,9 @@ pub fn simplify(effect: &Effect, deadline: Instant) -> Effect {
     let guards = Guards::new(deadline);
     let cases = effect.cases.iter().filter(|case| !guards.implies(&case.guard, &false.into()));
     let cases = cases.map(|case| {
+        if guards.is_late() {
+            return case.clone();
+        }
         let holds = |condition: &Term| guards.implies(&case.guard, condition);
         let (_, steps) = Theory { holds: &holds, opens_omegas: true }.smallest(&case.events);
         let checked = Steps::new(&guards).rewritten(&case.guard, &case.events, &steps);

@@ -43,6 +43,7 @@ fn is_within(part: &Events, whole: &Events, deadline: Instant) -> bool {
     let (left, right) = (part.without_counters(true), whole.without_counters(false));
     let goal = Entailment { names: Vec::new(), left: left.into(), right: right.into() };
     !whole.is_bot()
+        && Instant::now() < deadline
         && part.size() + whole.size() <= LARGEST
         && matches!(entail(&goal, deadline), Outcome::Proved(_))
 }
