@@ -18,3 +18,19 @@ fn a_constant_that_ocaml_shares_is_not_taken_for_two_cells() {
     }
     verify(&program("make () != Nil"), &[]).expect(0);
 }
+
+#[test]
+fn a_term_may_read_a_cell_that_its_formula_describes() {
+    let program = |step: &str, total: &str| {
+        format!(
+            "type counter = {{ mutable n : int }}
+             let bump c = c.n <- c.n + {step}
+             (*@ bump c requires c |-> {{ n = _ }} && c.n >= 0
+                 ensures c |-> {{ n = _ }} && c.n = old c.n + 1 *)
+             let main k = if k > 0 then (let c = {{ n = k }} in bump c; bump c; assert (c.n = {total}))"
+        )
+    };
+    verify(&program("1", "k + 2"), &[]).expect(0);
+    verify(&program("0", "k"), &[]).expect(1);
+    verify(&program("1", "k + 1"), &[]).expect(1);
+}

@@ -91,7 +91,9 @@ impl Specialiser<'_> {
     }
 
     pub(super) fn access(&mut self, cell: &Value, check: Option<CheckId>) -> Result<Access> {
-        let check = check.ok_or_else(|| self.refuse("a term that looks into a cell"))?;
+        let check = check.ok_or_else(|| {
+            self.refuse("a term that looks into a cell for which its formula has no `|->`")
+        })?;
         Ok(Access { address: self.flatten(cell).remove(0), check })
     }
 
@@ -135,6 +137,12 @@ impl Specialiser<'_> {
                 let positions = self.layouts.positions(block.ty, constructor, field);
                 self.assemble(ty, &mut all[positions].iter().cloned())
             }
+            (Kind::Term(address), Layout::Cell { .. })
+                if let Some(all) = self.described(address, block.ty, constructor) =>
+            {
+                let positions = self.layouts.positions(block.ty, constructor, field);
+                self.assemble(ty, &mut all[positions].iter().cloned())
+            }
             (_, Layout::Cell { .. }) => {
                 let (value, vars) = self.fresh(ty, "");
                 for (var, place) in
@@ -146,6 +154,12 @@ impl Specialiser<'_> {
             }
             _ => self.arbitrary(ty, Functions::Unknown, path),
         })
+    }
+
+    /// What a `|->` of the present formula says that the cell at `address` holds.
+    fn described(&mut self, address: &Term, ty: TypeId, kind: ConstructorId) -> Option<Vec<Term>> {
+        let cell = self.graph.described.iter().find(|cell| cell.address == *address)?;
+        (cell.record == self.layouts.record(ty, kind)).then(|| cell.fields.clone())
     }
 
     /// What a part of a known block holds now.

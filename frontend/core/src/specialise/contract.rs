@@ -48,6 +48,11 @@ impl Specialiser<'_> {
         if let Some(contract) = &specification.heap {
             let mut requires = self.formula(&specification.requires, &environment, at_call)?;
             requires.iter_mut().for_each(|case| self.add_ranges(&ghosts, case));
+            // `old` may read the cells of `requires`, whose contents then act as ghosts.
+            if let ([only], [_, ..]) = (&mut requires[..], &contract.remembered[..]) {
+                only.exists.clear();
+                self.graph.described.clone_from(&only.cells);
+            }
             let (results, ensures) =
                 self.ensures(contract, ty, environment.clone(), at_call, written)?;
             // Without a clause there is nothing to break, so no check of the program is meant.
@@ -85,6 +90,7 @@ impl Specialiser<'_> {
                 environment.values.insert(var, value);
             }
         }
+        self.graph.described.clear();
         let (result, mut results) = self.fresh(ty, "");
         let contents = self
             .field_slots(written)
@@ -166,7 +172,8 @@ impl Specialiser<'_> {
             let address = self.term(cell.address, &environment, state)?;
             let record = self.layouts.record(address.ty, cell.constructor);
             let fields = self.terms_of(&cell.fields, &environment, state)?;
-            heap.cells.push(Cell { address: self.flatten(&address).remove(0), record, fields });
+            let address = self.flatten(&address).remove(0);
+            self.graph.described.push(Cell { address, record, fields });
         }
         for instance in &case.instances {
             let arguments = self.terms_of(&instance.arguments, &environment, state)?;
@@ -180,6 +187,7 @@ impl Specialiser<'_> {
         }
         heap.pure =
             Term::and(self.terms_of(&case.facts, &environment, state)?).conjuncts().to_vec();
+        heap.cells = std::mem::take(&mut self.graph.described);
         self.add_ranges(&bound, &mut heap);
         Ok(heap)
     }

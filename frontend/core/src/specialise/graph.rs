@@ -3,7 +3,7 @@
 
 use std::collections::BTreeSet;
 
-use hornpipe_logic::heap::{Role, Slot};
+use hornpipe_logic::heap::{Cell, Role, Slot};
 use hornpipe_logic::pointer::{Action, Command, Exit, Loop, Operation, Point, Procedure};
 use hornpipe_logic::{CheckId, Name, Span, Term, Var};
 use index_vec::IndexVec;
@@ -67,6 +67,8 @@ pub(super) struct Graph {
     pub(super) raised: Vec<Raised>,
     /// The loops around the present expression.
     pub(super) heads: Vec<Head>,
+    /// The cells that the formula around the present term describes.
+    pub(super) described: Vec<Cell>,
     pub(super) here: Span,
 }
 
