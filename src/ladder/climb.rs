@@ -54,7 +54,7 @@ pub enum Doubt {
     Heap(String),
     /// Its proof assumes the check at this place, which is not proved.
     Assumes(Span),
-    /// Another check failed, so little time was spent on this one.
+    /// Another check failed, so little time was spent on this one, or its proof assumes that one.
     CutShort,
 }
 

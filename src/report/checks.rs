@@ -452,7 +452,7 @@ impl Explanation {
                 "settle that one first",
             ),
             Doubt::CutShort => (
-                "little time was spent on it, as another check fails".into(),
+                "it was set aside, as another check fails".into(),
                 "mend that failure and verify again",
             ),
         };

@@ -176,6 +176,7 @@ fn decide(search: &mut Search, check: CheckId, was_cut_short: bool) -> Result<De
         (None, None) if search.only_runs_return => Decision::Proved(Basis::OnlyRun),
         (None, None) => Decision::Unknown(match search.doubt(check) {
             Doubt::Unsolved(Cause::Timeout) if was_cut_short => Doubt::CutShort,
+            _ if search.rests_on_a_failure(check) => Doubt::CutShort,
             doubt => doubt,
         }),
         (Some((entry, _)), Some(decision)) => {

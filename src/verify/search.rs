@@ -196,7 +196,17 @@ impl Search {
         let is_shown = self.only_runs_return
             && !self.wants_model
             && (self.climb.has_clauses() || self.climb.open.is_empty());
-        self.climb.open.is_empty() && self.unseen.is_empty() || self.fault.is_some() || is_shown
+        self.climb.open.is_empty() && self.unseen.is_empty()
+            || self.fault.is_some()
+            || is_shown
+            || !self.failures.is_empty()
+                && self.open().iter().all(|it| self.rests_on_a_failure(*it))
+    }
+
+    /// Whether all that the proof of `check` lacks is another check, which fails.
+    pub(super) fn rests_on_a_failure(&self, check: CheckId) -> bool {
+        let Doubt::Assumes(place) = self.doubt(check) else { return false };
+        self.failures.keys().any(|failed| self.program.checks[*failed].span == place)
     }
 
     fn open(&self) -> Vec<CheckId> {

@@ -44,6 +44,10 @@ pub(crate) fn link(mut draft: Draft) -> crate::Result<Program> {
         specifications.into_iter().for_each(|id| linker.specification(id));
         linker.program.top_level.push(binding);
     }
+    // Summaries may use a predicate that no contract names.
+    for predicate in linker.draft.predicates.indices() {
+        linker.predicate(predicate);
+    }
     let entries = entries.into_iter().map(|entry| linker.entry(entry)).collect();
     if let Some(other) = linker.draft.other_exception {
         linker.constructor(other);

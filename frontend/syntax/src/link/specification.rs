@@ -1,4 +1,4 @@
-//! Links specifications, and the predicates that they reach.
+//! Links specifications, and predicates.
 
 use hornpipe_core::{Formula, PredicateId, SpecificationId};
 use hornpipe_logic::CheckId;
@@ -42,7 +42,7 @@ impl Linker<'_> {
         }
     }
 
-    fn predicate(&mut self, id: PredicateId) -> PredicateId {
+    pub(super) fn predicate(&mut self, id: PredicateId) -> PredicateId {
         if let Some(linked) = self.predicates.get(&id) {
             return *linked;
         }
