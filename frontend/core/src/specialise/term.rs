@@ -2,7 +2,7 @@
 //! which succeeds only if nothing in them is approximate, partial or observable.
 
 use hornpipe_logic::pointer::{Action, Command, Exit, Operation, Point, ProcedureId};
-use hornpipe_logic::{Binder, Function, FunctionId, Op, Term, Var};
+use hornpipe_logic::{Binder, Function, FunctionId, Op, Term, Var, descent};
 use index_vec::IndexSlice;
 use itertools::Itertools;
 
@@ -140,66 +140,38 @@ impl Specialiser<'_> {
             .clone()
             .expect("a term is read back when its procedures are complete");
         let reading = Reading { commands: &procedure.commands, itself: Some(id) };
-        let body = self
-            .read_back(&reading, Point::START, im::OrdMap::new())?
-            .and_then(|mut terms| terms.pop());
-        let mut variables =
-            (0..procedure.arity).map(|id| Term::from(procedure.variable(id))).collect_vec();
-        let Some((body, subject)) =
-            body.and_then(|body| Some((body.clone(), subject(&body, &variables)?)))
-        else {
+        let body = self.read_back(&reading, Point::START, im::OrdMap::new())?;
+        let body = body
+            .and_then(|mut terms| terms.pop())
+            .ok_or_else(|| self.refuse("a term that has no value"))?;
+        let slots = procedure.variables[..procedure.arity].iter();
+        let function = self.functions.next_idx();
+        self.functions.push(Function {
+            name: procedure.name,
+            parameters: slots
+                .map(|slot| Binder::new(slot.name.clone(), slot.role.sort()))
+                .collect(),
+            result: body.sort().clone(),
+            body: tie(&body, Defined { function, subject: 0 }),
+            property: true.into(),
+        });
+        let group = function.index()..self.functions.len();
+        let Some(order) = descent(&self.functions.raw, group, &self.layouts.datatypes) else {
+            self.functions.pop();
             return Err(self
                 .refuse("in a term, a function that does not recurse on a part of its argument"));
         };
-        let slots = procedure.variables[..procedure.arity].iter();
-        let mut parameters =
-            slots.map(|slot| Binder::new(slot.name.clone(), slot.role.sort())).collect_vec();
-        if subject > 0 {
-            parameters.swap(0, subject);
-            variables = Binder::vars(&parameters, 0);
-            variables.swap(0, subject);
+        let defined = Defined { function, subject: order.first().copied().unwrap_or(0) };
+        if defined.subject > 0 {
+            let function = &mut self.functions[function];
+            function.parameters.swap(0, defined.subject);
+            let mut variables = Binder::vars(&function.parameters, 0);
+            variables.swap(0, defined.subject);
+            function.body = tie(&body.instantiate(&variables), defined);
         }
-        let defined = Defined { function: self.functions.next_idx(), subject };
-        let body = tie(&body.instantiate(&variables), defined);
-        let result = body.sort().clone();
-        self.functions.push(Function {
-            name: procedure.name,
-            parameters,
-            result,
-            body,
-            property: true.into(),
-        });
         self.defined.insert(id, Some(defined));
         Ok(defined)
     }
-}
-
-/// The first parameter of a lexicographic order in which every recursive call goes to a part.
-fn subject(body: &Term, parameters: &[Term]) -> Option<usize> {
-    fn is_part(term: &Term, whole: &Term) -> bool {
-        matches!(term.as_app(), Some((Op::Field(..), [outer])) if outer == whole || is_part(outer, whole))
-    }
-    let mut calls = Vec::new();
-    body.visit(&mut |term| {
-        if let Some((Op::Call(ITSELF), operands)) = term.as_app() {
-            calls.push(operands.to_vec());
-        }
-    });
-    let mut first = None;
-    while !calls.is_empty() {
-        let shrinks = |call: &[Term], at: usize| is_part(&call[at], &parameters[at]);
-        let never_grows =
-            |at: &usize| calls.iter().all(|it| shrinks(it, *at) || it[*at] == parameters[*at]);
-        let progress = |at: &usize| calls.iter().filter(|it| shrinks(it, *at)).count();
-        let at = (0..parameters.len())
-            .rev()
-            .filter(never_grows)
-            .max_by_key(progress)
-            .filter(|at| progress(at) > 0)?;
-        calls.retain(|it| !shrinks(it, at));
-        first.get_or_insert(at);
-    }
-    first.or(Some(0))
 }
 
 /// Makes the recursive calls in `term` those of `defined`.
