@@ -13,10 +13,10 @@ fn a_constant_that_ocaml_shares_is_not_taken_for_two_cells() {
         )
     };
     for test in ["make () != make ()", "differ (make ()) (make ())"] {
-        let message = verify(&program(test), &[]).rejection();
+        let message = verify(program(test), &[]).rejection();
         assert!(message.contains("an immutable cell of constants"), "{message}");
     }
-    verify(&program("make () != Nil"), &[]).expect(0);
+    verify(program("make () != Nil"), &[]).expect(0);
 }
 
 #[test]
@@ -30,7 +30,7 @@ fn a_term_may_read_a_cell_that_its_formula_describes() {
              let main k = if k > 0 then (let c = {{ n = k }} in bump c; bump c; assert (c.n = {total}))"
         )
     };
-    verify(&program("1", "k + 2"), &[]).expect(0);
-    verify(&program("0", "k"), &[]).expect(1);
-    verify(&program("1", "k + 1"), &[]).expect(1);
+    verify(program("1", "k + 2"), &[]).expect(0);
+    verify(program("0", "k"), &[]).expect(1);
+    verify(program("1", "k + 1"), &[]).expect(1);
 }
