@@ -148,14 +148,14 @@ pub fn verify(
         return Err(fault);
     }
     let was_cut_short = search.last_call.is_some_and(|last_call| last_call < limits.deadline);
-    let decisions = program.checks.indices().map(|check| decide(&mut search, check, was_cut_short));
+    let decisions = program.checks.indices().map(|check| decide(&search, check, was_cut_short));
     let decisions = decisions.try_collect()?;
     let heap = search.specialists.and_then(|it| it.ok()?.heap);
     let arguments = search.termination.map(|it| it.proved()).unwrap_or_default();
     Ok(Verified { arguments, decisions, program, proofs: search.climb.proofs, heap })
 }
 
-fn decide(search: &mut Search, check: CheckId, was_cut_short: bool) -> Result<Decision, Halt> {
+fn decide(search: &Search, check: CheckId, was_cut_short: bool) -> Result<Decision, Halt> {
     let settled = match search.climb.standings.get(&check) {
         Some(Standing::Proved(rung)) => Some(Decision::Proved(Basis::Clauses(*rung))),
         Some(Standing::Unused) => Some(Decision::Unused),
@@ -164,11 +164,13 @@ fn decide(search: &mut Search, check: CheckId, was_cut_short: bool) -> Result<De
     };
     let fails = search
         .failures
-        .remove(&check)
+        .get(&check)
+        .cloned()
         .map(|(witness, it)| (it.entry.clone(), Decision::Fails(witness, Box::new(it))));
     let diverges = search
         .divergences
-        .remove(&check)
+        .get(&check)
+        .cloned()
         .map(|it| (it.stem.entry.clone(), Decision::Diverges(Box::new(it))));
     Ok(match (fails.or(diverges), settled) {
         (Some((_, refuted)), None) => refuted,
@@ -274,7 +276,7 @@ mod tests {
         assert!(search.failures.is_empty());
         assert!(matches!(search.fault, Some(Halt::InternalError { .. })));
         search.notice(claim(7));
-        assert!(matches!(decide(&mut search, CHECK, false), Ok(Decision::Fails(..))));
+        assert!(matches!(decide(&search, CHECK, false), Ok(Decision::Fails(..))));
     }
 
     #[test]
@@ -283,8 +285,8 @@ mod tests {
         let purpose = search.next().unwrap().purpose;
         let without_queries = Clauses { system: Arc::default(), used: [CHECK].into() };
         search.record(purpose, Ok(Answer::Clauses(Ok(without_queries))));
-        assert!(matches!(decide(&mut search, CHECK, false), Ok(Decision::Proved(_))));
+        assert!(matches!(decide(&search, CHECK, false), Ok(Decision::Proved(_))));
         search.notice(claim(7));
-        assert!(matches!(decide(&mut search, CHECK, false), Err(Halt::InternalError { .. })));
+        assert!(matches!(decide(&search, CHECK, false), Err(Halt::InternalError { .. })));
     }
 }

@@ -34,3 +34,12 @@ fn a_term_may_read_a_cell_that_its_formula_describes() {
     verify(program("0", "k"), &[]).expect(1);
     verify(program("1", "k + 1"), &[]).expect(1);
 }
+
+#[test]
+fn checks_that_assume_a_failing_one_are_only_counted() {
+    let program = "type counter = { mutable n : int }
+        let bump c = c.n <- c.n + 1
+        (*@ bump c [k : int] requires c |-> { n = k } ensures c |-> { n = k } *)";
+    let report = verify(program, &[]).expect(1);
+    assert!(report.contains("postcondition fails") && !report.contains("Unknown:"), "{report}");
+}
