@@ -47,6 +47,9 @@ pub(crate) const SEARCH: Account = Account::new(millis(10), 2);
 /// The first slice of that search.
 pub(crate) const FIRST_SEARCH: Duration = millis(50);
 
+/// How long the replay of a run that it finds may go on past the deadline.
+pub(crate) const LATE_REPLAY: Duration = millis(200);
+
 /// The first slice for making a rung's clauses.
 pub(super) const FIRST_TRANSLATION: Duration = millis(1000);
 

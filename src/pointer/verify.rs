@@ -17,13 +17,10 @@ use super::prover::{Method, Prover, Step};
 use super::stage::Stage;
 use crate::Limits;
 use crate::ladder::Doubt;
-use crate::ladder::rungs::{AFTER_FAILURE, FIRST_SEARCH, SEARCH};
+use crate::ladder::rungs::{AFTER_FAILURE, FIRST_SEARCH, LATE_REPLAY, SEARCH};
 use crate::queue::{self, Account, Agenda, Attempt, Obligation, Queue, Receipt, Reply};
 use crate::report::Halt;
 use crate::sequent::{CounterModel, Detail, Verdict};
-
-/// How long a replay may run past the deadline.
-const LATE_REPLAY: Duration = Duration::from_millis(200);
 
 /// The result of one check.
 #[derive(Clone, Debug)]

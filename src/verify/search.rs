@@ -12,14 +12,11 @@ use super::runs::try_runs;
 use super::specialists::{self, Specialists};
 use super::{Basis, Tactics};
 use crate::Limits;
-use crate::ladder::rungs::{AFTER_FAILURE, FIRST_SEARCH, GROWTH, SEARCH, TYPES_FIRST};
+use crate::ladder::rungs::{AFTER_FAILURE, FIRST_SEARCH, GROWTH, LATE_REPLAY, SEARCH, TYPES_FIRST};
 use crate::ladder::{Climb, Doubt, Step, Subject};
 use crate::queue::{Account, Agenda, Answer, Finding, Goal, Obligation, Receipt, Reply, Searched};
 use crate::report::Halt;
 use crate::termination::{self, Termination};
-
-/// How long a replay may run past the deadline.
-const LATE_REPLAY: Duration = Duration::from_millis(200);
 
 pub(super) struct Search {
     program: Arc<Program>,
