@@ -11,6 +11,7 @@ mod horus;
 mod infer;
 mod link;
 mod ocaml;
+mod outline;
 
 use bumpalo::Bump;
 use hornpipe_core::Program;
@@ -19,6 +20,7 @@ use hornpipe_logic::Diagnostic;
 use self::complaint::{check_depth, check_size, counted, distinct, illegal_character, unsupported};
 pub use self::effects::read_entailments;
 pub use self::horus::read_horus;
+pub use self::outline::{Outline, Use};
 
 /// The most bytes that a file may have.
 pub const MAX_FILE_SIZE: usize = 16 << 20;
@@ -48,7 +50,7 @@ pub struct Options {
 }
 
 /// Compiles a program. The last source is the main file, and each earlier one is a module named
-/// after its file. Every span's file is a position in `sources`.
+/// after its file, or the `.mli` file of the module before it. Every span's file is a position in `sources`.
 pub fn compile(sources: &[Source], options: &Options) -> Result<Program> {
     elaborate::elaborate(&Bump::new(), sources, options, None).and_then(link::link)
 }

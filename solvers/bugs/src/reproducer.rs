@@ -56,9 +56,17 @@ pub fn reproducer(
     let failure = explain(&Code::new(program), witness, notation).ok()?;
     let mut script = Vec::from(opening(&failure));
     for (file, &(name, text)) in (0..).zip(sources) {
-        let is_module = file + 1 < sources.len() as u32;
+        if is_interface(name) {
+            continue;
+        }
+        let next = sources.get(file as usize + 1);
+        let is_module = next.is_some();
         if is_module {
-            script.extend(format!("module {} = struct\n", module_name(name)).bytes());
+            script.extend(format!("module {} ", module_name(name)).bytes());
+            if let Some((_, interface)) = next.filter(|(name, _)| is_interface(name)) {
+                script.extend([b": sig\n", without_preamble(interface), b"\nend "].concat());
+            }
+            script.extend(b"= struct\n");
         }
         script.extend(format!(";;\n# 1 \"{}\"\n", name.replace(['"', '\n', '\r'], "_")).bytes());
         script.extend(without_preamble(&with_replayed_externals(program, file, text)));
@@ -98,6 +106,10 @@ fn closing(failure: &Failure) -> String {
     let results = failure.choices.iter().filter(|choice| choice.source == Source::Function);
     let results = results.map(|choice| format!("  Replay__.result ({});\n", choice.value));
     format!("# 1 \"(the failing call)\"\nlet _ =\n{}  {call}\n", shared.chain(results).format(""))
+}
+
+fn is_interface(path: &str) -> bool {
+    path.ends_with(".mli")
 }
 
 fn module_name(path: &str) -> String {

@@ -64,6 +64,12 @@ const ABSENT_VALUES: &str = "(* Not modelled:";
 /// The file of the spans inside the library, which linking replaces.
 const FILE: u32 = u32::MAX;
 
+/// Whether OCaml's standard library has a module of this name.
+pub(crate) fn is_standard(module: &str) -> bool {
+    let modelled = MODULES[..MODULES.len() - HIDDEN].iter().map(|(name, _)| *name);
+    modelled.chain(ABSENT_MODULES.split(' ')).any(|name| name == module)
+}
+
 index_vec::define_index_type! { pub(super) struct ModuleId = u32; }
 index_vec::define_index_type! { pub(super) struct DefinitionId = u32; }
 

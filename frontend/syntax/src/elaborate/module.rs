@@ -13,21 +13,14 @@ use super::scope::{Closure, Known, Module, Referent, Scope, Value};
 use super::signature::Sealing;
 use crate::infer::Shape;
 use crate::ocaml::ast::{self, ItemKind, ModuleKind};
-use crate::ocaml::parse_file;
-use crate::{Result, distinct, unsupported};
+use crate::ocaml::{parse_file, parse_interface};
+use crate::{Result, Source, distinct, unsupported};
 
 /// The last file of a program.
 pub(super) struct MainFile<'a> {
     pub file: u32,
     pub items: &'a [ast::Item<'a>],
     pub exports: Scope<'a>,
-}
-
-/// The module that a file defines.
-fn module_name(path: &str) -> String {
-    let stem = std::path::Path::new(path).file_prefix().unwrap_or_default().to_string_lossy();
-    let mut letters = stem.chars();
-    letters.next().map(|first| first.to_ascii_uppercase()).into_iter().chain(letters).collect()
 }
 
 /// A structure may not define one type, module, signature or exception twice.
@@ -55,10 +48,12 @@ impl<'a> Elaborator<'a> {
             return self.error("no file was given");
         };
         for (file, source) in (0..).zip(others) {
-            let items = parse_file(self.arena, file, &source.bytes)?;
-            let name = self.arena.alloc_str(&module_name(&source.name));
-            let contents = self.inside(name, |this| this.enclosed(|this| this.items(items)))?;
-            self.context.scope.modules.insert(name, Module::Structure(Rc::new(contents)));
+            if !source.is_interface() {
+                let interface = others.get(file as usize + 1).filter(|next| next.is_interface());
+                let name = self.arena.alloc_str(&source.module());
+                let module = self.inside(name, |this| this.module_file(file, source, interface))?;
+                self.context.scope.modules.insert(name, module);
+            }
         }
         let file = others.len() as u32;
         let items = parse_file(self.arena, file, &main.bytes)?;
@@ -70,6 +65,20 @@ impl<'a> Elaborator<'a> {
         self.check_generalised(&self.context.exports.clone())?;
         self.draft.top_level = std::mem::take(&mut self.context.emitted);
         Ok(MainFile { file, items, exports: self.context.exports.clone() })
+    }
+
+    /// The module of an `.ml` file, as its `.mli` file shows it.
+    fn module_file(
+        &mut self,
+        file: u32,
+        source: &'a Source,
+        interface: Option<&'a Source>,
+    ) -> Result<Module<'a>> {
+        let items = parse_file(self.arena, file, &source.bytes)?;
+        let contents = self.enclosed(|this| this.items(items))?;
+        let Some(interface) = interface else { return Ok(Module::Structure(Rc::new(contents))) };
+        let signature = parse_interface(self.arena, file + 1, &interface.bytes)?;
+        self.at(signature.span, |this| this.seal(Some(&contents), signature, Sealing::Opaque))
     }
 
     /// Like `ocamlc`, rejects a value of the main file whose type was left weak, as that of `ref []`.

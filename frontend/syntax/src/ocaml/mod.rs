@@ -8,6 +8,7 @@ mod literal;
 mod mistake;
 mod operators;
 pub(crate) mod temporal;
+pub(crate) mod uses;
 
 lalrpop_util::lalrpop_mod!(
     #[allow(clippy::all, unreachable_pub)]
@@ -21,6 +22,7 @@ use crate::{Result, check_size};
 
 pub(crate) enum Parsed<'a> {
     File(&'a [ast::Item<'a>]),
+    Interface(ast::Signature<'a>),
     Argument(ast::Argument<'a>),
 }
 
@@ -32,7 +34,19 @@ pub(crate) fn parse_file<'a>(
 ) -> Result<&'a [ast::Item<'a>]> {
     match parse(arena, file, "file", text)? {
         Parsed::File(items) => Ok(items),
-        Parsed::Argument(_) => unreachable!("the marker selects the result"),
+        _ => unreachable!("the marker selects the result"),
+    }
+}
+
+/// Parses the contents of an `.mli` file.
+pub(crate) fn parse_interface<'a>(
+    arena: &'a Bump,
+    file: u32,
+    text: &'a [u8],
+) -> Result<ast::Signature<'a>> {
+    match parse(arena, file, "interface", text)? {
+        Parsed::Interface(signature) => Ok(signature),
+        _ => unreachable!("the marker selects the result"),
     }
 }
 
@@ -44,7 +58,7 @@ pub(crate) fn parse_argument<'a>(
 ) -> Result<ast::Argument<'a>> {
     match parse(arena, file, "argument", text)? {
         Parsed::Argument(argument) => Ok(argument),
-        Parsed::File(_) => unreachable!("the marker selects the result"),
+        _ => unreachable!("the marker selects the result"),
     }
 }
 

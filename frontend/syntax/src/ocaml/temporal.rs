@@ -175,7 +175,7 @@ impl<'a> Reader<'a> {
         let tokens = [&[(start, Fixed("argument"), start)], &tokens[self.rest.clone()]].concat();
         match parse_tokens(self.b, text, &tokens)? {
             Parsed::Argument((_, term)) => Ok(term),
-            Parsed::File(_) => unreachable!("the marker selects the result"),
+            _ => unreachable!("the marker selects the result"),
         }
     }
 

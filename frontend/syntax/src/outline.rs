@@ -1,0 +1,99 @@
+//! What must be known of a file to find the others of its program.
+
+use std::path::Path;
+
+use bumpalo::Bump;
+use hornpipe_logic::Span;
+
+use crate::elaborate::is_standard;
+use crate::ocaml::{parse_file, parse_interface, uses};
+use crate::{Result, Source};
+
+/// What an `.ml` or `.mli` file needs.
+#[derive(Clone, Debug, Default)]
+pub struct Outline {
+    /// The modules that it names but does not define, in alphabetical order.
+    pub uses: Vec<Use>,
+    /// Whether it is an `.ml` file that defines nothing.
+    pub is_empty: bool,
+}
+
+/// A module that a file names.
+#[derive(Clone, Debug)]
+pub struct Use {
+    /// Its name.
+    pub module: String,
+    /// The first place that names it. Its file is 0.
+    pub span: Span,
+    /// Whether the standard library has a module of this name.
+    pub is_standard: bool,
+}
+
+impl Source {
+    /// The name of the module that it defines.
+    pub fn module(&self) -> String {
+        let mut name =
+            Path::new(&self.name).file_prefix().unwrap_or_default().display().to_string();
+        name.get_mut(..1).into_iter().for_each(str::make_ascii_uppercase);
+        name
+    }
+
+    /// Whether it is an `.mli` file.
+    pub fn is_interface(&self) -> bool {
+        self.name.ends_with(".mli")
+    }
+
+    /// Parses it as OCaml.
+    pub fn outline(&self) -> Result<Outline> {
+        let arena = Bump::new();
+        let (free, is_empty) = if self.is_interface() {
+            (uses::of_signature(parse_interface(&arena, 0, &self.bytes)?)?, false)
+        } else {
+            let items = parse_file(&arena, 0, &self.bytes)?;
+            (uses::of_structure(items)?, items.is_empty())
+        };
+        let used = |(module, span): (&str, Span)| Use {
+            module: module.into(),
+            span,
+            is_standard: is_standard(module),
+        };
+        Ok(Outline { uses: free.into_iter().map(used).collect(), is_empty })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use itertools::Itertools;
+
+    use super::*;
+
+    fn uses(name: &str, text: &str) -> String {
+        let outline = Source { name: name.into(), bytes: text.into() }.outline().unwrap();
+        outline.uses.iter().map(|it| &it.module).join(" ")
+    }
+
+    #[test]
+    fn a_module_is_found_wherever_it_can_be_named() {
+        let text = "open A include B.Inner module M = C.Make (D) (struct let x = E.x end : F.S)
+            type t = G.t list and u = U of H.t | V of { f : I.t } exception X = J.X
+            let f ?(x = K.x) (L.C, { N.f = _ }) = O.(x) |> fun r -> r.P.f; (Q.C : R.t)
+            (*@ f x y requires S.ok x raises T.E emits (Go . Stop)^(W.count x) *)";
+        assert_eq!(uses("a.ml", text), "A B C D E F G H I J K L N O P Q R S T W");
+        assert_eq!(uses("a.mli", "open A module B : sig type t end val f : B.t -> C.t"), "A C");
+    }
+
+    #[test]
+    fn a_module_that_the_file_defines_counts_only_outside_its_scope() {
+        for (text, expected) in [
+            ("module A = struct let x = 1 end let y = A.x (* B.x *) let z = \"C.x\"", ""),
+            ("module A = struct let x = A.x end", "A"),
+            ("let y = let module A = struct let x = 1 end in A.x", ""),
+            ("let y = (let module A = struct let x = 1 end in A.x) + A.x", "A"),
+            ("module F (A : sig val x : int end) = struct let y = A.x end", ""),
+            ("module M = struct module A = struct let x = 1 end end open M let y = A.x", ""),
+            ("module M : sig end = struct module A = struct end end open M let y = A.x", "A"),
+        ] {
+            assert_eq!(uses("a.ml", text), expected, "{text}");
+        }
+    }
+}
