@@ -1,41 +1,68 @@
 //! An automatic verifier for OCaml, and a solver for constrained Horn clauses.
 //!
-//! Engines run in worker processes, behind one [`queue::Queue`]. [`verify`] and [`prove`] give it
-//! the attempts of the [`ladder`], and [`solve`] those of the Horn engine's schedule. Their results
-//! come with evidence, which [`report`] puts into words.
+//! A [`Verifier`] keeps the worker processes in which the engines run. It gives a [`Task`] for each
+//! input, whose methods take source or clauses and give outcomes with checked evidence.
 //!
 //! ```no_run
-//! use std::sync::Arc;
-//! use std::time::{Duration, Instant};
+//! use hornpipe::report::Verdict;
+//! use hornpipe::{Budget, Input, Program, Verifier, VerifyOptions, Worker};
 //!
-//! use hornpipe::queue::Queue;
-//! use hornpipe::source::{self, Sources};
-//! use hornpipe::{Decision, Limits, Tactics};
-//!
-//! let queue = Queue::new("hornpipe".into(), 2);
-//! let limits = Limits { deadline: Instant::now() + Duration::from_secs(10), memory: 1 << 30 };
-//! let sources = Arc::new(Sources::new(vec![source::read("iter.ml".as_ref()).unwrap()]));
-//! let program = hornpipe::compile(&sources, &Default::default(), limits).unwrap();
-//! let verified = hornpipe::verify(&queue, program, Tactics::default(), limits, &mut vec![]).unwrap();
-//! assert!(verified.decisions.iter().all(|decision| matches!(decision, Decision::Proved(_))));
+//! let verifier = Verifier::new(Worker::this_program().unwrap());
+//! let program = Program::new(Input::text("a.ml", "let main x = assert (abs x >= 0)"));
+//! let task = verifier.task(Budget::default());
+//! let found = task.verify(&program, VerifyOptions::default()).unwrap();
+//! assert_eq!(found.report.verdict, Verdict::Safe);
 //! ```
+//!
+//! The program must be able to find Z3's shared library; `docs/library.md` says how.
 
+mod api;
+#[doc(hidden)]
 pub mod backend;
+#[doc(hidden)]
 pub mod bench;
-pub mod ladder;
+mod ladder;
 mod limits;
-pub mod pointer;
+mod observer;
+mod pointer;
 mod prove;
-pub mod queue;
+mod queue;
 pub mod report;
-pub mod sequent;
+mod sequent;
 mod solve;
 pub mod source;
-pub mod temporal;
-pub mod termination;
+mod temporal;
+mod termination;
 mod verify;
 
-pub use limits::{Limits, no_thread, roomy_thread};
-pub use prove::{Conclusion, prove};
-pub use solve::solve;
-pub use verify::{Basis, Decision, Tactics, Verified, compile, compile_in_worker, verify};
+pub use hornpipe_chc::Strategy;
+pub use hornpipe_check::satisfaction::Algorithm;
+pub use hornpipe_logic::hochc::Form;
+
+pub use self::api::{
+    Budget, ExportOptions, HeapQuery, Input, Logic, Program, ProveOptions, Response, Responses,
+    Said, Satisfiability, Sequents, SolveOptions, Task, Verification, Verifier, VerifyOptions,
+    Worker,
+};
+pub use self::ladder::Rung;
+use self::limits::Limits;
+pub use self::observer::{Observer, Progress, Tally};
+pub use self::queue::Syntax;
+
+/// Cyclic proofs and counter-models, and the ways to write them.
+pub mod evidence {
+    pub use hornpipe_logic::{Cause, Outcome};
+
+    pub use crate::sequent::{
+        CounterModel, Edge, HeapCell, Layout, ProofGraph, Step, Verdict, render,
+    };
+}
+
+/// What the `hornpipe` command and the project's tests need beyond the API. It may change freely.
+#[doc(hidden)]
+pub mod internals {
+    pub use crate::limits::{Limits, no_thread, roomy_thread};
+    pub use crate::pointer::{Gap, Prover};
+    pub use crate::queue::{Agenda, Answer, Goal, Obligation, Pool, Queue, Reply, Start, exit_now};
+    pub use crate::sequent::Detail;
+}

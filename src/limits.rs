@@ -25,11 +25,11 @@ pub fn no_thread(error: io::Error) -> io::Error {
     ))
 }
 
-/// Whether this process has more than `bytes` resident.
+/// The memory that this process has in use.
 ///
-/// A limit on address space would count the stacks, which are large and mostly untouched.
-pub(crate) fn uses_more_than(bytes: u64) -> bool {
-    memory_stats::memory_stats().is_some_and(|used| used.physical_mem as u64 > bytes)
+/// Its address space would count the stacks, which are large and mostly untouched.
+pub(crate) fn resident_bytes() -> u64 {
+    memory_stats::memory_stats().map_or(0, |used| used.physical_mem as u64)
 }
 
 /// What may be spent on one input.
@@ -39,9 +39,16 @@ pub struct Limits {
     pub deadline: Instant,
     /// The most bytes that any one process may keep resident.
     pub memory: u64,
+    /// The bytes of this process that do not count, as they belong to the library's user.
+    pub foreign_memory: u64,
 }
 
 impl Limits {
+    /// So much `time` from now, in a process that has no other use.
+    pub fn new(time: Duration, memory: u64) -> Self {
+        Self { deadline: Instant::now() + time, memory, foreign_memory: 0 }
+    }
+
     /// The time until the deadline.
     pub fn remaining(&self) -> Duration {
         self.deadline.saturating_duration_since(Instant::now())
@@ -70,7 +77,9 @@ impl Limits {
                     return Err(Cause::Crashed("a thread panicked".into()));
                 }
                 Err(_) if self.remaining().is_zero() => return Err(Cause::Timeout),
-                Err(_) if uses_more_than(self.memory) => return Err(Cause::OutOfMemory),
+                Err(_) if resident_bytes().saturating_sub(self.foreign_memory) > self.memory => {
+                    return Err(Cause::OutOfMemory);
+                }
                 Err(_) => {}
             }
         }
@@ -80,10 +89,6 @@ impl Limits {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    fn limits(time: Duration, memory: u64) -> Limits {
-        Limits { deadline: Instant::now() + time, memory }
-    }
 
     /// Runs work that lasts until the caller has stopped waiting.
     fn run_endless(limits: Limits) -> Result<bool, Cause> {
@@ -95,14 +100,14 @@ mod tests {
 
     #[test]
     fn work_is_abandoned_at_either_limit() {
-        assert_eq!(limits(HOUR, u64::MAX).run(|| 7), Ok(7));
-        assert_eq!(run_endless(limits(Duration::ZERO, u64::MAX)), Err(Cause::Timeout));
-        assert_eq!(run_endless(limits(HOUR, 1)), Err(Cause::OutOfMemory));
+        assert_eq!(Limits::new(HOUR, u64::MAX).run(|| 7), Ok(7));
+        assert_eq!(run_endless(Limits::new(Duration::ZERO, u64::MAX)), Err(Cause::Timeout));
+        assert_eq!(run_endless(Limits::new(HOUR, 1)), Err(Cause::OutOfMemory));
     }
 
     #[test]
     fn a_panic_is_contained() {
-        let result: Result<(), _> = limits(HOUR, u64::MAX).run(|| panic!("on purpose"));
+        let result: Result<(), _> = Limits::new(HOUR, u64::MAX).run(|| panic!("on purpose"));
         assert!(matches!(result, Err(Cause::Crashed(_))));
     }
 }

@@ -2,25 +2,20 @@
 
 mod cli;
 
+use anyhow::Context;
 use clap::Parser;
-use hornpipe::backend::{KEEPER_ARGUMENT, keep};
-use hornpipe::queue::{WORKER_ARGUMENT, exit_now, serve};
+use hornpipe::Worker;
+use hornpipe::internals::{exit_now, no_thread, roomy_thread};
 use hornpipe::report::Status;
-use hornpipe::{no_thread, roomy_thread};
 
 use crate::cli::{Cli, Command, Request, manual, output};
 
 fn main() {
-    if std::env::args_os().nth(1).is_some_and(|argument| argument == WORKER_ARGUMENT) {
-        serve();
-    }
-    if std::env::args_os().nth(1).is_some_and(|argument| argument == KEEPER_ARGUMENT) {
-        keep();
-    }
+    let worker = Worker::this_program().context("cannot find hornpipe's own program");
     let written = |result: std::io::Result<()>| Ok(result.map(|()| Status::Success)?);
     let status = match Cli::parse().request {
         // SAFETY: no thread has been started yet.
-        Request::Work(command) => unsafe { execute(*command) },
+        Request::Work(command) => worker.and_then(|worker| unsafe { execute(*command, worker) }),
         Request::Completions { shell } => written(manual::completions(shell)),
         Request::Manual => written(manual::manual()),
     };
@@ -30,11 +25,11 @@ fn main() {
 
 /// # Safety
 /// The process must have one thread.
-unsafe fn execute(command: Command) -> anyhow::Result<Status> {
+unsafe fn execute(command: Command, worker: Worker) -> anyhow::Result<Status> {
     // SAFETY: passed on to the caller.
-    let queue = unsafe { command.common().start_queue(command.start()) }?;
+    let verifier = unsafe { command.common().verifier(worker, command.start()) }?;
     let thread = roomy_thread().spawn(move || {
-        command.execute(&queue).unwrap_or_else(|error| complain(&error, Status::Rejected))
+        command.execute(&verifier).unwrap_or_else(|error| complain(&error, Status::Rejected))
     });
     // A panic has been reported already.
     Ok(thread.map_err(no_thread)?.join().unwrap_or(Status::Internal))

@@ -6,11 +6,12 @@ use hornpipe_logic::hochc::{Expr, ExprKind, Problem, Symbol};
 use hornpipe_logic::{CheckId, Derivation, Model, Name, Sort, System, smtlib};
 use itertools::Itertools;
 
+use crate::Limits;
 use crate::ladder::{Climb, Doubt, Rung, Standing, Step, Subject, ascend};
-use crate::queue::{Agenda, Attempt, Obligation, Queue, Reply};
+use crate::queue::{Agenda, Obligation, Queue, Reply};
 use crate::report::Halt;
 use crate::source::Sources;
-use crate::{Limits, Tactics};
+use crate::verify::Tactics;
 
 /// The check that the queries of a problem's goal carry.
 pub(crate) const GOAL: CheckId = CheckId::from_raw_unchecked(0);
@@ -26,13 +27,12 @@ pub enum Conclusion {
     Unknown(Doubt),
 }
 
-/// Decides the problem that is the first of `sources`, and adds what it tried to `attempts`.
-pub fn prove(
+/// Decides the problem that is the first of `sources`.
+pub(crate) fn prove(
     queue: &Queue,
     sources: &Sources,
     tactics: Tactics,
     limits: Limits,
-    attempts: &mut Vec<Attempt>,
 ) -> Result<Conclusion, Halt> {
     let text: Arc<[u8]> = sources.files()[0].bytes.as_slice().into();
     let subject = Subject::Horus(Arc::clone(&text));
@@ -40,7 +40,7 @@ pub fn prove(
     read.map_err(|diagnostic| Halt::located(diagnostic, sources))?;
 
     let mut search = UntilRefuted(Climb::new(subject.clone(), 1, tactics.engine, limits));
-    attempts.extend(ascend(queue, &mut search, |search| &mut search.0, tactics.types));
+    ascend(queue, &mut search, |search| &mut search.0, tactics.types);
     let UntilRefuted(climb) = search;
     Ok(match (climb.standings.get(&GOAL), climb.exact_refutation(GOAL)) {
         (Some(Standing::Proved(rung)), None) => {

@@ -6,15 +6,15 @@ use hornpipe_chc::{Slice, Strategy};
 use hornpipe_logic::{Cause, HornOutcome, Outcome, System};
 
 use crate::Limits;
-use crate::queue::{Agenda, Attempt, Goal, Obligation, Queue, Reply, horn_outcome};
+use crate::queue::{Agenda, Goal, Obligation, Queue, Reply, horn_outcome};
 
 /// Solves `system` with one strategy, or else by the engine's schedule. Evidence is checked.
-pub fn solve(
+pub(crate) fn solve(
     queue: &Queue,
     system: &Arc<System>,
     engine: Option<Strategy>,
     limits: Limits,
-) -> (HornOutcome, Vec<Attempt>) {
+) -> HornOutcome {
     let time = limits.remaining();
     let (shared, slots) = (Arc::clone(system), queue.share());
     let slices = match engine {
@@ -23,12 +23,12 @@ pub fn solve(
     };
     let slices = match slices {
         Ok(slices) => slices,
-        Err(cause) => return (Outcome::Unknown(cause), Vec::new()),
+        Err(cause) => return Outcome::Unknown(cause),
     };
     let mut portfolio = Portfolio { system, slices: slices.into_iter(), answer: None, cause: None };
-    let attempts = queue.run(&mut portfolio, limits);
+    queue.run(&mut portfolio, limits);
     let Portfolio { answer, cause, .. } = portfolio;
-    (answer.unwrap_or(Outcome::Unknown(cause.unwrap_or(Cause::Timeout))), attempts)
+    answer.unwrap_or(Outcome::Unknown(cause.unwrap_or(Cause::Timeout)))
 }
 
 /// The one of two reasons for having no answer that the user most needs to hear.

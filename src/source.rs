@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::OnceLock;
 
 use hornpipe_logic::Span;
-use hornpipe_syntax::Source;
+pub use hornpipe_syntax::Source;
 use serde::Serialize;
 use unicode_width::UnicodeWidthStr;
 
@@ -20,14 +20,20 @@ const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 const EXCERPT_REACH: usize = 120;
 
 /// Reads a file, or standard input, without its byte-order mark.
-pub fn read(path: &Path) -> io::Result<Source> {
+pub(crate) fn read(path: &Path) -> io::Result<Source> {
     let input: Box<dyn Read> = if path == Path::new(STANDARD_INPUT) {
         Box::new(io::stdin())
     } else {
         Box::new(File::open(path)?)
     };
-    let (limit, mut bytes) = (MAX_MEGABYTES << 20, Vec::new());
-    if input.take(limit + 1).read_to_end(&mut bytes)? as u64 > limit {
+    let mut bytes = Vec::new();
+    input.take((MAX_MEGABYTES << 20) + 1).read_to_end(&mut bytes)?;
+    accept(Source { name: path.display().to_string(), bytes })
+}
+
+/// Takes off the byte-order mark, and refuses what no reader could take.
+pub(crate) fn accept(Source { name, mut bytes }: Source) -> io::Result<Source> {
+    if bytes.len() as u64 > MAX_MEGABYTES << 20 {
         return Err(io::Error::other(format!("it is larger than {MAX_MEGABYTES} MB")));
     }
     if let [0xff, 0xfe, ..] | [0xfe, 0xff, ..] = bytes[..] {
@@ -36,7 +42,7 @@ pub fn read(path: &Path) -> io::Result<Source> {
     if bytes.starts_with(BYTE_ORDER_MARK) {
         bytes.drain(..BYTE_ORDER_MARK.len());
     }
-    Ok(Source { name: path.display().to_string(), bytes })
+    Ok(Source { name, bytes })
 }
 
 /// Reads a file as [`read`] does, and decodes it.

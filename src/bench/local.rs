@@ -8,23 +8,19 @@ use anyhow::Result;
 use super::collect::TICK;
 use super::runner::Runner;
 use super::{Collector, Machine, Plan};
-use crate::queue::Queue;
+use crate::Verifier;
 
-/// Works on `jobs` tasks at once. The back ends take turns on each, so they meet the same load.
-pub fn run_locally(
-    plan: &Plan,
-    jobs: usize,
-    queue: &Queue,
-    collector: &mut Collector,
-) -> Result<()> {
+/// Works on as many tasks at once as `verifier` has jobs.
+/// The back ends take turns on each, so they meet the same load.
+pub fn run_locally(plan: &Plan, verifier: &Verifier, collector: &mut Collector) -> Result<()> {
     let machine = Machine::this();
     let (host, started) = (&machine.host.clone(), &AtomicUsize::new(0));
     collector.journal.add_machine(machine)?;
     std::thread::scope(|scope| {
         let (sender, runs) = mpsc::channel();
-        for sender in std::iter::repeat_n(sender, jobs.min(plan.pending.len())) {
+        for sender in std::iter::repeat_n(sender, verifier.jobs().min(plan.pending.len())) {
             std::thread::Builder::new().spawn_scoped(scope, move || {
-                let mut runner = Runner::new(plan, queue, host);
+                let mut runner = Runner::new(plan, verifier, host);
                 let claim = || plan.pending.get(started.fetch_add(1, Ordering::Relaxed));
                 std::iter::from_fn(claim).try_for_each(|(task, backends)| {
                     runner.runs(task, backends).try_for_each(|run| sender.send(run).ok())

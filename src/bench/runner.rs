@@ -2,17 +2,17 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use hornpipe_logic::{Cause, smtlib};
 
 use super::suite::{Task, has_extension};
 use super::{Answer, Plan, Run};
-use crate::Limits;
+use crate::Verifier;
 use crate::backend::keeper::{Finished, Job, Quota};
 use crate::backend::response::Response;
 use crate::backend::{Adapter, Backend, Keeper};
-use crate::queue::{self, Goal, Queue};
+use crate::queue::{self, Goal};
 use crate::source::read_text;
 
 /// Exporting and checking are not timed. They get a run's time limit, or this if it is more.
@@ -24,7 +24,7 @@ pub(super) const LEAST_UNTIMED_MEGABYTES: u64 = 1024;
 /// One slot for runs.
 pub(super) struct Runner<'a> {
     plan: &'a Plan,
-    queue: &'a Queue,
+    verifier: &'a Verifier,
     host: &'a str,
     keeper: Keeper,
 }
@@ -58,8 +58,8 @@ impl From<Cause> for Verdict {
 }
 
 impl<'a> Runner<'a> {
-    pub(super) fn new(plan: &'a Plan, queue: &'a Queue, host: &'a str) -> Self {
-        Self { plan, queue, host, keeper: Keeper::default() }
+    pub(super) fn new(plan: &'a Plan, verifier: &'a Verifier, host: &'a str) -> Self {
+        Self { plan, verifier, host, keeper: Keeper::default() }
     }
 
     /// The runs of the back ends at `positions` on `task`. Each takes place when it is asked for.
@@ -120,7 +120,8 @@ impl<'a> Runner<'a> {
         }
         let Quota { wall, memory, .. } = self.untimed();
         let goal = Goal::Confirm { script: script.into(), printed: printed.into() };
-        let why = match self.queue.ask(goal, Limits { deadline: Instant::now() + wall, memory }) {
+        let task = self.verifier.task(crate::Budget { time: wall, memory });
+        let why = match task.queue.ask(goal, task.limits) {
             Ok(queue::Answer::Confirmed(Ok(meant))) if meant == word => {
                 return Verdict(answer, true, String::new());
             }

@@ -19,7 +19,8 @@ use super::record::Line;
 use super::runner::{LEAST_UNTIMED, LEAST_UNTIMED_MEGABYTES, Runner};
 use super::suite::has_extension;
 use super::{Answer, Collector, Journal, Machine, Plan, Workspace};
-use crate::queue::{Queue, wire};
+use crate::Verifier;
+use crate::queue::wire;
 use crate::report::count;
 
 /// The most elements in an array, which is what Slurm allows by default.
@@ -238,13 +239,13 @@ fn call(command: &mut Command) -> Result<String> {
 }
 
 /// Is one element of an array: runs the plan in `file`, and writes the results beside it.
-pub fn element(file: &Path, queue: &Queue) -> Result<()> {
+pub fn element(file: &Path, verifier: &Verifier) -> Result<()> {
     let plan: Plan = wire::receive(File::open(file)?)?;
     let mut results =
         File::options().append(true).create(true).open(file.with_extension("jsonl"))?;
     let machine = Machine::this();
     results.write_all(&Line::from(machine.clone()).encode())?;
-    let mut runner = Runner::new(&plan, queue, &machine.host);
+    let mut runner = Runner::new(&plan, verifier, &machine.host);
     for (task, backends) in &plan.pending {
         for run in runner.runs(task, backends) {
             if run.is_unconfirmed() || matches!(run.answer, Answer::Error | Answer::Unknown) {

@@ -1,13 +1,11 @@
 //! The option that gives the clauses of `verify` to another solver.
 
 use std::path::PathBuf;
-use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use clap::Args;
 use hornpipe::backend::{Catalogue, Keeper, own_engine};
-use hornpipe::queue::Queue;
-use hornpipe_chc::Strategy;
+use hornpipe::{Strategy, Verifier};
 
 use super::common::Common;
 
@@ -28,13 +26,13 @@ impl Delegate {
     }
 
     /// Puts an external back end in the Horn engine's place.
-    pub(super) fn install(&self, queue: &Queue, common: &Common) -> Result<()> {
+    pub(super) fn install(&self, verifier: &Verifier, common: &Common) -> Result<()> {
         let Some(name) = self.backend.as_ref().filter(|name| own_engine(name).is_none()) else {
             return Ok(());
         };
         let backend = Catalogue::new(self.config.as_deref())?.find(name, &mut Keeper::default())?;
         ensure!(!backend.adapter.is_hornpipe(), "`{name}` is a hornpipe; call it directly");
-        queue.delegate_to(backend, common.limits(Instant::now()).memory);
+        verifier.delegate_to(backend, common.budget().memory);
         Ok(())
     }
 }

@@ -4,19 +4,14 @@ use std::io;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
-use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::Context;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
-use hornpipe::queue::{Attempt, Queue, Start};
+use hornpipe::internals::Start;
 use hornpipe::report::{Findings, Halt, Report, Results, Status};
-use hornpipe::source::Sources;
-use hornpipe::{Limits, source};
-use hornpipe_chc::Strategy;
-use hornpipe_syntax::Source;
-use itertools::Itertools;
+use hornpipe::{Budget, Input, Program, Strategy, Task, Verifier, Worker};
 use serde::Serialize;
 
 use super::output::{self, wants_colour};
@@ -58,17 +53,19 @@ pub(super) fn seconds(text: &str) -> Result<Duration, &'static str> {
 impl Common {
     /// # Safety
     /// The process must have one thread.
-    pub(crate) unsafe fn start_queue(&self, start: Start) -> anyhow::Result<Queue> {
-        let program = std::env::current_exe().context("cannot find hornpipe's own program")?;
-        let jobs = self.jobs.or_else(|| std::thread::available_parallelism().ok());
+    pub(crate) unsafe fn verifier(&self, worker: Worker, start: Start) -> anyhow::Result<Verifier> {
         // SAFETY: passed on to the caller.
-        unsafe { Queue::with_forked_worker(program, jobs.map_or(1, NonZeroUsize::get), start) }
+        unsafe { Verifier::with_jobs(worker, self.jobs).take_over_process(start) }
             .context("cannot start a worker")
     }
 
-    /// The limits for an input on which work begins at `started`.
-    pub(super) fn limits(&self, started: Instant) -> Limits {
-        Limits { deadline: started + self.timeout, memory: u64::from(self.memory) << 20 }
+    pub(crate) fn budget(&self) -> Budget {
+        Budget { time: self.timeout, memory: u64::from(self.memory) << 20 }
+    }
+
+    /// Begins the work on an input.
+    pub(super) fn task(&self, verifier: &Verifier) -> Task {
+        verifier.task(self.budget())
     }
 
     /// Prints a report, and gives its status. As text, one without results goes to standard error.
@@ -98,15 +95,15 @@ pub(super) struct Engine {
 }
 
 impl Engine {
-    /// The report on `file`, with the attempts if they were asked for.
+    /// The report on `input`, with the attempts if they were asked for.
     pub(super) fn report<T>(
         &self,
-        file: &Path,
-        started: Instant,
+        task: Task,
+        input: &Input,
         result: Result<T, Halt>,
-        attempts: Vec<Attempt>,
     ) -> Report<T> {
-        Report::new(file, started, result, if self.stats { attempts } else { Vec::new() })
+        let report = task.report(input, result);
+        if self.stats { report } else { report.without_attempts() }
     }
 }
 
@@ -125,14 +122,28 @@ pub(super) struct Meaning {
 }
 
 impl Meaning {
-    pub(super) fn options(&self) -> hornpipe_syntax::Options {
-        hornpipe_syntax::Options { entry: self.entry.clone(), int63: self.int63 }
+    pub(super) fn program(&self, file: &Path, definitions: Option<Input>) -> Program {
+        Program {
+            main: Input::file(file),
+            modules: self.with.iter().map(Input::file).collect(),
+            definitions,
+            entry: self.entry.clone(),
+            int63: self.int63,
+        }
     }
+}
 
-    /// The modules, then `file`.
-    pub(super) fn read(&self, file: &Path, limits: Limits) -> Result<Arc<Sources>, Halt> {
-        let paths = self.with.iter().map(PathBuf::as_path).chain([file]);
-        Ok(Arc::new(Sources::new(paths.map(|path| read(path, limits)).try_collect()?)))
+/// The option of commands that take pointer programs.
+#[derive(Args)]
+pub(super) struct Definitions {
+    /// The inductive definitions that .wl and .wl2 programs use
+    #[arg(long, value_name = "FILE")]
+    pub(super) defs: Option<PathBuf>,
+}
+
+impl Definitions {
+    pub(super) fn input(&self) -> Option<Input> {
+        self.defs.as_ref().map(Input::file)
     }
 }
 
@@ -141,13 +152,6 @@ pub(super) fn one_of<T: FromStr<Err = String> + Clone + Send + Sync + 'static>(
     names: impl IntoIterator<Item = &'static str>,
 ) -> impl TypedValueParser<Value = T> {
     PossibleValuesParser::new(names).try_map(|name| name.parse())
-}
-
-/// Reads an input within the limits, as a pipe can keep a reader waiting for ever.
-pub(super) fn read(path: &Path, limits: Limits) -> Result<Source, Halt> {
-    let owned = path.to_owned();
-    let source = limits.run(move || source::read(&owned))?;
-    source.map_err(|error| Halt::rejected(format!("cannot read {}: {error}", path.display())))
 }
 
 pub(super) fn print_json(report: &Report<impl Serialize>) -> io::Result<()> {

@@ -1,18 +1,10 @@
 //! `hornpipe export`
 
 use std::path::PathBuf;
-use std::sync::Arc;
-use std::time::Instant;
 
 use clap::{Args, ValueEnum};
-use hornpipe::ladder::{Rung, Subject};
-use hornpipe::queue::{Answer, Goal, Queue, Syntax};
-use hornpipe::report::{Halt, Page, Report, Results, Status};
-use hornpipe::source::Sources;
-use hornpipe::{Limits, compile};
-use hornpipe_core::{Aspect, Program};
-use hornpipe_logic::Diagnostic;
-use hornpipe_logic::hochc::Form;
+use hornpipe::report::{Page, Results, Status};
+use hornpipe::{ExportOptions, Form, Rung, Syntax, Verifier};
 use serde::Serialize;
 
 use super::common::{self, Common, Meaning};
@@ -74,51 +66,23 @@ impl Results for Written {
 }
 
 impl Export {
-    pub(super) fn execute(&self, queue: &Queue) -> anyhow::Result<Status> {
+    pub(super) fn execute(&self, verifier: &Verifier) -> anyhow::Result<Status> {
         let inputs = || self.meaning.with.iter().chain([&self.file]);
         let output =
             self.output.as_ref().map(|path| OutputFile::new(path, inputs())).transpose()?;
-        let started = Instant::now();
-        let result = match (self.clauses(queue, self.common.limits(started)), output) {
-            (Ok(text), Some(file)) => Ok(file.write(text).map(|()| Written { clauses: None })?),
-            (result, _) => result.map(|text| Written { clauses: Some(text) }),
-        };
-        Ok(self.common.show(&Report::new(&self.file, started, result, Vec::new()))?)
-    }
-
-    /// Refuses a program of which the clauses would silently leave out a goal.
-    fn admit(&self, program: &Program) -> Result<(), Diagnostic> {
-        let others = program.checks.iter().filter(|c| c.kind.aspect() != Aspect::Assertions);
-        match (self.only, others.map(|check| check.span).min()) {
-            (None, Some(span)) => Err(Diagnostic::new(
-                span,
-                "this heap or temporal goal is not a Horn problem; `--only assertions` exports the \
-                 other goals",
-            )),
-            _ => Ok(()),
-        }
-    }
-
-    fn clauses(&self, queue: &Queue, limits: Limits) -> Result<String, Halt> {
-        let is_horus = self.file.extension().is_some_and(|end| end == "inp" || end == "hochc");
-        let (sources, subject) = if is_horus {
-            let source = common::read(&self.file, limits)?;
-            let subject = Subject::Horus(source.bytes.as_slice().into());
-            (Arc::new(Sources::new(vec![source])), subject)
-        } else {
-            let sources = self.meaning.read(&self.file, limits)?;
-            let program = compile(&sources, &self.meaning.options(), limits)?;
-            self.admit(&program).map_err(|refusal| Halt::located(refusal, &sources))?;
-            (sources, Subject::Program(program))
-        };
         let syntax = match self.to {
             Target::Smtlib => Syntax::SmtLib,
             Target::Hochc => Syntax::Horus(Form::Clauses),
             Target::HochcProgram => Syntax::Horus(Form::Program),
         };
-        match queue.ask(Goal::Export(subject, self.rung, syntax), limits)? {
-            Answer::Text(text) => text.map_err(|diagnostic| Halt::located(diagnostic, &sources)),
-            other => Err(other.out_of_place().into()),
-        }
+        let options =
+            ExportOptions { syntax, rung: self.rung, only_assertions: self.only.is_some() };
+        let program = self.meaning.program(&self.file, None);
+        let task = self.common.task(verifier).last(true);
+        let result = match (task.export(&program, options), output) {
+            (Ok(text), Some(file)) => Ok(file.write(text).map(|()| Written { clauses: None })?),
+            (result, _) => result.map(|text| Written { clauses: Some(text) }),
+        };
+        Ok(self.common.show(&task.report(&program.main, result).without_attempts())?)
     }
 }

@@ -7,7 +7,6 @@ mod common;
 mod export;
 pub(crate) mod manual;
 pub(crate) mod output;
-mod pointers;
 mod prove;
 mod run;
 mod sequents;
@@ -15,7 +14,8 @@ mod solve;
 mod verify;
 
 use clap::{Parser, Subcommand};
-use hornpipe::queue::{Queue, Start};
+use hornpipe::Verifier;
+use hornpipe::internals::Start;
 use hornpipe::report::Status;
 
 use self::common::Common;
@@ -83,15 +83,15 @@ impl Command {
         }
     }
 
-    pub(crate) fn execute(&self, queue: &Queue) -> anyhow::Result<Status> {
+    pub(crate) fn execute(&self, verifier: &Verifier) -> anyhow::Result<Status> {
         match self {
-            Self::Verify(command) => command.execute(queue),
-            Self::Export(command) => command.execute(queue),
-            Self::Solve(command) => command.execute(queue),
-            Self::Prove(command) => command.execute(queue),
-            Self::CheckHeap(command) => command.execute(),
-            Self::Run(command) => command.execute(),
-            Self::Bench(command) => command.execute(queue),
+            Self::Verify(command) => command.execute(verifier),
+            Self::Export(command) => command.execute(verifier),
+            Self::Solve(command) => command.execute(verifier),
+            Self::Prove(command) => command.execute(verifier),
+            Self::CheckHeap(command) => command.execute(verifier),
+            Self::Run(command) => command.execute(verifier),
+            Self::Bench(command) => command.execute(verifier),
         }
     }
 }

@@ -2,11 +2,12 @@
 
 use std::fs::{self, Permissions};
 use std::io::{self, IsTerminal, Write};
+use std::os::fd::AsFd;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail};
-use hornpipe::queue::exit_now;
+use hornpipe::internals::exit_now;
 
 /// The status of a process that SIGPIPE ends, so that a cut-off run never looks like a proof.
 const CLOSED_PIPE: i32 = 128 + libc::SIGPIPE;
@@ -40,9 +41,8 @@ impl OutputFile {
         path: &Path,
         inputs: impl IntoIterator<Item = &'a PathBuf>,
     ) -> anyhow::Result<Self> {
-        let identity = |path: &Path| fs::metadata(path).ok().map(|file| (file.dev(), file.ino()));
-        if let Some(output) = identity(path)
-            && inputs.into_iter().any(|input| identity(input) == Some(output))
+        if let Some(output) = identity(fs::metadata(path))
+            && inputs.into_iter().any(|input| identity(fs::metadata(input)) == Some(output))
         {
             bail!("cannot write {}: it is an input", path.display());
         }
@@ -73,12 +73,31 @@ fn replace(path: &Path, contents: &[u8]) -> io::Result<()> {
     if path.exists() && !path.is_file() {
         return fs::write(path, contents);
     }
-    let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    // So is a file that standard output goes to, which would lose what is printed afterwards.
+    let mut stdout = fs::File::from(io::stdout().as_fd().try_clone_to_owned()?);
+    if identity(fs::metadata(path)) == identity(stdout.metadata()) {
+        return stdout.write_all(contents);
+    }
+    let path = follow_links(path)?;
     let usual = Permissions::from_mode(0o666);
     let mut file = tempfile::Builder::new().permissions(usual).tempfile_in(folder_of(&path))?;
     file.write_all(contents)?;
     file.persist(&path)?;
     Ok(())
+}
+
+/// Where `path` leads, whether or not there is a file yet. A link itself is never replaced.
+fn follow_links(path: &Path) -> io::Result<PathBuf> {
+    // This refuses a circle of links.
+    path.try_exists()?;
+    match fs::read_link(path) {
+        Ok(target) => follow_links(&folder_of(path).join(target)),
+        Err(_) => Ok(path.to_owned()),
+    }
+}
+
+fn identity(file: io::Result<fs::Metadata>) -> Option<(u64, u64)> {
+    file.ok().map(|file| (file.dev(), file.ino()))
 }
 
 fn folder_of(path: &Path) -> &Path {

@@ -1,18 +1,16 @@
 //! `hornpipe prove`
 
-use std::path::{Path, PathBuf};
-use std::time::Instant;
+use std::path::PathBuf;
 
-use anyhow::ensure;
 use clap::Args;
-use hornpipe::queue::Queue;
-use hornpipe::report::{GoalReport, Report, SequentsReport, Status};
-use hornpipe::source::{STANDARD_INPUT, Sources};
-use hornpipe::{Tactics, prove};
+use hornpipe::evidence::{Layout, Verdict, render};
+use hornpipe::report::{GoalReport, Halt, Report, SequentsReport, Status};
+use hornpipe::source::STANDARD_INPUT;
+use hornpipe::{Input, Logic, ProveOptions, Task, Verifier};
 
-use super::common::{self, Common, Engine};
+use super::common::{Common, Engine};
 use super::output::OutputFile;
-use super::sequents::{self, Sequents};
+use super::sequents::Sequents;
 
 #[derive(Args)]
 pub(crate) struct Prove {
@@ -37,31 +35,39 @@ enum Decided {
 }
 
 impl Prove {
-    /// Whether any input is a problem in Horus's syntax.
-    pub(super) fn has_clauses(&self) -> bool {
-        !self.files.iter().all(|file| self.sequents.are_in(file))
+    fn inputs(&self) -> Vec<Input> {
+        match &self.sequents.goal {
+            Some(goal) => vec![Input::text("--goal", &**goal)],
+            None => self.files.iter().map(Input::file).collect(),
+        }
     }
 
-    pub(super) fn execute(&self, queue: &Queue) -> anyhow::Result<Status> {
-        let Sequents { goal, defs, proof, frame, .. } = &self.sequents;
-        ensure!(proof.is_none() || !self.has_clauses(), "`--proof` applies only to sequents");
-        ensure!(!frame || !self.has_clauses(), "`--frame` applies only to sequents");
-        let files = if goal.is_some() { &[sequents::GOAL.into()][..] } else { &self.files };
-        files.iter().try_for_each(|file| self.sequents.check_options(file))?;
-        let inputs = || self.files.iter().chain(defs);
-        let output = proof.as_ref().map(|path| OutputFile::new(path, inputs())).transpose()?;
-        let definitions =
-            sequents::read_definitions(defs.as_deref(), self.common.limits(Instant::now()));
-        let work = |file: &PathBuf| {
-            if !self.sequents.are_in(file) {
-                return Decided::Problem(self.problem(file, queue));
+    /// Whether any input is a problem in Horus's syntax.
+    pub(super) fn has_clauses(&self) -> bool {
+        self.inputs().iter().any(|input| self.sequents.logic_of(input).is_none())
+    }
+
+    pub(super) fn execute(&self, verifier: &Verifier) -> anyhow::Result<Status> {
+        let (Sequents { defs, proof, .. }, inputs) = (&self.sequents, self.inputs());
+        inputs.iter().try_for_each(|input| self.sequents.check_options(input))?;
+        let paths = || self.files.iter().chain(defs);
+        let output = proof.as_ref().map(|path| OutputFile::new(path, paths())).transpose()?;
+        // They are read once, as they may come from a pipe.
+        let read = |path| self.common.task(verifier).read(&Input::file(path)).map(Input::Text);
+        let definitions = defs.as_ref().map(read).transpose();
+        let work = |input: &Input| {
+            let task = self.common.task(verifier).last(inputs.len() == 1);
+            match self.sequents.logic_of(input) {
+                Some(logic) => self.decide_sequents(task, input, logic, definitions.clone()),
+                None => {
+                    let options = ProveOptions { types: self.types, engine: self.engine.strategy };
+                    let result = task.prove(input, options);
+                    Decided::Problem(self.engine.report(task, input, result))
+                }
             }
-            let (report, evidence) =
-                self.sequents.prove(file, &definitions, (queue, &self.engine, &self.common));
-            Decided::Sequents(report, evidence)
         };
         let (mut status, mut evidence) = (Status::Success, String::new());
-        queue.each(files, work, |decided| {
+        verifier.each(&inputs, work, |decided| {
             let shown = match decided {
                 Decided::Problem(report) => self.common.show(&report),
                 Decided::Sequents(report, more) => {
@@ -77,16 +83,24 @@ impl Prove {
         Ok(status)
     }
 
-    fn problem(&self, file: &Path, queue: &Queue) -> Report<GoalReport> {
-        let (started, mut attempts) = (Instant::now(), Vec::new());
-        let limits = self.common.limits(started);
-        let result = common::read(file, limits).and_then(|source| {
-            let sources = Sources::new(vec![source]);
-            let tactics =
-                Tactics { engine: self.engine.strategy, types: self.types, ..Tactics::default() };
-            let conclusion = prove(queue, &sources, tactics, limits, &mut attempts)?;
-            Ok(GoalReport::new(conclusion, &sources))
+    fn decide_sequents(
+        &self,
+        task: Task,
+        input: &Input,
+        logic: Logic,
+        definitions: Result<Option<Input>, Halt>,
+    ) -> Decided {
+        let mut evidence = String::new();
+        let mut draw = self.sequents.proof.as_deref().map(Layout::of).map(|layout| {
+            let evidence = &mut evidence;
+            move |goal: &str, verdict: &Verdict| *evidence += &render(goal, verdict, layout)
         });
-        self.engine.report(file, started, result, attempts)
+        let result = definitions.and_then(|definitions| {
+            let is_single = self.sequents.goal.is_some();
+            let sequents =
+                hornpipe::Sequents { goals: input.clone(), is_single, definitions, logic };
+            task.prove_sequents(&sequents, draw.as_mut().map(|draw| draw as _))
+        });
+        Decided::Sequents(self.engine.report(task, input, result), evidence)
     }
 }

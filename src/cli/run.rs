@@ -1,23 +1,13 @@
 //! `hornpipe run`
 
-use std::path::{Path, PathBuf};
-use std::time::Instant;
+use std::path::PathBuf;
 
 use anyhow::ensure;
 use clap::Args;
-use hornpipe::Limits;
-use hornpipe::report::{CheckReport, Events, Halt, Report, RunEnding, RunReport, Status, Warning};
-use hornpipe::source::Sources;
-use hornpipe_core::Chooser;
-use hornpipe_core::interpret::{self, Ending, Expected, Question, Source as Asker, Stop};
-use hornpipe_logic::Int;
-use hornpipe_syntax::Source;
+use hornpipe::report::Status;
+use hornpipe::{Input, Verifier};
 
-use super::common::{Common, Meaning};
-use super::pointers::Pointers;
-
-/// Integers that nothing bounds are drawn from this far on either side of zero.
-const SPREAD: i64 = 100;
+use super::common::{Common, Definitions, Meaning};
 
 #[derive(Args)]
 pub(crate) struct Run {
@@ -29,7 +19,7 @@ pub(crate) struct Run {
     #[command(flatten)]
     meaning: Meaning,
     #[command(flatten)]
-    pointers: Pointers,
+    definitions: Definitions,
     /// The seed for `Random`, for the results of externals and for `*`
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
@@ -38,82 +28,18 @@ pub(crate) struct Run {
 }
 
 impl Run {
-    pub(super) fn execute(&self) -> anyhow::Result<Status> {
-        let started = Instant::now();
-        let (limits, Meaning { entry, int63, with, .. }) =
-            (self.common.limits(started), &self.meaning);
-        let result = if self.pointers.are_in(&self.file) {
-            ensure!(self.arguments.len() <= 1, "a pointer program takes one argument, a .mdl file");
-            ensure!(!int63 && with.is_empty(), "`--int63` and `--with` apply only to OCaml");
-            let model = self.arguments.first().map(Path::new);
-            self.pointers.run(&self.file, model, entry.clone(), self.seed, limits)
+    pub(super) fn execute(&self, verifier: &Verifier) -> anyhow::Result<Status> {
+        let program = self.meaning.program(&self.file, self.definitions.input());
+        let task = self.common.task(verifier).last(true);
+        let result = if program.is_ocaml() {
+            ensure!(program.definitions.is_none(), "`--defs` applies only to pointer programs");
+            task.run(&program, &self.arguments, self.seed)
         } else {
-            ensure!(self.pointers.defs.is_none(), "`--defs` applies only to pointer programs");
-            self.run(limits)
+            ensure!(self.arguments.len() <= 1, "a pointer program takes one argument, a .mdl file");
+            let is_plain = !program.int63 && program.modules.is_empty();
+            ensure!(is_plain, "`--int63` and `--with` apply only to OCaml");
+            task.run_pointers(&program, self.arguments.first().map(Input::file).as_ref(), self.seed)
         };
-        Ok(self.common.show(&Report::new(&self.file, started, result, Vec::new()))?)
+        Ok(self.common.show(&task.report(&program.main, result))?)
     }
-
-    fn run(&self, limits: Limits) -> Result<RunReport, Halt> {
-        let files = self.meaning.read(&self.file, limits)?.files().to_vec();
-        let (options, arguments, seed) =
-            (self.meaning.options(), self.arguments.clone(), self.seed);
-        limits.run(move || {
-            let program = hornpipe_syntax::compile_call(&files, &options, &arguments);
-            let written = arguments.iter().filter(|text| !hornpipe_syntax::is_definition(text));
-            let written = written.map(|text| as_argument(text)).collect();
-            let arguments = arguments.into_iter().zip(1..).map(|(text, number)| Source {
-                name: format!("argument {number}"),
-                bytes: text.into(),
-            });
-            let sources = Sources::new(files.into_iter().chain(arguments).collect());
-            let program = program.map_err(|diagnostic| Halt::located(diagnostic, &sources))?;
-
-            let entry = (!program.entries.is_empty()).then_some(0);
-            let endless = interpret::Limits { steps: u64::MAX, ..Default::default() };
-            let mut random = fastrand::Rng::with_seed(seed);
-            let source = |asked: &Question| answer(asked, &mut random);
-            let (ending, trace) = interpret::run_with_trace(&program, entry, endless, source);
-            let ending = match ending {
-                Ending::Returned(value) => RunEnding::Returned { value },
-                Ending::Failed(mut failure, _) => {
-                    // The arguments are part of the program here, not inputs to it.
-                    failure.entry.iter_mut().for_each(|call| call.arguments.clone_from(&written));
-                    let check = Box::new(CheckReport::failed(&program, &failure, &sources));
-                    RunEnding::Failed { check }
-                }
-                Ending::Stopped(Stop::Exited) => RunEnding::Exited,
-                Ending::Stopped(Stop::Unanswered) => {
-                    return Err(Halt::rejected("read_int finds no integer on standard input"));
-                }
-                Ending::Stopped(stop @ Stop::Discarded) => {
-                    return Err(Halt::rejected(stop.to_string()));
-                }
-                Ending::Stopped(stop) => RunEnding::Unknown { message: stop.to_string() },
-            };
-            let (trace, warnings) = (Events::new(&trace), Warning::all(&program, &sources));
-            Ok(RunReport { ending, trace, warnings })
-        })?
-    }
-}
-
-/// An expression as it is written after a function.
-fn as_argument(text: &str) -> String {
-    let is_atom = text.starts_with(['~', '?']) || text.chars().all(char::is_alphanumeric);
-    if is_atom { text.into() } else { format!("({text})") }
-}
-
-fn answer(question: &Question, random: &mut fastrand::Rng) -> Option<Int> {
-    if *question.source == Asker::Chooser(Chooser::ReadInt) {
-        return std::io::stdin().lines().next()?.ok()?.trim().parse().ok();
-    }
-    Some(Int::from(match question.expected {
-        Expected::Int => random.i64(-SPREAD..=SPREAD),
-        Expected::Below(bound) => random.i64(0..bound),
-        Expected::Bool => random.i64(0..=1),
-        Expected::Char => random.alphanumeric() as i64,
-        Expected::Float => random.f64().to_bits() as i64,
-        Expected::Length => random.i64(0..8),
-        Expected::Constructor(_) | Expected::Alias(_) => 0,
-    }))
 }

@@ -1,24 +1,16 @@
 //! `hornpipe verify`
 
-use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::path::PathBuf;
 
 use anyhow::ensure;
 use clap::Args;
-use hornpipe::pointer::Dialect;
-use hornpipe::queue::{Attempt, Queue};
-use hornpipe::report::{Effects, Halt, ProgramReport, Status};
-use hornpipe::sequent::{Detail, Layout, Verdict, render};
-use hornpipe::{Limits, Tactics, compile, compile_in_worker, pointer, temporal, verify};
-use hornpipe_syntax::cyclist;
+use hornpipe::evidence::{Layout, render};
+use hornpipe::report::Status;
+use hornpipe::{Program, Verification, Verifier, VerifyOptions};
 
 use super::backend::Delegate;
-use super::common::{Common, Engine, Meaning};
+use super::common::{Common, Definitions, Engine, Meaning};
 use super::output::{self, OutputFile};
-use super::pointers::Pointers;
-
-/// How long past the deadline types may still be put into words.
-const LATE_TYPES: Duration = Duration::from_millis(250);
 
 #[derive(Args)]
 pub(crate) struct Verify {
@@ -28,7 +20,7 @@ pub(crate) struct Verify {
     #[command(flatten)]
     meaning: Meaning,
     #[command(flatten)]
-    pointers: Pointers,
+    definitions: Definitions,
     /// Also show that every loop and every recursion ends
     #[arg(long)]
     termination: bool,
@@ -59,28 +51,24 @@ pub(crate) struct Verify {
     pub(super) common: Common,
 }
 
-/// What goes into each of the files that were asked for, where there is anything.
-#[derive(Default)]
-struct Evidence {
-    reproducer: Option<Vec<u8>>,
-    certificate: Option<Vec<u8>>,
-    proof: Option<Vec<u8>>,
-}
-
 impl Verify {
-    /// Whether some input is an OCaml program.
-    pub(super) fn has_ocaml(&self) -> bool {
-        !self.files.iter().all(|file| self.pointers.are_in(file))
+    fn programs(&self) -> impl Iterator<Item = Program> {
+        self.files.iter().map(|file| self.meaning.program(file, self.definitions.input()))
     }
 
-    pub(super) fn execute(&self, queue: &Queue) -> anyhow::Result<Status> {
+    /// Whether some input is an OCaml program.
+    pub(super) fn has_ocaml(&self) -> bool {
+        self.programs().any(|program| program.is_ocaml())
+    }
+
+    pub(super) fn execute(&self, verifier: &Verifier) -> anyhow::Result<Status> {
         self.refuse_idle_options()?;
-        self.delegate.install(queue, &self.common)?;
+        self.delegate.install(verifier, &self.common)?;
         let output_file = |path: &Option<PathBuf>| {
             let Some(path) = path else { return Ok(None) };
             let complaint = "--reproducer, --certificate and --proof take a single program";
             ensure!(self.files.len() == 1, complaint);
-            let inputs = self.files.iter().chain(&self.meaning.with).chain(&self.pointers.defs);
+            let inputs = self.files.iter().chain(&self.meaning.with).chain(&self.definitions.defs);
             OutputFile::new(path, inputs).map(Some)
         };
         let outputs = [
@@ -88,21 +76,26 @@ impl Verify {
             output_file(&self.certificate)?,
             output_file(&self.proof)?,
         ];
-        let work = |file: &PathBuf| {
-            let (started, mut attempts) = (Instant::now(), Vec::new());
-            let verify = if self.pointers.are_in(file) { Self::pointers } else { Self::ocaml };
-            let (result, evidence) =
-                match verify(self, file, queue, self.common.limits(started), &mut attempts) {
-                    Ok((results, evidence)) => (Ok(results), Some(evidence)),
-                    Err(halt) => (Err(halt), None),
-                };
-            (self.engine.report(file, started, result, attempts), evidence)
+        let options = VerifyOptions {
+            termination: self.termination,
+            types: self.types,
+            invariants: self.invariants,
+            effects: self.effects,
+            certificate: self.certificate.is_some(),
+            proof: self.proof.is_some(),
+            engine: self.engine.strategy.or(self.delegate.strategy()),
+        };
+        let work = |program: &Program| {
+            let task = self.common.task(verifier).last(self.files.len() == 1);
+            let found = task.verify(program, options);
+            let evidence = found.as_ref().ok().map(|found| self.evidence(program, found));
+            (self.engine.report(task, &program.main, found.map(|found| found.report)), evidence)
         };
         let mut status = Status::Success;
-        queue.each(&self.files, work, |(report, evidence)| {
+        verifier.each(&self.programs().collect::<Vec<_>>(), work, |(report, evidence)| {
             status = status.max(self.common.show(&report)?);
-            let Some(Evidence { reproducer, certificate, proof }) = evidence else { return Ok(()) };
-            for (file, contents) in outputs.iter().zip([reproducer, certificate, proof]) {
+            let Some(evidence) = evidence else { return Ok(()) };
+            for (file, contents) in outputs.iter().zip(evidence) {
                 match (file, contents) {
                     (Some(file), Some(contents)) => file.write(contents)?,
                     (Some(file), None) => {
@@ -130,84 +123,21 @@ impl Verify {
         for (option, is_given) in for_ocaml {
             ensure!(!is_given || self.has_ocaml(), "`{option}` applies only to OCaml");
         }
-        let has_pointers = self.files.iter().any(|file| self.pointers.are_in(file));
+        let has_pointers = self.programs().any(|program| !program.is_ocaml());
         ensure!(
-            self.pointers.defs.is_none() || has_pointers,
+            self.definitions.defs.is_none() || has_pointers,
             "`--defs` applies only to pointer programs"
         );
         Ok(())
     }
 
-    fn detail(&self) -> Detail {
-        if self.proof.is_some() { Detail::Full } else { Detail::Verdict }
-    }
-
-    /// What `--proof` writes about `file`.
-    fn drawn(&self, file: &Path, verdict: impl FnOnce() -> Option<Verdict>) -> Option<Vec<u8>> {
-        let layout = Layout::of(self.proof.as_ref()?);
-        Some(render(&file.display().to_string(), &verdict()?, layout).into())
-    }
-
-    fn pointers(
-        &self,
-        file: &Path,
-        queue: &Queue,
-        limits: Limits,
-        attempts: &mut Vec<Attempt>,
-    ) -> Result<(ProgramReport, Evidence), Halt> {
-        let options =
-            cyclist::Options { entry: self.meaning.entry.clone(), termination: self.termination };
-        let (compiled, sources) = self.pointers.compile(file, None, options, limits)?;
-        let verified = pointer::verify(queue, compiled, self.detail(), limits, attempts)?;
-        let mut results = ProgramReport::of_pointers(&verified, &sources);
-        if self.invariants {
-            results.add_invariants(&verified.prover, Dialect::Cyclist, &sources);
-        }
-        let proof = self.drawn(file, || Some(verified.evidence()));
-        Ok((results, Evidence { proof, ..Evidence::default() }))
-    }
-
-    fn ocaml(
-        &self,
-        file: &Path,
-        queue: &Queue,
-        limits: Limits,
-        attempts: &mut Vec<Attempt>,
-    ) -> Result<(ProgramReport, Evidence), Halt> {
-        let sources = self.meaning.read(file, limits)?;
-        let program = match self.files.len() {
-            1 => compile(&sources, &self.meaning.options(), limits)?,
-            _ => compile_in_worker(queue, &sources, &self.meaning.options(), limits)?,
-        };
-        let tactics = Tactics {
-            termination: self.termination,
-            engine: self.engine.strategy.or(self.delegate.strategy()),
-            types: self.types,
-            certificate: self.certificate.is_some(),
-            detail: self.detail(),
-        };
-        // Inference goes first, since a check that stays unknown takes all the time there is.
-        let halfway = Limits { deadline: limits.deadline - limits.remaining() / 2, ..limits };
-        let effects = self.effects.then(|| temporal::effects(queue, &program, halfway, attempts));
-        let verified = verify(queue, program, tactics, limits, attempts)?;
-        let mut results = ProgramReport::new(&verified, &sources);
-        results.shows_measures = self.types || self.invariants;
-        results.effects = effects.map(|effects| Effects::new(effects, &sources));
-        if self.types {
-            results.add_types(&verified, &sources, queue, limits.extended(LATE_TYPES));
-        }
-        if let Some(prover) = verified.heap.as_ref().filter(|_| self.invariants) {
-            results.add_invariants(prover, Dialect::OCaml(&verified.program), &sources);
-        }
-        let evidence = Evidence {
-            reproducer: self.reproducer.as_ref().and_then(|_| verified.reproducer(&sources)),
-            certificate: self
-                .certificate
-                .as_ref()
-                .and_then(|_| verified.certificate())
-                .map(Vec::from),
-            proof: self.drawn(file, || verified.evidence()),
-        };
-        Ok((results, evidence))
+    /// The reproducer, the certificate and the proof, where they were asked for and exist.
+    fn evidence(&self, program: &Program, found: &Verification) -> [Option<Vec<u8>>; 3] {
+        let draw = |layout| Some(render(&program.main.name(), &found.proof()?, layout).into());
+        [
+            self.reproducer.as_ref().and_then(|_| found.reproducer()),
+            self.certificate.as_ref().and_then(|_| found.certificate()).map(Vec::from),
+            self.proof.as_deref().map(Layout::of).and_then(draw),
+        ]
     }
 }

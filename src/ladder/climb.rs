@@ -15,7 +15,7 @@ use super::rungs::{FIRST_TRANSLATION, GROWTH, TYPES_FIRST};
 use super::{Clauses, Rung, Subject};
 use crate::Limits;
 use crate::queue::{
-    Account, Agenda, Answer, Attempt, Goal, Obligation, Queue, Receipt, Reply, horn_outcome,
+    Account, Agenda, Answer, Goal, Obligation, Queue, Receipt, Reply, horn_outcome,
 };
 use crate::solve::graver;
 
@@ -113,16 +113,15 @@ pub(crate) fn ascend<A: Agenda>(
     agenda: &mut A,
     climb: fn(&mut A) -> &mut Climb,
     types: bool,
-) -> Vec<Attempt> {
-    let (limits, mut attempts) = (climb(agenda).limits, Vec::new());
+) {
+    let limits = climb(agenda).limits;
     if types {
         climb(agenda).allowed = Rung::is_modular;
         let deadline = Instant::now() + TYPES_FIRST.min(limits.remaining() / 3);
-        attempts = queue.run(agenda, Limits { deadline, ..limits });
+        queue.run(agenda, Limits { deadline, ..limits });
         climb(agenda).allowed = |_| true;
     }
-    attempts.extend(queue.run(agenda, limits));
-    attempts
+    queue.run(agenda, limits);
 }
 
 impl Climb {

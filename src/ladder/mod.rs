@@ -23,7 +23,7 @@ use hornpipe_logic::{Cause, CheckId, Diagnostic, Name, System};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::climb::{Climb, Standing, Step, ascend};
-pub use self::climb::{Doubt, Proof};
+pub(crate) use self::climb::{Doubt, Proof};
 use self::rungs::{Method, RECIPES, Recipe, TYPES_FIRST};
 use crate::queue::{Answer, Goal, Queue};
 use crate::{Limits, prove};

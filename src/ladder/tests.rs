@@ -1,7 +1,7 @@
 //! Climbs with a scripted engine.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use hornpipe_chc::Statistics;
 use hornpipe_logic::{
@@ -37,7 +37,7 @@ fn climb(
     translate: impl Fn(Rung) -> Clauses,
     mut engine: impl FnMut(usize, &[usize]) -> HornOutcome,
 ) -> Climb {
-    let limits = Limits { deadline: Instant::now() + Duration::from_secs(3600), memory: 0 };
+    let limits = Limits::new(Duration::from_secs(3600), 0);
     let mut climb = Climb::new(Subject::Horus([].into()), CHECKS, None, limits);
     while let Some(bid) = climb.bid() {
         let obligation = climb.accept(bid);

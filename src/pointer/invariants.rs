@@ -22,7 +22,7 @@ pub enum Dialect<'a> {
 
 /// Something that the user did not have to write.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Discovery {
+pub(crate) struct Discovery {
     /// What it is about, such as `loop in reverse`.
     pub subject: String,
     /// Where that is, if it is in the source.
@@ -32,7 +32,7 @@ pub struct Discovery {
 }
 
 /// The new predicates, the summaries and invariants in the order of the source, and the lemmas.
-pub fn discoveries(prover: &Prover, dialect: Dialect) -> Vec<Discovery> {
+pub(crate) fn discoveries(prover: &Prover, dialect: Dialect) -> Vec<Discovery> {
     let Ok(reduction) = prover.reduction() else { return Vec::new() };
     let nils = match dialect {
         Dialect::Cyclist => None,

@@ -10,8 +10,9 @@ mod prover;
 mod stage;
 mod verify;
 
-pub use self::goal::{Answer, Goal, Shaped};
-pub use self::invariants::{Dialect, Discovery, discoveries};
-pub use self::prover::{Gap, Method, Prover, Step};
+pub(crate) use self::goal::{Answer, Goal};
+pub(crate) use self::invariants::{Dialect, Discovery, discoveries};
+pub use self::prover::{Gap, Prover};
+pub(crate) use self::prover::{Method, Step};
 pub(crate) use self::stage::Stage;
-pub use self::verify::{Decision, Verified, verify};
+pub(crate) use self::verify::{Decision, Verified, verify};

@@ -18,7 +18,7 @@ use super::stage::Stage;
 use crate::Limits;
 use crate::ladder::Doubt;
 use crate::ladder::rungs::{AFTER_FAILURE, FIRST_SEARCH, LATE_REPLAY, SEARCH};
-use crate::queue::{self, Account, Agenda, Attempt, Obligation, Queue, Receipt, Reply};
+use crate::queue::{self, Account, Agenda, Obligation, Queue, Receipt, Reply};
 use crate::report::Halt;
 use crate::sequent::{CounterModel, Detail, Verdict};
 
@@ -46,13 +46,12 @@ pub struct Verified {
     pub prover: Prover,
 }
 
-/// Proves or refutes each check of a program, and adds what it tried to `attempts`.
-pub fn verify(
+/// Proves or refutes each check of a program.
+pub(crate) fn verify(
     queue: &Queue,
     Compiled { program, checks, unused }: Compiled,
     detail: Detail,
     limits: Limits,
-    attempts: &mut Vec<Attempt>,
 ) -> Result<Verified, Halt> {
     let mut search = Search {
         prover: Prover::new(Arc::new(program), detail),
@@ -61,7 +60,7 @@ pub fn verify(
         runs: Stage::new(Some(FIRST_SEARCH)),
         last_call: None,
     };
-    attempts.extend(queue.run(&mut search, limits));
+    queue.run(&mut search, limits);
     let Search { prover, runs, last_call, .. } = search;
     let mut failures = confirm(&prover, runs.result.map(|it| it.0).unwrap_or_default(), limits)?;
     let was_cut_short = last_call.is_some_and(|last_call| last_call < limits.deadline);

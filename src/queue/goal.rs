@@ -133,7 +133,7 @@ impl Goal {
                 Answer::Horn(outcome, statistics)
             }
             Self::External(system, solver, memory) => {
-                let limits = crate::Limits { deadline, memory: *memory };
+                let limits = crate::Limits { deadline, memory: *memory, foreign_memory: 0 };
                 let mut log = Statistics::default();
                 let outcome =
                     log.timed("solve and check", || backend::solve(solver, system, limits));
@@ -163,6 +163,17 @@ impl Goal {
             Self::Sequent(sequent, detail) => {
                 Answer::Sequent(sequent.answer(*detail, deadline, horn))
             }
+        }
+    }
+
+    /// What to call it when it is asked by itself.
+    pub(super) fn subject(&self) -> &'static str {
+        match self {
+            Self::Compile(..) => "type checking",
+            Self::Clauses(..) | Self::Export(..) => "clauses",
+            Self::Types(..) => "types",
+            Self::Temporal(_) => "effects",
+            _ => "a goal",
         }
     }
 

@@ -16,7 +16,7 @@ use super::{Answer, Finding, Reply};
 
 /// The argument that asks a program to be a worker. It carries the version, as the protocol is
 /// not stable between versions.
-pub const WORKER_ARGUMENT: &str = concat!("--worker-", env!("CARGO_PKG_VERSION"));
+pub(crate) const WORKER_ARGUMENT: &str = concat!("--worker-", env!("CARGO_PKG_VERSION"));
 
 /// A worker process, which is ended when this is dropped.
 #[derive(Debug)]

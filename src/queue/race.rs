@@ -8,9 +8,10 @@ use std::time::{Duration, Instant};
 
 use hornpipe_logic::{Cause, HornOutcome, Outcome};
 
+use super::pool::Remembered;
 use super::process::Worker;
 use super::wire::{self, Budget, Question};
-use super::{Agenda, FAREWELL, Finding, Goal, Obligation, Queue, Remembered, Reply, locked};
+use super::{Agenda, FAREWELL, Finding, Goal, Obligation, Queue, Reply, locked};
 use crate::limits::{Limits, no_thread, roomy_thread};
 
 /// How long the first slot runs alone. Most inputs are answered by then, and a second worker
@@ -20,8 +21,8 @@ const HEAD_START: Duration = Duration::from_millis(15);
 /// How long a worker may overrun its slice before it is ended.
 const GRACE: Duration = Duration::from_millis(100);
 
-/// How often to look for slots that other inputs have given up.
-const SLOT_POLL: Duration = Duration::from_millis(25);
+/// How often to look for a cancellation, and for slots that other inputs have given up.
+const POLL: Duration = Duration::from_millis(10);
 
 /// What became of one obligation.
 #[derive(Clone, Debug)]
@@ -62,20 +63,20 @@ struct Race<'a, A: Agenda> {
 }
 
 impl Queue {
-    /// Works on `agenda` until it has nothing more to ask or the deadline comes, and says where
-    /// the time went.
-    pub fn run(&self, agenda: &mut impl Agenda, limits: Limits) -> Vec<Attempt> {
+    /// Works on `agenda` until it has nothing more to ask or the deadline comes.
+    pub fn run(&self, agenda: &mut impl Agenda, limits: Limits) {
         let (sender, events) = mpsc::channel();
         let mut race =
             Race { queue: self, agenda, limits, running: vec![], attempts: vec![], sender };
         let all_slots_open = Instant::now() + HEAD_START;
         loop {
+            race.agenda.tell(&*self.observer);
             race.heed_cut_off();
             let head_start = all_slots_open.checked_duration_since(Instant::now());
             race.fill(if head_start.is_some() { 1 } else { self.share() });
             let Some(due) = race.running.iter().map(|running| running.due).min() else { break };
             let wait = due.saturating_duration_since(Instant::now());
-            match events.recv_timeout(wait.min(head_start.unwrap_or(SLOT_POLL))) {
+            match events.recv_timeout(wait.min(head_start.unwrap_or(POLL))) {
                 Ok(Event::Found(finding)) => race.agenda.notice(finding),
                 Ok(Event::Asked(question, asker)) => drop(asker.send(race.solve(question))),
                 Ok(Event::Finished { number, reply, worker }) => race.finish(number, reply, worker),
@@ -88,7 +89,7 @@ impl Queue {
         drop(race.sender);
         let latest = Instant::now() + FAREWELL;
         while events.recv_timeout(latest.saturating_duration_since(Instant::now())).is_ok() {}
-        race.attempts
+        locked(&self.attempts).extend(race.attempts);
     }
 
     /// Answers one goal.
@@ -101,7 +102,8 @@ impl Queue {
 
 impl<A: Agenda> Race<'_, A> {
     fn heed_cut_off(&mut self) {
-        let Some(cut_off) = self.agenda.cut_off() else { return };
+        let cancelled = self.queue.observer.is_cancelled().then(Instant::now);
+        let Some(cut_off) = cancelled.or(self.agenda.cut_off()) else { return };
         self.limits.deadline = self.limits.deadline.min(cut_off);
         self.running.iter_mut().for_each(|running| running.due = running.due.min(cut_off));
     }
@@ -109,7 +111,8 @@ impl<A: Agenda> Race<'_, A> {
     fn fill(&mut self, slots: usize) {
         while self.running.len() < slots && !self.limits.remaining().is_zero() {
             let Some(obligation) = self.agenda.next() else { return };
-            let Obligation { goal, purpose, slice, title } = self.queue.delegated(obligation);
+            let Obligation { goal, purpose, slice, title } = self.queue.pool.delegated(obligation);
+            self.queue.observer.attempt(&title);
             let (number, started) = (self.attempts.len(), Instant::now());
             let attempt = Attempt { title, result: String::new(), started, time: slice };
             self.attempts.push(attempt);
@@ -118,7 +121,8 @@ impl<A: Agenda> Race<'_, A> {
             match self.dispatch(number, goal, Budget { time, memory: self.limits.memory }) {
                 Ok(line) => self.running.push(Running { purpose, number, due, line }),
                 Err(error) => {
-                    let why = format!("cannot start {}: {error}", self.queue.program.display());
+                    let why =
+                        format!("cannot start {}: {error}", self.queue.pool.program.display());
                     self.deliver(number, purpose, Err(Cause::Crashed(why)));
                 }
             }
@@ -127,9 +131,9 @@ impl<A: Agenda> Race<'_, A> {
 
     /// Encoding and waiting happen on another thread, so that nothing here can miss a deadline.
     fn dispatch(&self, number: usize, goal: Goal, budget: Budget) -> io::Result<UnixStream> {
-        let mut worker = self.queue.hire()?;
+        let mut worker = self.queue.pool.hire()?;
         let line = worker.line()?;
-        let (sender, remembered) = (self.sender.clone(), Arc::clone(&self.queue.remembered));
+        let (sender, remembered) = (self.sender.clone(), Arc::clone(&self.queue.pool.remembered));
         roomy_thread()
             .spawn(move || {
                 let notice = |finding| drop(sender.send(Event::Found(finding)));
@@ -150,16 +154,13 @@ impl<A: Agenda> Race<'_, A> {
     /// Races the Horn engine's strategies while the worker that asked waits.
     fn solve(&mut self, Question { system, time }: Question) -> HornOutcome {
         let deadline = self.limits.deadline.min(Instant::now() + time);
-        let (outcome, attempts) =
-            crate::solve(self.queue, &system, None, Limits { deadline, ..self.limits });
-        self.attempts.extend(attempts);
-        outcome
+        crate::solve::solve(self.queue, &system, None, Limits { deadline, ..self.limits })
     }
 
     fn finish(&mut self, number: usize, reply: Reply, worker: Worker) {
         // An obligation that is no longer running has had its worker's socket shut down.
         if let Some(slot) = self.running.iter().position(|running| running.number == number) {
-            locked(&self.queue.idle).push(worker);
+            locked(&self.queue.pool.idle).push(worker);
             let purpose = self.running.remove(slot).purpose;
             self.deliver(number, purpose, reply);
         }
@@ -223,7 +224,8 @@ impl Agenda for Single {
 
     fn next(&mut self) -> Option<Obligation<()>> {
         let goal = self.goal.take()?;
-        Some(Obligation { goal, purpose: (), slice: Duration::MAX, title: String::new() })
+        let title = goal.subject().into();
+        Some(Obligation { goal, purpose: (), slice: Duration::MAX, title })
     }
 
     fn record(&mut self, (): (), reply: Reply) {

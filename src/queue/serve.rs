@@ -11,15 +11,12 @@ use hornpipe_logic::{Cause, Outcome, System};
 
 use super::wire::{self, Budget, Message, Question};
 use super::{Goal, heap};
-use crate::limits::{MEMORY_POLL, roomy_thread, uses_more_than};
+use crate::limits::{MEMORY_POLL, resident_bytes, roomy_thread};
 
 const PANICKED: i32 = 101;
 
 /// Answers the goals that arrive on standard input, which is a socket, until it is closed.
-///
-/// A program that is named as a [`Queue`](super::Queue)'s worker calls this when its first
-/// argument is [`WORKER_ARGUMENT`](super::WORKER_ARGUMENT).
-pub fn serve() -> ! {
+pub(crate) fn serve() -> ! {
     serve_from(Start::Cold)
 }
 
@@ -92,7 +89,7 @@ fn watch(socket: &UnixStream, memory: &AtomicU64) -> ! {
         if unsafe { libc::poll(&raw mut hang_up, 1, MEMORY_POLL.as_millis() as i32) } > 0 {
             exit_now(0);
         }
-        if uses_more_than(memory.load(Ordering::Relaxed)) {
+        if resident_bytes() > memory.load(Ordering::Relaxed) {
             exit_now(wire::OUT_OF_MEMORY);
         }
     }

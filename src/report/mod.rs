@@ -85,7 +85,7 @@ pub enum Findings<T> {
 
 impl<T> Report<T> {
     /// The report on work that began at `started` and ends now.
-    pub fn new(
+    pub(crate) fn new(
         file: &Path,
         started: Instant,
         result: Result<T, Halt>,
@@ -105,6 +105,11 @@ impl<T> Report<T> {
             milliseconds: milliseconds(started.elapsed()),
             attempts: attempts.into_iter().map(timed).collect(),
         }
+    }
+
+    /// The same, without saying where the time went.
+    pub fn without_attempts(self) -> Self {
+        Self { attempts: Vec::new(), ..self }
     }
 }
 

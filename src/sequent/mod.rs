@@ -13,11 +13,12 @@ use hornpipe_logic::heap::Entailment;
 use hornpipe_logic::{Cause, Outcome, fol};
 use serde::{Deserialize, Serialize};
 
-pub use self::effects::Inclusion;
+pub(crate) use self::effects::Inclusion;
 pub use self::evidence::{CounterModel, Edge, HeapCell, ProofGraph, Step};
 pub use self::render::{Layout, render};
 use crate::Limits;
-use crate::queue::{Agenda, Answer, Attempt, Goal, Obligation, Queue, Reply};
+use crate::observer::{Observer, Tally};
+use crate::queue::{Agenda, Answer, Goal, Obligation, Queue, Reply};
 
 /// A sequent, with its definitions.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -105,17 +106,26 @@ impl Detail {
 
 /// Decides `sequents`, which share the limits. Each first gets an even part of the time, and those
 /// that need more then divide what the others have left.
-pub fn decide(
+pub(crate) fn decide(
     queue: &Queue,
     sequents: &[Sequent],
     detail: Detail,
     limits: Limits,
-) -> (Vec<Verdict>, Vec<Attempt>) {
+) -> Vec<Verdict> {
     let waiting = (0..sequents.len()).map(|position| (position, Duration::ZERO)).collect();
     let verdicts = vec![Outcome::Unknown(Cause::Timeout); sequents.len()];
-    let mut batch = Batch { queue, sequents, detail, limits, waiting, verdicts };
-    let attempts = queue.run(&mut batch, limits);
-    (batch.verdicts, attempts)
+    let mut batch = Batch {
+        queue,
+        sequents,
+        detail,
+        limits,
+        waiting,
+        verdicts,
+        tally: Tally::default(),
+        told: None,
+    };
+    queue.run(&mut batch, limits);
+    batch.verdicts
 }
 
 /// The position of a sequent, and the time that it has had in one go.
@@ -128,6 +138,8 @@ struct Batch<'a> {
     limits: Limits,
     waiting: VecDeque<Turn>,
     verdicts: Vec<Verdict>,
+    tally: Tally,
+    told: Option<Tally>,
 }
 
 impl Agenda for Batch<'_> {
@@ -154,11 +166,18 @@ impl Agenda for Batch<'_> {
         };
         if verdict == Outcome::Unknown(Cause::Timeout) {
             self.waiting.push_back(turn);
+        } else {
+            self.tally.settled += 1;
+            self.tally.failing += usize::from(matches!(verdict, Outcome::Refuted(_)));
         }
         self.verdicts[turn.0] = verdict;
     }
 
     fn wants(&self, _: &Turn) -> bool {
         true
+    }
+
+    fn tell(&mut self, observer: &dyn Observer) {
+        Tally { total: self.sequents.len(), ..self.tally }.tell(&mut self.told, observer, None);
     }
 }

@@ -11,7 +11,7 @@ use itertools::Itertools;
 use super::goal::{Answer, Goal};
 use super::prover::covers_every_run;
 use crate::ladder::Doubt;
-use crate::queue::{self, Attempt, Queue};
+use crate::queue::{self, Queue};
 use crate::sequent::Detail;
 use crate::{Limits, pointer};
 
@@ -28,11 +28,10 @@ pub struct FunctionEffect {
 
 /// The proved effects of the user's top-level functions that can emit an event, in the order of
 /// the sources.
-pub fn effects(
+pub(crate) fn effects(
     queue: &Queue,
     source: &Arc<Program>,
     limits: Limits,
-    attempts: &mut Vec<Attempt>,
 ) -> Result<Vec<FunctionEffect>, Doubt> {
     let shared = Arc::clone(source);
     let program =
@@ -40,7 +39,7 @@ pub fn effects(
     let mut program = Arc::new(program.map_err(Doubt::Untranslatable)?);
     if Blocks::of(&program).is_err() {
         let mut heap = pointer::Prover::new(program, Detail::Verdict);
-        attempts.extend(queue.run(&mut heap, limits));
+        queue.run(&mut heap, limits);
         covers_every_run(&heap).map_err(|gap| gap.doubt(&source.checks))?;
         let reduction = heap.reduction().map_err(|cause| Doubt::Unsolved(cause.clone()))?;
         program = Arc::new(reduction.program.clone());

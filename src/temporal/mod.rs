@@ -4,6 +4,6 @@ mod effects;
 mod goal;
 mod prover;
 
-pub use effects::{FunctionEffect, effects};
-pub use goal::{Answer, Goal};
-pub use prover::{Prover, Step};
+pub(crate) use effects::{FunctionEffect, effects};
+pub(crate) use goal::{Answer, Goal};
+pub(crate) use prover::{Prover, Step};

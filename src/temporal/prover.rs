@@ -20,7 +20,7 @@ const ACCOUNT: Account = Account::new(Duration::ZERO, 16);
 /// The search for proofs of some temporal checks. It waits until it has a program to
 /// [`follow`](Self::follow).
 #[derive(Debug)]
-pub struct Prover {
+pub(crate) struct Prover {
     program: Option<Arc<Program>>,
     account: Account,
     stages: BTreeMap<CheckId, Stage<Proved>>,
@@ -28,7 +28,7 @@ pub struct Prover {
 
 /// What an obligation of a [`Prover`] is for.
 #[derive(Debug)]
-pub struct Step {
+pub(crate) struct Step {
     program: Arc<Program>,
     check: CheckId,
     slice: Duration,
@@ -37,14 +37,14 @@ pub struct Step {
 
 impl Prover {
     /// Sets out to prove `checks`.
-    pub fn new(checks: impl IntoIterator<Item = CheckId>) -> Self {
+    pub(crate) fn new(checks: impl IntoIterator<Item = CheckId>) -> Self {
         let stages = checks.into_iter().map(|check| (check, Stage::new(None))).collect();
         Self { program: None, account: ACCOUNT, stages }
     }
 
     /// Works on `program` from now on. It has no heap: it is the pointer program itself, or the
     /// latest [reduction](pointer::Prover::reduction) of that.
-    pub fn follow(&mut self, program: &Program) {
+    pub(crate) fn follow(&mut self, program: &Program) {
         if !self.stages.is_empty() && self.program.as_deref() != Some(program) {
             self.program = Some(Arc::new(program.clone()));
             self.stages.values_mut().for_each(|stage| *stage = Stage::new(Some(FIRST_SLICE)));
@@ -52,13 +52,17 @@ impl Prover {
     }
 
     /// Gives up a check that has been settled.
-    pub fn abandon(&mut self, check: CheckId) {
+    pub(crate) fn abandon(&mut self, check: CheckId) {
         self.stages.remove(&check);
     }
 
     /// What proves `check`, with all that its proof assumes. If the program has cells, `heap` is the
     /// prover whose reduction it follows.
-    pub fn result(&self, check: CheckId, heap: Option<&pointer::Prover>) -> Result<&Proved, Gap> {
+    pub(crate) fn result(
+        &self,
+        check: CheckId,
+        heap: Option<&pointer::Prover>,
+    ) -> Result<&Proved, Gap> {
         heap.map_or(Ok(()), covers_every_run)?;
         let result = self.stages.get(&check).map_or(Err(&Cause::Timeout), |it| it.result.as_ref());
         result.map_err(|cause| Gap::Unsolved(cause.clone()))

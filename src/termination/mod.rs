@@ -19,7 +19,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use self::work::Lesson;
-pub use self::work::{Progress, Task};
+pub(crate) use self::work::{Progress, Task};
 use crate::Limits;
 use crate::ladder::rungs::GROWTH;
 use crate::ladder::{self, Climb, Doubt, Subject};

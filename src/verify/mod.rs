@@ -20,7 +20,7 @@ use crate::Limits;
 
 use crate::ladder::{Doubt, Proof, Rung, Standing, Subject, ascend};
 use crate::pointer::{Method, Prover};
-use crate::queue::{Answer, Attempt, Goal, Queue};
+use crate::queue::Queue;
 use crate::report::Halt;
 use crate::sequent::{Detail, Verdict};
 use crate::source::Sources;
@@ -28,7 +28,7 @@ use crate::termination::{self, Argument, Termination};
 
 /// How to go about a proof.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Tactics {
+pub(crate) struct Tactics {
     /// The one strategy that the Horn engine may use.
     pub engine: Option<Strategy>,
     /// Whether to prefer proofs that give every function a type.
@@ -102,57 +102,37 @@ pub struct Verified {
     pub heap: Option<Prover>,
 }
 
-/// Compiles `sources`, the last of which is the main file, while the first worker gets ready.
-///
-/// Work that passes a limit is abandoned, not ended. A process that has more to do afterwards
-/// calls [`compile_in_worker`].
-pub fn compile(
-    sources: &Arc<Sources>,
-    options: &hornpipe_syntax::Options,
-    limits: Limits,
-) -> Result<Arc<Program>, Halt> {
-    let (shared, options) = (Arc::clone(sources), options.clone());
-    let program = limits.run(move || hornpipe_syntax::compile(shared.files(), &options))?;
-    program.map(Arc::new).map_err(|diagnostic| Halt::located(diagnostic, sources))
-}
-
-/// Like [`compile`], but a program that passes a limit or crashes the compiler harms no other.
-pub fn compile_in_worker(
-    queue: &Queue,
-    sources: &Sources,
-    options: &hornpipe_syntax::Options,
-    limits: Limits,
-) -> Result<Arc<Program>, Halt> {
-    match queue.ask(Goal::Compile(sources.files().to_vec(), options.clone()), limits)? {
-        Answer::Program(program) => program.map_err(|error| Halt::located(error, sources)),
-        other => Err(other.out_of_place().into()),
-    }
-}
-
-/// Proves or refutes each check of `program`, and adds what it tried to `attempts`.
-pub fn verify(
+/// Proves or refutes each check of `program`.
+pub(crate) fn verify(
     queue: &Queue,
     program: Arc<Program>,
+    sources: &Arc<Sources>,
     tactics: Tactics,
     limits: Limits,
-    attempts: &mut Vec<Attempt>,
 ) -> Result<Verified, Halt> {
     let (program, termination) =
         Termination::prepare(program, tactics.termination, tactics.engine, limits)?;
-    let mut search = Search::new(Arc::clone(&program), tactics, limits);
+    let mut search = Search::new(program, Arc::clone(sources), tactics, limits);
     search.adopt(termination);
     search.try_small_inputs()?;
     let types = tactics.types && search.failures.is_empty();
-    attempts.extend(ascend(queue, &mut search, |search| &mut search.climb, types));
+    ascend(queue, &mut search, |search| &mut search.climb, types);
     if let Some(fault) = search.fault {
         return Err(fault);
     }
     let was_cut_short = search.last_call.is_some_and(|last_call| last_call < limits.deadline);
-    let decisions = program.checks.indices().map(|check| decide(&search, check, was_cut_short));
-    let decisions = decisions.try_collect()?;
+    let decided = decide_all(&search, was_cut_short)?;
     let heap = search.specialists.and_then(|it| it.ok()?.heap);
     let arguments = search.termination.map(|it| it.proved()).unwrap_or_default();
-    Ok(Verified { arguments, decisions, program, proofs: search.climb.proofs, heap })
+    Ok(Verified { arguments, proofs: search.climb.proofs, heap, ..decided })
+}
+
+/// The decisions, without their proofs.
+fn decide_all(search: &Search, was_cut_short: bool) -> Result<Verified, Halt> {
+    let program = Arc::clone(&search.program);
+    let decisions = program.checks.indices().map(|check| decide(search, check, was_cut_short));
+    let (decisions, arguments) = (decisions.try_collect()?, BTreeMap::new());
+    Ok(Verified { program, decisions, proofs: Vec::new(), arguments, heap: None })
 }
 
 fn decide(search: &Search, check: CheckId, was_cut_short: bool) -> Result<Decision, Halt> {
@@ -247,21 +227,26 @@ impl Verified {
 
 #[cfg(test)]
 mod tests {
-    use std::time::{Duration, Instant};
+    use std::time::Duration;
 
     use hornpipe_syntax::Source;
 
     use super::*;
     use crate::ladder::Clauses;
-    use crate::queue::{Agenda, Finding};
+    use crate::queue::{Agenda, Answer, Finding};
 
     const CHECK: CheckId = CheckId::from_raw_unchecked(0);
 
     fn search(text: &str) -> Search {
         let sources = [Source { name: "a.ml".into(), bytes: text.into() }];
         let program = hornpipe_syntax::compile(&sources, &Default::default()).unwrap();
-        let deadline = Instant::now() + Duration::from_secs(3600);
-        Search::new(Arc::new(program), Tactics::default(), Limits { deadline, memory: u64::MAX })
+        let limits = Limits::new(Duration::from_secs(3600), u64::MAX);
+        Search::new(
+            Arc::new(program),
+            Sources::new(sources.into()).into(),
+            Tactics::default(),
+            limits,
+        )
     }
 
     fn claim(argument: i64) -> Finding {

@@ -10,16 +10,20 @@ use hornpipe_logic::{Cause, CheckId};
 
 use super::runs::try_runs;
 use super::specialists::{self, Specialists};
-use super::{Basis, Tactics};
+use super::{Basis, Tactics, decide_all};
 use crate::Limits;
 use crate::ladder::rungs::{AFTER_FAILURE, FIRST_SEARCH, GROWTH, LATE_REPLAY, SEARCH, TYPES_FIRST};
 use crate::ladder::{Climb, Doubt, Step, Subject};
+use crate::observer::{Observer, Tally};
 use crate::queue::{Account, Agenda, Answer, Finding, Goal, Obligation, Receipt, Reply, Searched};
-use crate::report::Halt;
+use crate::report::{Halt, ProgramReport};
+use crate::source::Sources;
 use crate::termination::{self, Termination};
 
 pub(super) struct Search {
-    program: Arc<Program>,
+    pub(super) program: Arc<Program>,
+    sources: Arc<Sources>,
+    told: Option<Tally>,
     limits: Limits,
     pub(super) climb: Climb,
     /// If there is work for them, or else why they cannot do it.
@@ -66,7 +70,12 @@ enum Line {
 }
 
 impl Search {
-    pub(super) fn new(program: Arc<Program>, tactics: Tactics, limits: Limits) -> Self {
+    pub(super) fn new(
+        program: Arc<Program>,
+        sources: Arc<Sources>,
+        tactics: Tactics,
+        limits: Limits,
+    ) -> Self {
         let subject = Subject::Program(Arc::clone(&program));
         let mut climb = Climb::new(subject, program.checks.len(), tactics.engine, limits);
         let is_unseen =
@@ -86,6 +95,8 @@ impl Search {
             unused,
             proved: BTreeMap::new(),
             program,
+            sources,
+            told: None,
             limits,
             only_runs_return: false,
             wants_model: tactics.types || tactics.certificate,
@@ -310,6 +321,16 @@ impl Agenda for Search {
 
     fn notice(&mut self, Finding::Failure(witness): Finding) {
         self.replay(witness);
+    }
+
+    fn tell(&mut self, observer: &dyn Observer) {
+        let total = self.program.checks.len();
+        let settled = total - self.climb.open.len() - self.unseen.len();
+        let failing = self.failures.len() + self.divergences.len();
+        let mut told = self.told;
+        let interim = || Some(ProgramReport::new(&decide_all(self, false).ok()?, &self.sources));
+        Tally { settled, failing, total }.tell(&mut told, observer, Some(&interim));
+        self.told = told;
     }
 
     fn cut_off(&self) -> Option<Instant> {

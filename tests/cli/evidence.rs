@@ -1,12 +1,5 @@
 //! What hornpipe writes, as judged by other programs.
 
-use std::sync::Arc;
-use std::time::{Duration, Instant};
-
-use hornpipe::queue::Queue;
-use hornpipe::source::{self, Sources};
-use hornpipe::{Limits, Verified};
-
 use crate::harness::{BINARY, Folder, hornpipe, piped, tests, tool, twins};
 
 #[test]
@@ -23,21 +16,12 @@ fn cvc5_accepts_every_certificate() {
 }
 
 #[test]
-fn a_certificate_holds_several_proofs_and_exposes_a_false_one() {
-    let limits = Limits { deadline: Instant::now() + Duration::from_secs(3600), memory: u64::MAX };
-    let sources = Sources::new(vec![source::read(&tests().join("programs/iter.ml")).unwrap()]);
-    let program = hornpipe::compile(&Arc::new(sources), &Default::default(), limits).unwrap();
-    let queue = Queue::new(BINARY.into(), 1);
-    let mut verified =
-        hornpipe::verify(&queue, program, Default::default(), limits, &mut vec![]).unwrap();
-    let answers = |verified: &Verified| {
-        Some(tool("cvc5", &["--lang=smt2"], verified.certificate().unwrap())?.expect(0))
-    };
-    let Some(once) = answers(&verified) else { return };
-    verified.proofs.extend_from_within(..);
-    assert_eq!(answers(&verified).unwrap(), once.repeat(2));
-    verified.proofs[1].model.formulas.iter_mut().for_each(|formula| *formula = true.into());
-    assert!(answers(&verified).unwrap().lines().any(|answer| answer == "sat"));
+fn a_certificate_exposes_a_false_model() {
+    let folder = Folder::new();
+    hornpipe(&["verify", "programs/iter.ml", "--certificate", &folder.path("out")]).expect(0);
+    let spoilt = folder.read("out").unwrap().replace(") Bool\n  (and ", ") Bool\n  (or true ");
+    let Some(checked) = tool("cvc5", &["--lang=smt2"], spoilt) else { return };
+    assert!(checked.expect(0).lines().any(|answer| answer == "sat"));
 }
 
 #[test]
@@ -96,4 +80,28 @@ fn exported_clauses_keep_the_verdict() {
         }
         piped(&["prove"], hornpipe(&["export", program, "--to", "hochc"]).expect(0)).expect(status);
     }
+}
+
+#[test]
+fn an_output_goes_where_a_link_leads_and_the_link_stays() {
+    let folder = Folder::new();
+    let link = |target: &str, name| std::os::unix::fs::symlink(target, folder.path(name)).unwrap();
+    link("absent", "link");
+    hornpipe(&["export", "programs/iter.ml", "-o", &folder.path("link")]).expect(0);
+    assert!(folder.read("absent").unwrap().contains("(check-sat)"));
+    link("circle", "circle");
+    hornpipe(&["export", "programs/iter.ml", "-o", &folder.path("circle")]).expect(2);
+    assert!(std::fs::read_link(folder.path("circle")).is_ok());
+}
+
+#[test]
+fn an_output_may_be_the_file_that_standard_output_goes_to() {
+    let folder = Folder::new();
+    let mut command = std::process::Command::new(BINARY);
+    command.arg("verify").arg(tests().join("programs/iter.ml"));
+    command.args(["--certificate", &folder.path("out")]);
+    command.stdout(std::fs::File::create(folder.path("out")).unwrap());
+    assert!(command.status().unwrap().success());
+    let written = folder.read("out").unwrap();
+    assert!(written.contains("iter.ml: safe") && written.contains("(check-sat)"), "{written}");
 }

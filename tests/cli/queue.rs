@@ -1,10 +1,10 @@
-//! The queue, as a library.
+//! The queue, with real workers.
 
 use std::sync::{Arc, Barrier};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use hornpipe::Limits;
-use hornpipe::queue::{Agenda, Answer, Goal, Obligation, Queue, Reply};
+use hornpipe::internals::{Agenda, Answer, Goal, Limits, Obligation, Pool, Queue, Reply};
+use hornpipe::{Verifier, Worker};
 use hornpipe_chc::{Statistics, Strategy};
 use hornpipe_logic::smtlib::{self, Command};
 use hornpipe_logic::{Cause, Outcome};
@@ -14,7 +14,11 @@ use crate::harness::{BINARY, read};
 const HOUR: Duration = Duration::from_secs(3600);
 
 fn limits() -> Limits {
-    Limits { deadline: Instant::now() + HOUR, memory: u64::MAX }
+    Limits::new(HOUR, u64::MAX)
+}
+
+fn queue(program: &str, jobs: usize) -> Queue {
+    Queue::new(Arc::new(Pool::new(program.into(), jobs)))
 }
 
 fn goal(name: &str) -> Goal {
@@ -59,22 +63,23 @@ impl Agenda for FirstProof {
 fn the_loser_of_a_race_is_cancelled() {
     let waiting = vec![("ackermann", HOUR), ("double", HOUR)];
     let mut agenda = FirstProof { waiting, replies: vec![] };
-    let attempts = Queue::new(BINARY.into(), 2).run(&mut agenda, limits());
+    let queue = queue(BINARY, 2);
+    queue.run(&mut agenda, limits());
     assert_eq!(agenda.replies, [("double", true)]);
-    assert_eq!(attempts[0].result, "cancelled");
+    assert_eq!(queue.take_attempts()[0].result, "cancelled");
 }
 
 #[test]
 fn a_slot_is_given_up_at_the_end_of_its_slice() {
     let waiting = vec![("ackermann", Duration::from_millis(50)), ("double", HOUR)];
     let mut agenda = FirstProof { waiting, replies: vec![] };
-    Queue::new(BINARY.into(), 1).run(&mut agenda, limits());
+    queue(BINARY, 1).run(&mut agenda, limits());
     assert_eq!(agenda.replies, [("ackermann", false), ("double", true)]);
 }
 
 #[test]
 fn an_equal_goal_is_not_solved_again() {
-    let queue = Queue::new(BINARY.into(), 1);
+    let queue = queue(BINARY, 1);
     // The statistics hold times, to the nanosecond.
     let first = proved(queue.ask(goal("double"), limits()));
     assert_eq!(proved(queue.ask(goal("double"), limits())), first);
@@ -85,14 +90,15 @@ fn an_equal_goal_is_not_solved_again() {
 #[test]
 fn a_program_that_is_no_worker_gives_no_answer() {
     for program in ["true", "/no/such/program"] {
-        let reply = Queue::new(program.into(), 1).ask(goal("double"), limits());
+        let reply = queue(program, 1).ask(goal("double"), limits());
         assert!(matches!(reply, Err(Cause::Crashed(_))), "{reply:?}");
     }
 }
 
 #[test]
 fn inputs_run_side_by_side_and_come_back_in_order() {
-    let (queue, meeting, mut taken) = (Queue::new(BINARY.into(), 2), Barrier::new(2), Vec::new());
+    let verifier = Verifier::with_jobs(Worker::at(BINARY), 2.try_into().ok());
+    let (meeting, mut taken) = (Barrier::new(2), Vec::new());
     // The first input cannot finish before the last has begun, and so not before the others end.
     let work = |input: &u32| {
         if [0, 3].contains(input) {
@@ -104,6 +110,6 @@ fn inputs_run_side_by_side_and_come_back_in_order() {
         taken.push(output);
         std::io::Result::Ok(())
     };
-    queue.each(&[0, 1, 2, 3], work, take).unwrap();
+    verifier.each(&[0, 1, 2, 3], work, take).unwrap();
     assert_eq!(taken, [0, 1, 2, 3]);
 }

@@ -9,10 +9,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use fastrand::Rng;
-use hornpipe::Limits;
-use hornpipe::pointer::{Gap, Prover};
-use hornpipe::queue::Queue;
-use hornpipe::sequent::Detail;
+use hornpipe::internals::{Detail, Gap, Limits, Pool, Prover, Queue};
 use hornpipe_core::{Aspect, Inlining, specialise};
 use hornpipe_logic::pointer::Program;
 use hornpipe_logic::{Cause, CheckId};
@@ -112,7 +109,7 @@ fn challenge(
     });
     let mutants = drawn.unique().filter_map(|(path, text)| Some((path, judge(&text)?, text)));
     let (queue, mut tally) =
-        (Queue::new(env!("CARGO_BIN_EXE_hornpipe").into(), 1), Tally::default());
+        (Queue::new(Pool::new(env!("CARGO_BIN_EXE_hornpipe").into(), 1).into()), Tally::default());
     for (path, (program, failing), text) in mutants {
         // A few of the others show that the prover can prove something.
         if failing.is_empty() && 2 * tally.other_mutants > tally.failing_mutants {
@@ -120,7 +117,7 @@ fn challenge(
         }
         let mut prover = Prover::new(Arc::new(program), Detail::Verdict);
         let time = Duration::from_millis(setting("HORNPIPE_TRUST_MILLISECONDS", 200));
-        queue.run(&mut prover, Limits { deadline: Instant::now() + time, memory: 1 << 30 });
+        queue.run(&mut prover, Limits::new(time, 1 << 30));
         let checks = prover.program().checks();
         let mut complain = |what| faults.push(format!("{}: {what}, in\n{text}", path.display()));
         for (check, result) in checks.iter().map(|check| (check, prover.result(*check))) {

@@ -8,12 +8,12 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::{Args, Subcommand, ValueEnum};
+use hornpipe::Verifier;
 use hornpipe::backend::{Backend, Catalogue, Keeper};
 use hornpipe::bench::suite::{self, Task};
 use hornpipe::bench::{
     Budget, Collector, Journal, Plan, Session, Table, Workspace, run_locally, slurm,
 };
-use hornpipe::queue::Queue;
 use hornpipe::report::Status;
 use itertools::Itertools;
 
@@ -94,21 +94,23 @@ enum Executor {
 }
 
 impl Bench {
-    pub(super) fn execute(&self, queue: &Queue) -> Result<Status> {
+    pub(super) fn execute(&self, verifier: &Verifier) -> Result<Status> {
         match &self.action {
             Some(Action::Report(report)) => report.execute(),
             Some(Action::Compare(compare)) => compare.execute(),
-            Some(Action::Element { plan }) => slurm::element(plan, queue).map(|()| Status::Success),
+            Some(Action::Element { plan }) => {
+                slurm::element(plan, verifier).map(|()| Status::Success)
+            }
             None => {
                 let results =
                     self.results.clone().map_or_else(|| numbered_results(self.resume), Ok)?;
-                self.run(&results, queue)
+                self.run(&results, verifier)
             }
         }
     }
 
     /// Whatever can be refused is refused before the results file is made.
-    fn run(&self, results: &Path, queue: &Queue) -> Result<Status> {
+    fn run(&self, results: &Path, verifier: &Verifier) -> Result<Status> {
         let backends = self.find_backends()?;
         if self.executor == Executor::Slurm {
             slurm::find()?;
@@ -123,9 +125,9 @@ impl Bench {
             .chain(self.suites.iter().chain(&self.config).cloned());
         let names = backends.iter().map(|backend| &*backend.name).collect_vec();
         let outputs = self.reports.prepare(results, inputs, &names)?;
-        let plan = Plan::new(self.budget(queue.share()), backends, tasks);
+        let plan = Plan::new(self.budget(verifier.jobs()), backends, tasks);
         let mut journal = Journal::open(results, self.resume, Session::new(&plan))?;
-        let lost = self.carry_out(plan, &mut journal, &workspace, queue);
+        let lost = self.carry_out(plan, &mut journal, &workspace, verifier);
         workspace.tidy();
         let lost = lost?;
         outputs.write(&Table::read(&[results.into()])?, self.common.format)?;
@@ -139,7 +141,7 @@ impl Bench {
         mut plan: Plan,
         journal: &mut Journal,
         workspace: &Workspace,
-        queue: &Queue,
+        verifier: &Verifier,
     ) -> Result<usize> {
         if self.suites.is_empty() {
             workspace.unpack_benchmarks()?;
@@ -149,7 +151,7 @@ impl Bench {
         plan.skip_done(journal);
         let collector = &mut Collector::new(journal, workspace, total, plan.runs())?;
         match self.executor {
-            Executor::Local => run_locally(&plan, queue.share(), queue, collector).map(|()| 0),
+            Executor::Local => run_locally(&plan, verifier, collector).map(|()| 0),
             Executor::Slurm => {
                 let options =
                     slurm::Options { batch: self.batch.get(), sbatch: self.sbatch.clone() };

@@ -1,73 +1,29 @@
-//! `hornpipe verify` and `hornpipe run`, on Cyclist's programs.
+//! Interprets one of Cyclist's programs.
 
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
-
-use clap::Args;
-use hornpipe::Limits;
-use hornpipe::report::{CheckReport, Halt, RunEnding, RunReport};
-use hornpipe::sequent::CounterModel;
-use hornpipe::source::Sources;
 use hornpipe_check::execution::{Ending, Interpreter, Question, Stop};
 use hornpipe_logic::heap::{Constant, Role, Slot, Snapshot};
 use hornpipe_logic::pointer::{Procedure, Start};
-use hornpipe_syntax::cyclist::{Compiled, Library, Options, Text, read_model};
+use hornpipe_syntax::cyclist::{Compiled, read_model};
 
-use super::common;
-use super::sequents::read_definitions;
+use super::compile::text;
+use super::{Input, Program, Task};
+use crate::report::{CheckReport, Halt, RunEnding, RunReport};
+use crate::sequent::CounterModel;
 
-#[derive(Args)]
-pub(super) struct Pointers {
-    /// The inductive definitions that .wl and .wl2 programs use
-    #[arg(long, value_name = "FILE")]
-    pub(super) defs: Option<PathBuf>,
-}
-
-impl Pointers {
-    /// Whether `file` is one of Cyclist's programs, as opposed to one in OCaml.
-    pub(super) fn are_in(&self, file: &Path) -> bool {
-        match file.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
-            Some("wl" | "wl2") => true,
-            Some("ml") => false,
-            _ => self.defs.is_some(),
-        }
-    }
-
-    /// The program in `file`. Its sources are that, the definitions, and then the `model`.
-    pub(super) fn compile(
+impl Task {
+    /// Runs the entry of a pointer program, or else `main`, or else its only procedure, on the stack
+    /// and heap in `model`. `seed` decides its choices.
+    pub fn run_pointers(
         &self,
-        file: &Path,
-        model: Option<&Path>,
-        options: Options,
-        limits: Limits,
-    ) -> Result<(Compiled, Arc<Sources>), Halt> {
-        let mut files =
-            vec![common::read(file, limits)?, read_definitions(self.defs.as_deref(), limits)?];
-        files.extend(model.map(|model| common::read(model, limits)).transpose()?);
-        let sources = Arc::new(Sources::new(files));
-        limits.run(move || {
-            let library = Library::read(text(&sources, 1));
-            match library.and_then(|library| library.program(text(&sources, 0), &options)) {
-                Ok(compiled) => Ok((compiled, sources)),
-                Err(error) => Err(Halt::located(error, &sources)),
-            }
-        })?
-    }
-
-    /// Runs the procedure `entry`, or else `main`, or else the only one, on the heap in `model`.
-    pub(super) fn run(
-        &self,
-        file: &Path,
-        model: Option<&Path>,
-        entry: Option<String>,
+        program: &Program,
+        model: Option<&Input>,
         seed: u64,
-        limits: Limits,
     ) -> Result<RunReport, Halt> {
-        let options = Options { entry: entry.clone(), termination: false };
+        let (entry, has_model) = (program.entry.clone(), model.is_some());
         let (Compiled { program, checks, .. }, sources) =
-            self.compile(file, model, options, limits)?;
-        let has_model = model.is_some();
-        limits.run(move || {
+            self.compile_pointers(program, model, false)?;
+        let deadline = self.limits.deadline;
+        self.limits.run(move || {
             let snapshot = has_model.then(|| read_model(text(&sources, 2))).transpose();
             let snapshot =
                 snapshot.map_err(|error| Halt::located(error, &sources))?.unwrap_or_default();
@@ -82,7 +38,7 @@ impl Pointers {
                 stack: stack(procedure, &snapshot)?,
                 cells: snapshot.to_cells(),
             };
-            let interpreter = Interpreter::new(&program, limits.deadline);
+            let interpreter = Interpreter::new(&program, deadline);
             let ending = interpreter.run(&start, &mut |question| match question {
                 Question::Branch(count) => Some(random.u64(..count)),
                 other => Some(other.plainest()),
@@ -105,10 +61,6 @@ impl Pointers {
             }
         })?
     }
-}
-
-fn text(sources: &Sources, file: u32) -> Text<'_> {
-    Text::new(file, &sources.files()[file as usize].bytes)
 }
 
 /// The values that the model's stack gives to the parameters and ghosts of `procedure`.

@@ -1,0 +1,95 @@
+//! The work on one input: its limits, its observer, and the report on it.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use super::Input;
+use crate::limits::{Limits, resident_bytes};
+use crate::observer::Observer;
+use crate::queue::{Pool, Queue};
+use crate::report::{Halt, Report};
+use crate::source::{self, Source};
+
+/// A longer time limit is as good as none, and could overflow the clock.
+const FOREVER: Duration = Duration::from_secs(365 * 24 * 3600);
+
+/// What may be spent on one input.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Budget {
+    /// Wall-clock time, which is kept to within half a second.
+    pub time: Duration,
+    /// The bytes that a worker may keep resident, and by which the calling process may grow.
+    pub memory: u64,
+}
+
+impl Default for Budget {
+    /// A minute, and 4 GB.
+    fn default() -> Self {
+        Self { time: Duration::from_secs(60), memory: 4 << 30 }
+    }
+}
+
+/// The work on one input. The workers are divided among the tasks that exist, so drop it when
+/// it is done.
+///
+/// Each method gives a [`Halt`] when there are no results at all: the input is rejected, a limit
+/// comes first, or the task is cancelled.
+#[derive(Debug)]
+pub struct Task {
+    pub(crate) queue: Queue,
+    pub(crate) limits: Limits,
+    started: Instant,
+}
+
+impl Task {
+    pub(super) fn new(pool: Arc<Pool>, budget: Budget, owns_process: bool) -> Self {
+        let started = Instant::now();
+        let limits = Limits {
+            deadline: started + budget.time.min(FOREVER),
+            memory: budget.memory,
+            foreign_memory: if owns_process { 0 } else { resident_bytes() },
+        };
+        Self { queue: Queue::new(pool), limits, started }
+    }
+
+    /// Lets `observer` follow the work, and cancel it.
+    pub fn observed(mut self, observer: Arc<dyn Observer>) -> Self {
+        self.queue.observer = observer;
+        self
+    }
+
+    /// Says whether the process ends with this task. If so, work that passes a limit need not be
+    /// ended, so the first stages run here while a worker gets ready.
+    #[doc(hidden)]
+    pub fn last(mut self, is_last: bool) -> Self {
+        self.queue.is_last = is_last;
+        self
+    }
+
+    /// The text of `input`. A pipe that keeps its reader waiting does so only until the deadline.
+    pub fn read(&self, input: &Input) -> Result<Source, Halt> {
+        let source = match input.clone() {
+            Input::File(path) => self.limits.run(move || source::read(&path))?,
+            Input::Text(source) => source::accept(source),
+        };
+        source.map_err(|error| Halt::rejected(format!("cannot read {}: {error}", input.name())))
+    }
+
+    /// The same, where no input is an empty one.
+    pub(super) fn read_optional(&self, input: Option<&Input>) -> Result<Source, Halt> {
+        input.map_or(Ok(Source { name: String::new(), bytes: Vec::new() }), |it| self.read(it))
+    }
+
+    /// Ends the task with what the command would print of `result`, as text or as JSON.
+    pub fn report<T>(self, input: &Input, result: Result<T, Halt>) -> Report<T> {
+        Report::new(input.path(), self.started, result, self.queue.take_attempts())
+    }
+
+    /// What a cancelled search has left is no result.
+    pub(super) fn unless_cancelled<T>(&self, result: Result<T, Halt>) -> Result<T, Halt> {
+        match self.queue.observer.is_cancelled() {
+            true => Err(Halt::Unknown { message: "it was cancelled".into() }),
+            false => result,
+        }
+    }
+}
