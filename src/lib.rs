@@ -25,6 +25,7 @@ mod ladder;
 mod limits;
 mod observer;
 mod pointer;
+pub mod project;
 mod prove;
 mod queue;
 pub mod report;

@@ -72,7 +72,7 @@ impl Task {
             Input::File(path) => self.limits.run(move || source::read(&path))?,
             Input::Text(source) => source::accept(source),
         };
-        source.map_err(|error| Halt::rejected(format!("cannot read {}: {error}", input.name())))
+        source.map_err(|error| Halt::unreadable(input.path(), error))
     }
 
     /// The same, where no input is an empty one.

@@ -4,7 +4,7 @@ use hornpipe_logic::Name;
 use hornpipe_temporal::program::Description;
 use serde::Serialize;
 
-use super::{Explanation, Inferred, Page};
+use super::{Explanation, Inferred};
 use crate::ladder::Doubt;
 use crate::source::{Location, Sources};
 use crate::temporal::FunctionEffect;
@@ -36,7 +36,7 @@ pub struct EffectReport {
 
 impl Effects {
     /// Puts the result of [`effects`](crate::temporal::effects) into words.
-    pub fn new(result: Result<Vec<FunctionEffect>, Doubt>, sources: &Sources) -> Self {
+    pub(crate) fn new(result: Result<Vec<FunctionEffect>, Doubt>, sources: &Sources) -> Self {
         let report = |FunctionEffect { name, span, effect }| EffectReport {
             name,
             location: sources.locate(span),
@@ -47,16 +47,13 @@ impl Effects {
         Self { functions: result.into_iter().flatten().map(report).collect(), missing }
     }
 
-    pub(super) fn show(&self, page: &mut Page) {
-        if let Some(reason) = &self.missing {
-            page.plain(&format!("The effects cannot be shown: {reason}.\n"));
-        }
-        for EffectReport { name, location, effect, missing } in &self.functions {
+    /// Each function's effect, as lines that could stand in the source.
+    pub(super) fn clauses(&self) -> impl Iterator<Item = Inferred> {
+        self.functions.iter().map(|EffectReport { name, location, effect, missing }| {
             let unknown = missing.iter().map(|reason| format!("no effect was proved ({reason})"));
             let clauses = effect.iter().flat_map(lines).chain(unknown).collect();
-            let location = Some(location.clone());
-            page.inferred(&Inferred { subject: name.to_string(), location, clauses });
-        }
+            Inferred { subject: name.to_string(), location: Some(location.clone()), clauses }
+        })
     }
 }
 

@@ -29,7 +29,7 @@ pub enum GoalReport {
 
 impl GoalReport {
     /// Puts `conclusion` into words.
-    pub fn new(conclusion: Conclusion, sources: &Sources) -> Self {
+    pub(crate) fn new(conclusion: Conclusion, sources: &Sources) -> Self {
         match conclusion {
             Conclusion::Proved(rung, types) => Self::Proved {
                 by: rung.name(),

@@ -1,10 +1,13 @@
-//! What is said about an input, as data. It serialises to the JSON of `docs/cli.md`.
+//! What is said about an input, as data. It serialises to the JSON of `docs/json.md`.
 
 mod breach;
-mod checks;
+mod check;
+mod counterexample;
 mod effects;
+mod explanation;
 mod goal;
 mod pointer;
+mod program;
 mod sequent;
 mod termination;
 mod text;
@@ -16,13 +19,16 @@ use hornpipe_logic::{Cause, Diagnostic};
 use serde::Serialize;
 
 pub use self::breach::{Events, Initially};
-pub use self::checks::*;
-pub use self::effects::*;
-pub use self::goal::*;
-pub use self::sequent::*;
-pub use self::termination::*;
+pub use self::check::{CheckReport, CheckResult};
+pub use self::counterexample::{Chosen, Counterexample, Frame, Named, Taken};
+pub use self::effects::{EffectReport, Effects};
+pub use self::explanation::Explanation;
+pub use self::goal::{GoalReport, RunEnding, RunReport};
+pub use self::program::{Inferred, ProgramReport, Typing, Verdict, Warning};
+pub use self::sequent::{HeapReport, SequentReport, SequentsReport};
+pub use self::termination::{Cycle, Measured};
 pub(crate) use self::text::count;
-pub use self::text::{Page, Results};
+pub use self::text::{Page, Results, Survey, Totals};
 use crate::queue::Attempt;
 use crate::source::{Location, Sources};
 
@@ -53,6 +59,26 @@ impl Status {
             Self::Rejected => 2,
             Self::Unknown => 3,
             Self::Internal => 4,
+        }
+    }
+
+    /// What it says of a program.
+    pub fn verdict(self) -> &'static str {
+        match self {
+            Self::Success => "safe",
+            Self::Refuted => "unsafe",
+            other => other.answer(),
+        }
+    }
+
+    /// What it says of a goal.
+    pub fn answer(self) -> &'static str {
+        match self {
+            Self::Success => "proved",
+            Self::Refuted => "refuted",
+            Self::Rejected => "rejected",
+            Self::Unknown => "unknown",
+            Self::Internal => "internal error",
         }
     }
 }
@@ -159,6 +185,11 @@ impl Halt {
     /// A complaint that has no place.
     pub fn rejected(message: impl Into<String>) -> Self {
         Self::Rejected { message: message.into(), location: None }
+    }
+
+    /// The complaint about a file that cannot be read.
+    pub(crate) fn unreadable(path: &Path, cause: impl std::fmt::Display) -> Self {
+        Self::rejected(format!("cannot read {}: {cause}", path.display()))
     }
 
     /// The status to end with.

@@ -19,7 +19,7 @@ use crate::source::{Location, Sources};
 
 impl ProgramReport {
     /// Puts `verified` into words.
-    pub fn of_pointers(verified: &Verified, sources: &Sources) -> Self {
+    pub(crate) fn of_pointers(verified: &Verified, sources: &Sources) -> Self {
         let checks = verified.checks.iter().zip(&verified.decisions);
         let checks = checks.sorted_by_key(|(check, _)| check.span).map(|(check, decision)| {
             let result = match decision {
@@ -37,7 +37,7 @@ impl ProgramReport {
     }
 
     /// Adds what `prover` has found out.
-    pub fn add_invariants(&mut self, prover: &Prover, dialect: Dialect, sources: &Sources) {
+    pub(crate) fn add_invariants(&mut self, prover: &Prover, dialect: Dialect, sources: &Sources) {
         let located = |Discovery { subject, span, clauses }| Inferred {
             subject,
             location: span.map(|span| sources.locate(span)),
@@ -49,7 +49,7 @@ impl ProgramReport {
 
 impl CheckReport {
     /// The report on `check`, at which the run from `start` ends in `failure`.
-    pub fn of_pointers(
+    pub(crate) fn of_pointers(
         program: &Program,
         check: &Check,
         start: &Start,
@@ -58,10 +58,9 @@ impl CheckReport {
     ) -> Self {
         let story = Story { program, sources };
         let first = &program.procedures[start.procedure];
-        let CounterModel { mut stack, heap, .. } =
-            CounterModel::of_state(first, &start.stack, &start.cells);
+        let state = CounterModel::of_state(first, &start.stack, &start.cells);
+        let CounterModel { mut stack, heap, .. } = state.clone();
         let ghosts = stack.split_off(first.arity);
-        let arguments = stack.iter().map(|Named { name, value }| format!("{name} = {value}"));
         let frame =
             |step| Frame { call: story.step(step), location: story.place(step), omitted_before: 0 };
         let guess = |(variable, step): &(u32, Step)| Chosen {
@@ -75,9 +74,10 @@ impl CheckReport {
             cycle: None,
             message: story.message(&check.kind, &failure.fault),
             exception: None,
-            call: Some(format!("{}({})", first.name, { arguments }.join(", "))),
+            call: Some(format!("{}({})", first.name, stack.iter().join(", "))),
             shared: ghosts,
             heap,
+            start: Some(state),
             initially: None,
             history: None,
             trace: None,
@@ -94,7 +94,11 @@ impl CheckReport {
 
 impl CounterModel {
     /// The variables of `procedure` that have a value on `stack`, and `cells`.
-    pub fn of_state(procedure: &Procedure, stack: &[Option<Constant>], cells: &Cells) -> Self {
+    pub(crate) fn of_state(
+        procedure: &Procedure,
+        stack: &[Option<Constant>],
+        cells: &Cells,
+    ) -> Self {
         let named = procedure.variables.iter().zip(stack).filter_map(|(slot, value)| {
             Some(Named { name: slot.name.clone(), value: value.as_ref()?.to_string() })
         });

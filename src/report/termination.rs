@@ -5,7 +5,7 @@ use hornpipe_core::{CheckKind, Program};
 use hornpipe_logic::Name;
 use serde::Serialize;
 
-use super::{CheckReport, CheckResult, Chosen, Named, Page};
+use super::{CheckReport, CheckResult, Chosen, Named};
 use crate::source::{Location, Sources};
 use crate::verify::Verified;
 
@@ -39,6 +39,13 @@ pub struct Cycle {
     pub is_silent: bool,
 }
 
+impl Cycle {
+    /// The recurrent set in words, unless it says nothing.
+    pub(super) fn invariant(&self) -> Option<String> {
+        (self.recurrent != "true").then(|| format!("{} at every turn", self.recurrent))
+    }
+}
+
 impl Measured {
     /// Those of all the termination checks that measures prove, in the order of the sources.
     pub(super) fn all(verified: &Verified, sources: &Sources) -> Vec<Self> {
@@ -55,11 +62,6 @@ impl Measured {
             measure: measure.clone(),
         };
         all.into_iter().map(measured).collect()
-    }
-
-    pub(super) fn show(&self, page: &mut Page) {
-        let Self { name, location, measure } = self;
-        page.plain(&format!("{name} (line {}) ends by {measure}\n", location.line));
     }
 }
 
@@ -88,21 +90,5 @@ impl CheckReport {
             is_silent: found.is_silent,
         });
         report
-    }
-}
-
-impl Cycle {
-    pub(super) fn show(&self, page: &mut Page) {
-        let head = format!("{} (line {}) repeats for ever", self.head, self.location.line);
-        let kept = (self.recurrent != "true").then(|| format!("{} at every turn", self.recurrent));
-        let choices = self
-            .choices
-            .iter()
-            .map(|it| format!("{} = {} (line {})", it.source, it.value, it.location.line));
-        let updates = self.updates.iter().map(|it| format!("{} becomes {}", it.name, it.value));
-        page.details("loop", [head])
-            .details("turn", choices.chain(updates))
-            .details("as", kept)
-            .details("emit", self.trace.clone());
     }
 }

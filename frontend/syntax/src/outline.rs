@@ -32,8 +32,12 @@ pub struct Use {
 impl Source {
     /// The name of the module that it defines.
     pub fn module(&self) -> String {
-        let mut name =
-            Path::new(&self.name).file_prefix().unwrap_or_default().display().to_string();
+        Self::module_of(self.name.as_ref())
+    }
+
+    /// The name of the module that the file at `path` defines.
+    pub fn module_of(path: &Path) -> String {
+        let mut name = path.file_prefix().unwrap_or_default().display().to_string();
         name.get_mut(..1).into_iter().for_each(str::make_ascii_uppercase);
         name
     }

@@ -1,0 +1,179 @@
+//! The modules of a program, in the order of linking.
+
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use hornpipe_syntax::{Source, Use};
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
+
+use crate::report::{Halt, Warning};
+use crate::source::{self, Location, Sources};
+use crate::{Input, Program, Task};
+
+/// What is known of the files beside a program.
+#[derive(Clone, Debug, Default)]
+pub struct Surroundings {
+    /// Whether they belong together, so that a `queue.ml` among them hides the library's `Queue`.
+    pub is_project: bool,
+    /// Texts that count in place of the files that they are named after, such as an editor's.
+    pub unsaved: Vec<Source>,
+}
+
+/// A program whose files have all been found and read.
+#[derive(Clone, Debug)]
+pub struct Linked {
+    /// Each of its modules comes after those that it uses, and before its `.mli` file.
+    pub program: Program,
+    /// The files beside it that it may have meant to use, but does not.
+    pub warnings: Vec<Warning>,
+}
+
+impl Linked {
+    /// Its files, the main one first.
+    pub fn into_files(self) -> Vec<Source> {
+        let Program { main, modules, definitions, .. } = self.program;
+        let inputs = [main].into_iter().chain(modules).chain(definitions);
+        inputs
+            .filter_map(|input| if let Input::Text(it) = input { Some(it) } else { None })
+            .collect()
+    }
+}
+
+impl Task {
+    /// Reads `program`, and adds the modules that it uses from the folder of its main file.
+    pub fn link(&self, program: &Program, surroundings: Surroundings) -> Result<Linked, Halt> {
+        let read = |input: &Input| Ok::<_, Halt>((input.path().to_owned(), self.read(input)?));
+        let main = read(&program.main)?;
+        let mut linked = Program { main: Input::Text(main.1.clone()), ..program.clone() };
+        if !program.is_ocaml() {
+            let definitions = program.definitions.as_ref().map(|it| self.read(it)).transpose()?;
+            linked.definitions = definitions.map(Input::Text);
+            return Ok(Linked { program: linked, warnings: Vec::new() });
+        }
+        let given: Vec<_> = program.modules.iter().map(read).try_collect()?;
+        if let Some((_, file)) = given.iter().chain([&main]).find(|(_, file)| file.is_interface()) {
+            return Err(Halt::rejected(format!(
+                "{} is an interface; name its .ml file",
+                file.name
+            )));
+        }
+        self.limits.run(move || {
+            let mut linker = Linker { surroundings, ..Linker::default() };
+            for (path, source) in given {
+                linker.done.insert(source.module());
+                linker.files.extend(linker.with_interface(&path, source)?);
+            }
+            let warnings =
+                if is_ocaml(&main.0) { linker.link_main(&main.0, &main.1)? } else { vec![] };
+            linked.modules = linker.files.into_iter().map(Input::Text).collect();
+            Ok(Linked { program: linked, warnings })
+        })?
+    }
+}
+
+#[derive(Default)]
+struct Linker {
+    surroundings: Surroundings,
+    files: Vec<Source>,
+    /// The modules that are linked, or that have no file.
+    done: FxHashSet<String>,
+    /// The modules that wait for those they use, each used by the one before it.
+    open: Vec<String>,
+}
+
+impl Linker {
+    /// A file that needs nothing but the standard library may be a script among unrelated ones, such
+    /// as a `queue.ml`. Unless something shows otherwise, it is read as `ocaml FILE` reads it.
+    fn link_main(&mut self, main: &Path, source: &Source) -> Result<Vec<Warning>, Halt> {
+        let mut beside = Vec::new();
+        for used in uses(source).filter(|used| !self.done.contains(&used.module)) {
+            beside.extend(self.find(main, &used.module)?.map(|(path, _)| (used, path)));
+        }
+        if self.surroundings.is_project
+            || beside.iter().any(|(used, _)| !used.is_standard)
+            || main.with_file_name("dune").is_file()
+        {
+            self.open.push(source.module());
+            for (used, _) in beside {
+                self.link_use(main, source, &used)?;
+            }
+            return Ok(Vec::new());
+        }
+        let warning = |(used, path): &(Use, PathBuf)| Warning {
+            message: format!(
+                "`{}` is taken from the standard library; to use {}, give it with `--with`",
+                used.module,
+                path.display()
+            ),
+            location: place(source, used),
+        };
+        Ok(beside.iter().map(warning).collect())
+    }
+
+    /// Links the module that `user`, the file at `path`, names.
+    fn link_use(&mut self, path: &Path, user: &Source, used: &Use) -> Result<(), Halt> {
+        if let Some(start) = self.open.iter().position(|open| *open == used.module) {
+            let cycle = self.open[start..].iter().chain([&used.module]).join(" -> ");
+            let message = format!("modules may not use each other in a cycle: {cycle}");
+            return Err(Halt::Rejected { message, location: Some(place(user, used).into()) });
+        }
+        if !self.done.insert(used.module.clone()) {
+            return Ok(());
+        }
+        let Some((path, source)) = self.find(path, &used.module)? else { return Ok(()) };
+        let files = self.with_interface(&path, source)?;
+        self.open.push(used.module.clone());
+        let needed = files.iter().flat_map(|file| uses(file).map(move |used| (file, used)));
+        for (file, used) in needed.sorted_by(|a, b| a.1.module.cmp(&b.1.module)) {
+            self.link_use(&path, file, &used)?;
+        }
+        self.open.pop();
+        self.files.extend(files);
+        Ok(())
+    }
+
+    fn find(&self, user: &Path, module: &str) -> Result<Option<(PathBuf, Source)>, Halt> {
+        let read = |path: PathBuf| Some(self.optional(&path).transpose()?.map(|it| (path, it)));
+        candidates(user, module).find_map(read).transpose()
+    }
+
+    /// An interface decides what `open` brings into scope, so the program's meaning depends on it.
+    fn with_interface(&self, path: &Path, source: Source) -> Result<Vec<Source>, Halt> {
+        let interface = is_ocaml(path).then(|| self.optional(&path.with_extension("mli")));
+        Ok([source].into_iter().chain(interface.transpose()?.flatten()).collect())
+    }
+
+    fn optional(&self, path: &Path) -> Result<Option<Source>, Halt> {
+        let unsaved = self.surroundings.unsaved.iter().find(|it| Path::new(&it.name) == path);
+        match unsaved.map_or_else(|| source::read(path), |it| source::accept(it.clone())) {
+            Err(error)
+                if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::InvalidFilename) =>
+            {
+                Ok(None)
+            }
+            result => result.map(Some).map_err(|error| Halt::unreadable(path, error)),
+        }
+    }
+}
+
+/// The other modules that a file names. One that cannot be parsed is the compiler's to reject.
+fn uses(source: &Source) -> impl Iterator<Item = Use> {
+    let own = source.module();
+    source.outline().unwrap_or_default().uses.into_iter().filter(move |used| used.module != own)
+}
+
+fn place(user: &Source, used: &Use) -> Location {
+    Sources::new(vec![user.clone()]).locate(used.span)
+}
+
+/// Where OCaml looks for a module that the file `user` names.
+pub(super) fn candidates(user: &Path, module: &str) -> impl Iterator<Item = PathBuf> {
+    let lower = module[..1].to_ascii_lowercase() + &module[1..];
+    let paths = [&lower, module].map(|stem| user.with_file_name(format!("{stem}.ml")));
+    paths.into_iter().filter(|path| *path != user.with_extension("ml"))
+}
+
+pub(super) fn is_ocaml(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "ml")
+}
