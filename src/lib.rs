@@ -23,6 +23,7 @@ pub mod backend;
 pub mod bench;
 mod ladder;
 mod limits;
+mod memory;
 mod observer;
 mod pointer;
 pub mod project;
@@ -63,6 +64,7 @@ pub mod evidence {
 #[doc(hidden)]
 pub mod internals {
     pub use crate::limits::{Limits, no_thread, roomy_thread};
+    pub use crate::memory::heed_memory_caps;
     pub use crate::pointer::{Gap, Prover};
     pub use crate::queue::{Agenda, Answer, Goal, Obligation, Pool, Queue, Reply, Start, exit_now};
     pub use crate::sequent::Detail;

@@ -1,35 +1,22 @@
 //! Time, memory and stack for the work that is done in this process.
 
 use std::io;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::thread::Builder;
 use std::time::{Duration, Instant};
 
 use hornpipe_logic::Cause;
 
+pub use crate::memory::roomy_thread;
+use crate::memory::{deep_thread, stopping_if_exhausted, uses_more_than};
+
 /// How often the use of memory is looked at.
 pub(crate) const MEMORY_POLL: Duration = Duration::from_millis(10);
 
-/// Only the pages that are touched count as memory in use.
-const STACK_BYTES: usize = 1 << 30;
-
-/// A thread whose stack has room for recursion over any input that is accepted.
-pub fn roomy_thread() -> Builder {
-    Builder::new().stack_size(STACK_BYTES)
-}
-
 /// Says why a [`roomy_thread`] may have failed to start.
 pub fn no_thread(error: io::Error) -> io::Error {
-    io::Error::other(format!(
-        "cannot start a thread with a 1 GB stack (is `ulimit -v` set?): {error}"
-    ))
-}
-
-/// The memory that this process has in use.
-///
-/// Its address space would count the stacks, which are large and mostly untouched.
-pub(crate) fn resident_bytes() -> u64 {
-    memory_stats::memory_stats().map_or(0, |used| used.physical_mem as u64)
+    io::Error::other(format!("cannot start a thread (does `ulimit` leave too little?): {error}"))
 }
 
 /// What may be spent on one input.
@@ -67,9 +54,12 @@ impl Limits {
         work: impl FnOnce() -> T + Send + 'static,
     ) -> Result<T, Cause> {
         let (sender, receiver) = mpsc::channel();
-        roomy_thread()
-            .spawn(move || sender.send(work()).ok())
-            .map_err(|error| Cause::Crashed(no_thread(error).to_string()))?;
+        let exhausted = Arc::<AtomicBool>::default();
+        let flag = Arc::clone(&exhausted);
+        deep_thread()
+            .spawn(move || stopping_if_exhausted(&flag, || sender.send(work()).ok()))
+            .map_err(|_| Cause::OutOfMemory)?;
+        let most = self.memory.saturating_add(self.foreign_memory);
         loop {
             match receiver.recv_timeout(self.remaining().min(MEMORY_POLL)) {
                 Ok(result) => return Ok(result),
@@ -77,7 +67,7 @@ impl Limits {
                     return Err(Cause::Crashed("a thread panicked".into()));
                 }
                 Err(_) if self.remaining().is_zero() => return Err(Cause::Timeout),
-                Err(_) if resident_bytes().saturating_sub(self.foreign_memory) > self.memory => {
+                Err(_) if exhausted.load(Ordering::Relaxed) || uses_more_than(most) => {
                     return Err(Cause::OutOfMemory);
                 }
                 Err(_) => {}

@@ -5,13 +5,14 @@ mod cli;
 use anyhow::Context;
 use clap::Parser;
 use hornpipe::Worker;
-use hornpipe::internals::{exit_now, no_thread, roomy_thread};
+use hornpipe::internals::{exit_now, heed_memory_caps, no_thread, roomy_thread};
 use hornpipe::report::Status;
 
 use crate::cli::{Cli, Command, Request, manual, output};
 
 fn main() {
     let worker = Worker::this_program().context("cannot find hornpipe's own program");
+    heed_memory_caps();
     let written = |result: std::io::Result<()>| Ok(result.map(|()| Status::Success)?);
     let status = match Cli::parse().request {
         // SAFETY: no thread has been started yet.

@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, Read};
+use std::os::fd::AsFd;
 use std::path::Path;
 use std::sync::OnceLock;
 
@@ -13,7 +14,7 @@ use unicode_width::UnicodeWidthStr;
 /// The path that stands for standard input.
 pub const STANDARD_INPUT: &str = "-";
 
-const MAX_MEGABYTES: u64 = 256;
+const MAX_BYTES: u64 = 128 << 20;
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 /// How many bytes of a long line are shown before a place, and from its start.
@@ -21,21 +22,20 @@ const EXCERPT_REACH: usize = 120;
 
 /// Reads a file, or standard input, without its byte-order mark.
 pub(crate) fn read(path: &Path) -> io::Result<Source> {
-    let input: Box<dyn Read> = if path == Path::new(STANDARD_INPUT) {
-        Box::new(io::stdin())
+    let input = if path == Path::new(STANDARD_INPUT) {
+        File::from(io::stdin().as_fd().try_clone_to_owned()?)
     } else {
-        Box::new(File::open(path)?)
+        File::open(path)?
     };
-    let mut bytes = Vec::new();
-    input.take((MAX_MEGABYTES << 20) + 1).read_to_end(&mut bytes)?;
+    // A pipe or a device states no size, and shows only by being read that it has too much.
+    let mut bytes = Vec::with_capacity(check_size(input.metadata()?.len())?);
+    input.take(MAX_BYTES + 1).read_to_end(&mut bytes)?;
     accept(Source { name: path.display().to_string(), bytes })
 }
 
 /// Takes off the byte-order mark, and refuses what no reader could take.
 pub(crate) fn accept(Source { name, mut bytes }: Source) -> io::Result<Source> {
-    if bytes.len() as u64 > MAX_MEGABYTES << 20 {
-        return Err(io::Error::other(format!("it is larger than {MAX_MEGABYTES} MB")));
-    }
+    check_size(bytes.len() as u64)?;
     if let [0xff, 0xfe, ..] | [0xfe, 0xff, ..] = bytes[..] {
         return Err(io::Error::other("it is UTF-16; save it as UTF-8"));
     }
@@ -43,6 +43,13 @@ pub(crate) fn accept(Source { name, mut bytes }: Source) -> io::Result<Source> {
         bytes.drain(..BYTE_ORDER_MARK.len());
     }
     Ok(Source { name, bytes })
+}
+
+fn check_size(bytes: u64) -> io::Result<usize> {
+    if bytes > MAX_BYTES {
+        return Err(io::Error::other(format!("it is larger than {} MiB", MAX_BYTES >> 20)));
+    }
+    Ok(bytes as usize)
 }
 
 /// Reads a file as [`read`] does, and decodes it.

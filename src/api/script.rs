@@ -135,7 +135,8 @@ impl Task {
     ) -> Result<(Sources, Vec<Command>), Halt> {
         let Source { name, bytes } = self.read(script)?;
         self.limits.run(move || {
-            let text = String::from_utf8_lossy(&bytes).into_owned();
+            let text = String::from_utf8(bytes)
+                .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned());
             let commands = if smtlib::is_heap_script(&text) {
                 smtlib::read_heap(&text, 0).map(|commands| asking(commands, Question::Heap))
             } else if wants_proof {

@@ -4,7 +4,8 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::Input;
-use crate::limits::{Limits, resident_bytes};
+use crate::limits::Limits;
+use crate::memory::resident_bytes;
 use crate::observer::Observer;
 use crate::queue::{Pool, Queue};
 use crate::report::{Halt, Report};

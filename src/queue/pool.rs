@@ -54,7 +54,7 @@ impl Pool {
     pub fn new(program: PathBuf, jobs: usize) -> Self {
         Self {
             program,
-            jobs: jobs.max(1),
+            jobs: crate::memory::affordable_jobs(jobs),
             sharers: AtomicUsize::new(0),
             idle: Mutex::default(),
             remembered: Arc::default(),

@@ -7,16 +7,20 @@ use std::os::unix::net::UnixStream;
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
+use std::sync::LazyLock;
 
 use hornpipe_logic::{Cause, HornOutcome};
 
 use super::serve::{Start, serve_from};
 use super::wire::{self, Budget, Message, Question};
 use super::{Answer, Finding, Reply};
+use crate::memory::kills_for_memory;
 
 /// The argument that asks a program to be a worker. It carries the version, as the protocol is
 /// not stable between versions.
 pub(crate) const WORKER_ARGUMENT: &str = concat!("--worker-", env!("CARGO_PKG_VERSION"));
+
+static KILLS_BEFORE_US: LazyLock<u64> = LazyLock::new(kills_for_memory);
 
 /// A worker process, which is ended when this is dropped.
 #[derive(Debug)]
@@ -73,7 +77,13 @@ impl Worker {
         notice: impl Fn(Finding),
         solve: impl Fn(Question) -> HornOutcome,
     ) -> Reply {
+        let earlier_kills = *KILLS_BEFORE_US;
         self.converse(budget, goal, notice, solve).map_err(|error| match self.end() {
+            Some(status)
+                if status.signal() == Some(libc::SIGKILL) && kills_for_memory() > earlier_kills =>
+            {
+                Cause::OutOfMemory
+            }
             Some(status) if status.code() == Some(wire::OUT_OF_MEMORY) => Cause::OutOfMemory,
             Some(status) => Cause::Crashed(status.to_string()),
             None => Cause::Crashed(error.to_string()),

@@ -11,7 +11,8 @@ use hornpipe_logic::{Cause, Outcome, System};
 
 use super::wire::{self, Budget, Message, Question};
 use super::{Goal, heap};
-use crate::limits::{MEMORY_POLL, resident_bytes, roomy_thread};
+use crate::limits::MEMORY_POLL;
+use crate::memory::{self, Role, deep_thread, uses_more_than};
 
 const PANICKED: i32 = 101;
 
@@ -35,9 +36,15 @@ fn warm_up() {
 }
 
 pub(super) fn serve_from(start: Start) -> ! {
+    memory::heed_as(Role::Worker);
+    memory::volunteer_for_killing();
     heap::prefer_huge_pages();
     let report = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
+        // Z3 answers with a null pointer when it gets no memory, at which its wrapper panics.
+        if memory::allocation_failed() {
+            exit_now(wire::OUT_OF_MEMORY);
+        }
         report(panic);
         exit_now(PANICKED);
     }));
@@ -45,7 +52,7 @@ pub(super) fn serve_from(start: Start) -> ! {
     let socket = UnixStream::from(socket);
     let memory = AtomicU64::new(u64::MAX);
     std::thread::scope(|scope| {
-        let answering = roomy_thread().spawn_scoped(scope, || {
+        let answering = deep_thread().spawn_scoped(scope, || {
             if start == Start::Warm {
                 warm_up();
             }
@@ -77,7 +84,12 @@ fn answer_one(socket: &UnixStream, memory: &AtomicU64) -> io::Result<()> {
         );
         asked.and_then(|()| wire::receive(socket)).unwrap_or(Outcome::Unknown(Cause::Timeout))
     };
-    wire::send(socket, &Message::Answer(goal.answer(deadline, report, &mut solve)))
+    let answer = goal.answer(deadline, report, &mut solve);
+    // Z3 goes on after a failed allocation, in a state that cannot be trusted.
+    if memory::allocation_failed() {
+        exit_now(wire::OUT_OF_MEMORY);
+    }
+    wire::send(socket, &Message::Answer(answer))
 }
 
 /// Ends the process, whatever its engine is doing, when the queue hangs up or memory runs out.
@@ -89,7 +101,7 @@ fn watch(socket: &UnixStream, memory: &AtomicU64) -> ! {
         if unsafe { libc::poll(&raw mut hang_up, 1, MEMORY_POLL.as_millis() as i32) } > 0 {
             exit_now(0);
         }
-        if resident_bytes() > memory.load(Ordering::Relaxed) {
+        if uses_more_than(memory.load(Ordering::Relaxed)) {
             exit_now(wire::OUT_OF_MEMORY);
         }
     }

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use super::{Answer, Finding};
 
 /// The exit status of a worker that went past its memory limit.
-pub(super) const OUT_OF_MEMORY: i32 = 75;
+pub(crate) const OUT_OF_MEMORY: i32 = 75;
 
 /// What a worker may spend on one goal.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
