@@ -41,18 +41,24 @@ pub type Datatypes = IndexVec<DatatypeId, Datatype>;
 
 /// Whether each of the datatypes has a finite value.
 pub fn all_inhabited(datatypes: &Datatypes) -> bool {
-    fn has_value(sort: &Sort, inhabited: &[bool]) -> bool {
+    inhabited_from(datatypes, 0)
+}
+
+/// The same, given that it holds of those before position `first`.
+pub(crate) fn inhabited_from(datatypes: &Datatypes, first: usize) -> bool {
+    fn has_value(sort: &Sort, first: usize, inhabited: &[bool]) -> bool {
         match sort {
-            Sort::Data(id) => inhabited[id.index()],
-            Sort::Array(sorts) => has_value(&sorts.1, inhabited),
+            Sort::Data(id) => id.index().checked_sub(first).is_none_or(|index| inhabited[index]),
+            Sort::Array(sorts) => has_value(&sorts.1, first, inhabited),
             _ => true,
         }
     }
-    let mut inhabited = vec![false; datatypes.len()];
+    let mut inhabited = vec![false; datatypes.len() - first];
     let mut changed = true;
     while std::mem::take(&mut changed) {
-        for (index, datatype) in datatypes.iter().enumerate() {
-            let builds = |c: &Constructor| c.fields.iter().all(|f| has_value(&f.sort, &inhabited));
+        for (index, datatype) in datatypes.raw[first..].iter().enumerate() {
+            let builds =
+                |c: &Constructor| c.fields.iter().all(|f| has_value(&f.sort, first, &inhabited));
             if !inhabited[index] && datatype.constructors.iter().any(builds) {
                 (inhabited[index], changed) = (true, true);
             }

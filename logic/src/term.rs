@@ -1,12 +1,13 @@
 //! First-order terms, and the traversals over them.
 
+use std::cell::RefCell;
 use std::cmp::Ordering;
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::{ConstructorId, Int, Name, Sort};
 
@@ -31,10 +32,9 @@ pub type VarSet = IndexSet<Var, FxBuildHasher>;
 ///
 /// Traversals treat it as a tree, so whoever substitutes a large term in several places names it
 /// with a variable instead; [`Term::size`] tells when.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub struct Term(Arc<Node>);
 
-#[derive(Serialize, Deserialize)]
 struct Node {
     kind: Kind,
     sort: Sort,
@@ -124,7 +124,27 @@ impl Term {
             ),
         };
         let hash = FxBuildHasher.hash_one(&kind);
-        Self(Arc::new(Node { kind, sort, hash, size, fresh_id }))
+        Self::shared(Node { kind, sort, hash, size, fresh_id })
+    }
+
+    /// An equal small term that was made lately, or else a new one. Clauses repeat their variables
+    /// and atoms so much that a large system then takes a fraction of the memory.
+    fn shared(node: Node) -> Self {
+        const SLOTS: usize = 1 << 10;
+        const SMALL: u32 = 8;
+        thread_local!(static RECENT: RefCell<Vec<Option<Term>>> = RefCell::new(vec![None; SLOTS]));
+        if node.size > SMALL {
+            return Self(Arc::new(node));
+        }
+        RECENT.with_borrow_mut(|recent| match &mut recent[node.hash as usize % SLOTS] {
+            Some(term)
+                if (term.0.hash, term.kind(), term.sort())
+                    == (node.hash, &node.kind, &node.sort) =>
+            {
+                term.clone()
+            }
+            slot => slot.insert(Self(Arc::new(node))).clone(),
+        })
     }
 
     /// The top of the term.
@@ -283,6 +303,18 @@ impl Term {
         } else {
             Term::app(op.clone(), changed, self.sort().clone())
         }
+    }
+}
+
+impl Serialize for Term {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        (self.kind(), self.sort()).serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Term {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Deserialize::deserialize(deserializer).map(|(kind, sort)| Self::new(kind, sort))
     }
 }
 

@@ -129,7 +129,7 @@ fn what_is_not_horn_is_rejected_at_its_place() {
     assert!(rejection("(declare-fun f (Int) Int)").1.contains("only predicates"));
     assert!(rejection("(declare-datatype T ((c (f T))))").1.contains("no finite value"));
     assert!(rejection("(assert (p").1.contains("never closed"));
-    assert!(rejection(&"(".repeat(20_000)).1.contains("nest more than"));
+    assert!(rejection(&"(".repeat(20_001)).1.contains("nested more than"));
 }
 
 /// What cvc5 prints for `script`, if it is installed.

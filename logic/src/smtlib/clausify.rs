@@ -17,7 +17,8 @@ const LITERAL_LIMIT: usize = 2_000_000;
 pub(super) enum Meaning {
     /// It has no predicate and no quantifier.
     Term(Term),
-    Formula(Span, Rc<Formula>),
+    /// It comes with the number of its levels.
+    Formula(Span, Rc<Formula>, usize),
 }
 
 /// The connectives above predicates and quantifiers.
@@ -33,7 +34,15 @@ pub(super) enum Formula {
 
 impl Formula {
     pub(super) fn at(self, span: Span) -> Meaning {
-        Meaning::Formula(span, Rc::new(self))
+        let below = match &self {
+            Self::Atom(_) => 0,
+            Self::Not(inner) | Self::Quantified(_, inner) => inner.depth(),
+            Self::And(parts) | Self::Or(parts) => {
+                parts.iter().map(Meaning::depth).max().unwrap_or(0)
+            }
+            Self::Ite(_, yes, no) => yes.depth().max(no.depth()),
+        };
+        Meaning::Formula(span, Rc::new(self), below + 1)
     }
 }
 
@@ -45,10 +54,14 @@ impl Meaning {
         }
     }
 
+    pub(super) fn depth(&self) -> usize {
+        if let Meaning::Formula(.., depth) = self { *depth } else { 0 }
+    }
+
     pub(super) fn negated(self) -> Meaning {
         match self {
             Meaning::Term(term) => Meaning::Term(term.not()),
-            Meaning::Formula(span, _) => Formula::Not(self).at(span),
+            Meaning::Formula(span, ..) => Formula::Not(self).at(span),
         }
     }
 
@@ -56,7 +69,7 @@ impl Meaning {
     pub(super) fn term(self) -> Result<Term> {
         match self {
             Meaning::Term(term) => Ok(term),
-            Meaning::Formula(span, _) => Err(Diagnostic::new(
+            Meaning::Formula(span, ..) => Err(Diagnostic::new(
                 span,
                 "not a Horn clause: a predicate or quantifier stands inside a term or a condition",
             )),
@@ -141,7 +154,7 @@ impl Assertion {
                 let constraints = vec![if truth { term.clone() } else { term.not() }];
                 return Ok(vec![Violation { constraints, ..Violation::default() }]);
             }
-            Meaning::Formula(span, formula) => (*span, &**formula),
+            Meaning::Formula(span, formula, _) => (*span, &**formula),
         };
         match (formula, truth) {
             (Formula::Atom(atom), true) => {

@@ -1,5 +1,7 @@
 //! Sorts and datatype declarations. A datatype with parameters is copied for each use.
 
+use std::rc::Rc;
+
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
@@ -22,16 +24,16 @@ pub(super) struct Sorts<'a> {
     depth: usize,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 struct Declaration<'a> {
-    parameters: &'a [Sexp<'a>],
+    parameters: Rc<[Sexp<'a>]>,
     meaning: Meaning<'a>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 enum Meaning<'a> {
-    Alias(&'a Sexp<'a>),
-    Constructors(&'a [Sexp<'a>]),
+    Alias(Sexp<'a>),
+    Constructors(Rc<[Sexp<'a>]>),
 }
 
 type Parameters<'a> = [(&'a str, Sort)];
@@ -89,7 +91,7 @@ impl<'a> Sorts<'a> {
         enclosing: &Parameters<'a>,
     ) -> Result<Sort> {
         let unknown = || at.error(format!("the sort `{name}` is not declared or not supported"));
-        let declaration = *self.declarations.get(name).ok_or_else(unknown)?;
+        let declaration = self.declarations.get(name).ok_or_else(unknown)?.clone();
         if arguments.is_empty() && declaration.parameters.len() == enclosing.len() {
             // Z3's older declarations name themselves without their parameters.
             arguments = enclosing.iter().map(|(_, sort)| sort.clone()).collect();
@@ -102,18 +104,19 @@ impl<'a> Sorts<'a> {
         if let Some(sort) = self.instances.get(&key) {
             return Ok(sort.clone());
         }
+        let first_new = self.datatypes.len();
         self.depth += 1;
         if self.depth > DEPTH_LIMIT {
             return Err(at.error(format!("sorts refer to others more than {DEPTH_LIMIT} deep")));
         }
         let names: Vec<_> = declaration.parameters.iter().map(Sexp::symbol).try_collect()?;
         let parameters = names.into_iter().zip(key.1.iter().cloned()).collect_vec();
-        let sort = match declaration.meaning {
+        let sort = match &declaration.meaning {
             Meaning::Alias(body) => self.resolve(body, &parameters)?,
             Meaning::Constructors(constructors) => self.datatype(key, constructors, &parameters)?,
         };
         self.depth -= 1;
-        if self.depth == 0 && !crate::all_inhabited(&self.datatypes) {
+        if self.depth == 0 && !crate::inhabited_from(&self.datatypes, first_new) {
             return Err(at.error(format!("`{name}` or a datatype in it has no finite value")));
         }
         Ok(sort)
@@ -122,7 +125,7 @@ impl<'a> Sorts<'a> {
     fn datatype(
         &mut self,
         key: (&'a str, Vec<Sort>),
-        constructors: &'a [Sexp<'a>],
+        constructors: &[Sexp<'a>],
         parameters: &Parameters<'a>,
     ) -> Result<Sort> {
         let name = match key.1.as_slice() {
@@ -159,31 +162,29 @@ impl<'a> Sorts<'a> {
     }
 
     /// `(define-sort name (parameters) body)`
-    pub(super) fn define(&mut self, [name, parameters, body]: &'a [Sexp<'a>; 3]) -> Result<()> {
-        let declaration =
-            Declaration { parameters: parameters.list()?, meaning: Meaning::Alias(body) };
+    pub(super) fn define(&mut self, [name, parameters, body]: &[Sexp<'a>; 3]) -> Result<()> {
+        let declaration = Declaration {
+            parameters: parameters.list()?.into(),
+            meaning: Meaning::Alias(body.clone()),
+        };
         self.declare_all(vec![(name, declaration)])
     }
 
     /// `(declare-datatype name body)`
-    pub(super) fn declare_one(&mut self, name: &'a Sexp<'a>, body: &'a Sexp<'a>) -> Result<()> {
+    pub(super) fn declare_one(&mut self, name: &Sexp<'a>, body: &Sexp<'a>) -> Result<()> {
         self.declare_all(vec![(name, Self::declaration(body)?)])
     }
 
     /// `(declare-datatypes ((name arity) ...) (body ...))`, or Z3's older
     /// `(declare-datatypes (parameter ...) ((name constructor ...) ...))`.
-    pub(super) fn declare_group(
-        &mut self,
-        heads: &'a Sexp<'a>,
-        bodies: &'a Sexp<'a>,
-    ) -> Result<()> {
+    pub(super) fn declare_group(&mut self, heads: &Sexp<'a>, bodies: &Sexp<'a>) -> Result<()> {
         let mut group = Vec::new();
         if heads.list()?.iter().all(|head| head.as_symbol().is_some()) {
             for body in bodies.list()? {
                 let (name, constructors) =
                     body.list()?.split_first().ok_or_else(|| body.error("expected a datatype"))?;
-                let meaning = Meaning::Constructors(constructors);
-                group.push((name, Declaration { parameters: heads.list()?, meaning }));
+                let meaning = Meaning::Constructors(constructors.into());
+                group.push((name, Declaration { parameters: heads.list()?.into(), meaning }));
             }
         } else if heads.list()?.len() == bodies.list()?.len() {
             for (head, body) in heads.list()?.iter().zip(bodies.list()?) {
@@ -195,19 +196,20 @@ impl<'a> Sorts<'a> {
         self.declare_all(group)
     }
 
-    fn declaration(body: &'a Sexp<'a>) -> Result<Declaration<'a>> {
+    fn declaration(body: &Sexp<'a>) -> Result<Declaration<'a>> {
         let (parameters, constructors) = match body.as_call() {
             Some(("par", [parameters, constructors])) => (parameters.list()?, constructors.list()?),
             _ => (&[][..], body.list()?),
         };
-        Ok(Declaration { parameters, meaning: Meaning::Constructors(constructors) })
+        let meaning = Meaning::Constructors(constructors.into());
+        Ok(Declaration { parameters: parameters.into(), meaning })
     }
 
-    fn declare_all(&mut self, group: Vec<(&'a Sexp<'a>, Declaration<'a>)>) -> Result<()> {
+    fn declare_all(&mut self, group: Vec<(&Sexp<'a>, Declaration<'a>)>) -> Result<()> {
         for (sexp, declaration) in &group {
             let name = sexp.symbol()?;
             let built_in = ["Bool", "Int", "Real", "Array"].contains(&name);
-            if built_in || self.declarations.insert(name, *declaration).is_some() {
+            if built_in || self.declarations.insert(name, declaration.clone()).is_some() {
                 return Err(sexp.error(format!("the sort `{name}` is already declared")));
             }
         }

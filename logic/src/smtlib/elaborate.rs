@@ -1,6 +1,5 @@
 //! From expressions to sorted terms and formulas.
 
-use index_vec::IndexVec;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
@@ -8,40 +7,15 @@ use super::Result;
 use super::clausify::{Assertion, Formula, Meaning};
 use super::datatypes::Sorts;
 use super::operators::{self, Misuse};
-use super::sexp::{Form, NESTING_LIMIT, Sexp};
-use crate::{
-    Atom, Binder, ConstructorId, Diagnostic, Predicate, PredicateId, Quantifier, Sort, Span, Term,
-};
+use super::sexp::{Form, Sexp};
+use super::signature::{Function, Signature, Symbol};
+use crate::{Atom, Binder, ConstructorId, Diagnostic, Quantifier, Sort, Span, Term, check_depth};
 
 /// A term larger than this gets a variable when it is given a name, as it may be used many times.
 const LARGE_TERM: u32 = 40;
 
 /// How many calls of defined functions one assertion may expand.
 const EXPANSION_LIMIT: usize = 1_000_000;
-
-/// Everything that a script has declared.
-#[derive(Clone, Default)]
-pub(super) struct Signature<'a> {
-    pub(super) sorts: Sorts<'a>,
-    pub(super) predicates: IndexVec<PredicateId, Predicate>,
-    pub(super) symbols: FxHashMap<&'a str, Symbol<'a>>,
-}
-
-#[derive(Clone)]
-pub(super) enum Symbol<'a> {
-    Predicate(PredicateId),
-    /// From `declare-var`: every rule quantifies over it.
-    Variable(Sort),
-    Function(Function<'a>),
-}
-
-/// From `define-fun`. It is read again for each call, so that calls share no bound variable.
-#[derive(Clone)]
-pub(super) struct Function<'a> {
-    pub(super) parameters: Vec<(&'a str, Sort)>,
-    pub(super) result: Sort,
-    pub(super) body: &'a Sexp<'a>,
-}
 
 type Bindings<'a> = Vec<(&'a str, Meaning)>;
 
@@ -96,14 +70,14 @@ impl<'s, 'a> Elaborator<'s, 'a> {
     /// Checks the sorts of a definition.
     pub(super) fn check(mut self, function: &Function<'a>) -> Result<()> {
         let bindings = self.fresh_bindings(function.parameters.clone());
-        self.within(bindings, |this| this.expect(function.body, &function.result)).map(drop)
+        self.within(bindings, |this| this.expect(&function.body, &function.result)).map(drop)
     }
 
     /// The body of a predicate's definition, in which variable number `i` is its parameter `i`.
     pub(super) fn formula(mut self, function: &Function<'a>) -> Result<Term> {
         self.self_contained = true;
         let bindings = self.fresh_bindings(function.parameters.clone());
-        self.within(bindings, |this| this.expect(function.body, &Sort::Bool))?.term()
+        self.within(bindings, |this| this.expect(&function.body, &Sort::Bool))?.term()
     }
 
     fn finish(self, span: Span, formula: Meaning) -> Assertion {
@@ -175,9 +149,7 @@ impl<'s, 'a> Elaborator<'s, 'a> {
 
     fn expression(&mut self, sexp: &Sexp<'a>) -> Result<Meaning> {
         self.depth += 1;
-        if self.depth > NESTING_LIMIT + 1 {
-            return Err(sexp.error(format!("definitions nest more than {NESTING_LIMIT} deep")));
-        }
+        check_depth(self.depth, sexp.span)?;
         let meaning = match &sexp.form {
             Form::Symbol(name) => match self.scope.get(name).and_then(|bindings| bindings.last()) {
                 Some(meaning) => Ok(meaning.clone()),
@@ -188,9 +160,11 @@ impl<'s, 'a> Elaborator<'s, 'a> {
                 .ok_or_else(|| sexp.error(format!("`{token}` is not a number"))),
             Form::List(items) if !items.is_empty() => self.list(sexp, &items[0], &items[1..]),
             _ => Err(sexp.error("expected a term")),
-        };
+        }?;
+        // By way of names, a formula can be far deeper than its text.
+        check_depth(meaning.depth(), sexp.span)?;
         self.depth -= 1;
-        meaning
+        Ok(meaning)
     }
 
     fn list(&mut self, whole: &Sexp<'a>, first: &Sexp<'a>, rest: &[Sexp<'a>]) -> Result<Meaning> {
@@ -339,7 +313,7 @@ impl<'s, 'a> Elaborator<'s, 'a> {
         }
         let callers_scope = std::mem::take(&mut self.scope);
         let bindings = names.into_iter().zip(arguments).collect();
-        let result = self.within(bindings, |this| this.expect(function.body, &function.result))?;
+        let result = self.within(bindings, |this| this.expect(&function.body, &function.result))?;
         self.scope = callers_scope;
         let result = self.abbreviate(name, result);
         self.calls.extend(key.map(|key| (key, result.clone())));
@@ -357,8 +331,9 @@ impl<'s, 'a> Elaborator<'s, 'a> {
             return Ok(term);
         }
         let compares = ["=", "<", "<=", ">", ">=", "iff", "distinct"].contains(&name);
-        if ["abs", "rem"].contains(&name) || compares && operands.len() > 2 {
-            // These are written out with an operand more than once.
+        operators::check_count(whole, name, &operands)?;
+        let is_repeated = ["abs", "rem"].contains(&name) || compares && operands.len() > 2;
+        if is_repeated || operators::is_long_chain(name, &operands) {
             operands = operands.into_iter().map(|term| self.abbreviate_term("t", term)).collect();
         }
         let sorts = &self.signature.sorts;

@@ -1,18 +1,19 @@
 //! Reads the model that another solver prints.
 
 use super::Result;
-use super::elaborate::{Elaborator, Function, Signature, Symbol};
+use super::elaborate::Elaborator;
 use super::sexp::{Parser, Sexp};
+use super::signature::{Function, Signature, Symbol};
 use crate::{Diagnostic, Model, Span, Term};
 
-/// The model that `sexps` give to the predicates of `signature`. Nothing here says that it is right.
+/// The model that `printed` gives to the predicates of `signature`. Nothing here says that it is right.
 ///
 /// Definitions may be bare, or inside `( )` or `(model )`, and reading stops at the first thing
 /// that is none. A predicate that is left out is empty.
-pub(super) fn model<'a>(mut signature: Signature<'a>, sexps: &'a [Sexp<'a>]) -> Result<Model> {
-    let first = sexps.first().ok_or_else(|| {
-        Diagnostic::new(Span { file: 0, start: 0, end: 0 }, "no model was printed")
-    })?;
+pub(super) fn model<'a>(mut signature: Signature<'a>, printed: &'a str) -> Result<Model> {
+    let sexps = &leading_expressions(printed)?[..];
+    let first =
+        sexps.first().ok_or_else(|| Diagnostic::new(Span::default(), "no model was printed"))?;
     let definitions = match first.as_call() {
         Some(("model", definitions)) => definitions,
         Some(("define-fun", _)) => sexps,
@@ -25,7 +26,8 @@ pub(super) fn model<'a>(mut signature: Signature<'a>, sexps: &'a [Sexp<'a>]) -> 
             break;
         };
         let parameters = signature.sorts.binders(parameters)?;
-        let function = Function { parameters, result: signature.sorts.sort(result)?, body };
+        let function =
+            Function { parameters, result: signature.sorts.sort(result)?, body: body.clone() };
         signature.symbols.insert(name.symbol()?, Symbol::Function(function));
     }
     let predicates = signature.predicates.clone();
@@ -44,7 +46,7 @@ pub(super) fn model<'a>(mut signature: Signature<'a>, sexps: &'a [Sexp<'a>]) -> 
 }
 
 /// The expressions at the start of `text`. Solvers may print prose after them.
-pub(super) fn leading_expressions(text: &str) -> Result<Vec<Sexp<'_>>> {
+fn leading_expressions(text: &str) -> Result<Vec<Sexp<'_>>> {
     let mut parser = Parser::new(text, 0);
     let first = parser.expression()?;
     Ok(first.into_iter().chain(std::iter::from_fn(|| parser.expression().ok()?)).collect())

@@ -1,8 +1,9 @@
 //! Distinct, safely quoted symbols for names that people chose.
 
+use std::sync::LazyLock;
+
 use index_vec::IndexVec;
-use itertools::Itertools;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{ConstructorId, DatatypeId, Function, FunctionId, PredicateId, System};
 
@@ -19,8 +20,9 @@ const RESERVED: &str = "_ ! as let forall exists match par lambda is const true 
 
 fn is_reserved(name: &str) -> bool {
     let prefixes = ["bv", "str.", "re.", "seq.", "set.", "bag.", "fp.", "int.", "is-"];
-    RESERVED.split_ascii_whitespace().contains(&name)
-        || prefixes.iter().any(|prefix| name.starts_with(prefix))
+    static WORDS: LazyLock<FxHashSet<&str>> =
+        LazyLock::new(|| RESERVED.split_ascii_whitespace().collect());
+    WORDS.contains(name) || prefixes.iter().any(|prefix| name.starts_with(prefix))
 }
 
 fn is_simple(c: char) -> bool {

@@ -2,7 +2,8 @@
 
 use itertools::Itertools;
 
-use crate::{Int, Op, Sort, Term};
+use super::sexp::Sexp;
+use crate::{Diagnostic, Int, MAX_NESTING, Op, Sort, Term};
 
 /// Why an operator cannot be applied.
 pub(super) enum Misuse {
@@ -17,6 +18,32 @@ const SAME_WIDTH: &[&str] = &[
 const SAME_WIDTH_CHAINS: &[&str] = &["bvand", "bvor", "bvxor", "bvadd", "bvsub", "bvmul"];
 const BIT_ORDERS: &[&str] =
     &["bvult", "bvule", "bvugt", "bvuge", "bvslt", "bvsle", "bvsgt", "bvsge"];
+
+/// The most operands of `distinct`, which stands for a disequality between each two.
+const MAX_DISTINCT: usize = 1_000;
+
+/// Whether the operator nests, a level for each operand, and has more than a few of them.
+pub(super) fn is_long_chain(name: &str, operands: &[Term]) -> bool {
+    operands.len() > 8
+        && match name {
+            "+" | "-" => operands.iter().any(|operand| *operand.sort() == Sort::Real),
+            "*" | "/" | "div" | "xor" | "concat" => true,
+            _ => SAME_WIDTH_CHAINS.contains(&name),
+        }
+}
+
+/// Rejects an application that would make a term of unbounded depth, or of quadratic size.
+pub(super) fn check_count(whole: &Sexp, name: &str, operands: &[Term]) -> Result<(), Diagnostic> {
+    let most = match name {
+        "distinct" => MAX_DISTINCT,
+        _ if is_long_chain(name, operands) => MAX_NESTING,
+        _ => usize::MAX,
+    };
+    if operands.len() > most {
+        return Err(whole.error(format!("this `{name}` has more than {most} operands")));
+    }
+    Ok(())
+}
 
 fn theory(spelling: &str, operands: &[Term], sort: Sort) -> Term {
     Term::app(Op::Theory(spelling.into()), operands.to_vec(), sort)

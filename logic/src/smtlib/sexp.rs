@@ -1,12 +1,11 @@
 //! The tokens and parentheses of SMT-LIB.
 
+use std::rc::Rc;
+
 use super::Result;
-use crate::{Diagnostic, Span};
+use crate::{Diagnostic, Span, check_depth, check_digits, illegal_character};
 
-/// How deep expressions may nest.
-pub const NESTING_LIMIT: usize = 10_000;
-
-/// An expression and its place.
+/// An expression and its place. It is cheap to clone.
 #[derive(Clone, Debug)]
 pub struct Sexp<'a> {
     /// The expression.
@@ -26,8 +25,10 @@ pub enum Form<'a> {
     Number(&'a str),
     /// A string as written, with its quotes.
     Text(&'a str),
+    /// A symbol in bars that was not UTF-8. It is no name, as its spelling is lost.
+    Garbled,
     /// A list.
-    List(Vec<Sexp<'a>>),
+    List(Rc<[Sexp<'a>]>),
 }
 
 impl<'a> Sexp<'a> {
@@ -46,7 +47,11 @@ impl<'a> Sexp<'a> {
 
     /// The symbol that it must be.
     pub fn symbol(&self) -> Result<&'a str> {
-        self.as_symbol().ok_or_else(|| self.error("expected a name"))
+        match self.form {
+            Form::Symbol(name) => Ok(name),
+            Form::Garbled => Err(self.error("this name is not UTF-8; save the file as UTF-8")),
+            _ => Err(self.error("expected a name")),
+        }
     }
 
     /// The list that it must be.
@@ -79,6 +84,7 @@ impl<'a> Sexp<'a> {
 }
 
 /// The expressions of a text, one at a time.
+#[derive(Clone)]
 pub struct Parser<'a> {
     text: &'a str,
     file: u32,
@@ -91,9 +97,15 @@ impl<'a> Parser<'a> {
         Self { text, file, position: text.len() - text.trim_start_matches('\u{feff}').len() }
     }
 
+    /// The next command of a script, or `None` at its `exit` or its end.
+    pub(super) fn command(&mut self) -> Result<Option<Sexp<'a>>> {
+        Ok(self.expression()?.filter(|sexp| !matches!(sexp.as_call(), Some(("exit", _)))))
+    }
+
     /// The next expression, or `None` at the end of the text.
     pub fn expression(&mut self) -> Result<Option<Sexp<'a>>> {
-        let mut open: Vec<(usize, Vec<Sexp>)> = Vec::new();
+        // Each list that is open, by where it starts in the text and in `items`.
+        let (mut open, mut items): (Vec<(usize, usize)>, Vec<Sexp>) = Default::default();
         loop {
             self.skip_blanks();
             let mut start = self.position;
@@ -105,34 +117,33 @@ impl<'a> Parser<'a> {
             };
             self.position += 1;
             let form = match byte {
-                b'(' if open.len() == NESTING_LIMIT => {
-                    let message = format!("expressions nest more than {NESTING_LIMIT} deep");
-                    return Err(self.error(start, &message));
-                }
                 b'(' => {
-                    open.push((start, Vec::new()));
+                    open.push((start, items.len()));
+                    check_depth(open.len(), self.span_from(start))?;
                     continue;
                 }
                 b')' => {
                     let unopened = || self.error(start, "this parenthesis closes nothing");
-                    let (opening, items) = open.pop().ok_or_else(unopened)?;
+                    let (opening, first) = open.pop().ok_or_else(unopened)?;
                     start = opening;
-                    Form::List(items)
+                    Form::List(items.drain(first..).collect())
                 }
                 _ => self.token(start, byte)?,
             };
-            let span = Span { file: self.file, start: start as u32, end: self.position as u32 };
-            match open.last_mut() {
-                Some((_, items)) => items.push(Sexp { form, span }),
-                None => return Ok(Some(Sexp { form, span })),
+            let sexp = Sexp { form, span: self.span_from(start) };
+            if open.is_empty() {
+                return Ok(Some(sexp));
             }
+            items.push(sexp);
         }
     }
 
     fn token(&mut self, start: usize, first: u8) -> Result<Form<'a>> {
         if first == b'|' {
             self.close(start, b'|', "this quoted name is never closed")?;
-            return Ok(Form::Symbol(&self.text[start + 1..self.position - 1]));
+            let name = &self.text[start + 1..self.position - 1];
+            let is_garbled = name.contains(char::REPLACEMENT_CHARACTER);
+            return Ok(if is_garbled { Form::Garbled } else { Form::Symbol(name) });
         }
         if first == b'"' {
             loop {
@@ -143,11 +154,16 @@ impl<'a> Parser<'a> {
                 self.position += 1;
             }
         }
-        self.skip_while(|byte| !byte.is_ascii_whitespace() && !b"();|\"".contains(&byte));
+        if !first.is_ascii_graphic() {
+            return Err(illegal_character(self.text.as_bytes(), self.span_from(start)));
+        }
+        self.skip_while(|byte| byte.is_ascii_graphic() && !b"();|\"".contains(&byte));
         let token = &self.text[start..self.position];
         Ok(match first {
             b':' => Form::Keyword(token),
-            b'0'..=b'9' | b'#' => Form::Number(token),
+            b'0'..=b'9' | b'#' => {
+                check_digits(self.span_from(start)).map(|()| Form::Number(token))?
+            }
             _ => Form::Symbol(token),
         })
     }
@@ -175,6 +191,10 @@ impl<'a> Parser<'a> {
 
     fn peek(&self) -> Option<u8> {
         self.text.as_bytes().get(self.position).copied()
+    }
+
+    fn span_from(&self, start: usize) -> Span {
+        Span { file: self.file, start: start as u32, end: self.position as u32 }
     }
 
     fn error(&self, at: usize, message: &str) -> Diagnostic {

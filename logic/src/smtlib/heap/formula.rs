@@ -287,6 +287,7 @@ impl<'s, 'a> Scope<'s, 'a> {
             .iter()
             .map(|it| if let Meaning::Value(_, kind) = it { Some(*kind) } else { None });
         let misfit = || whole.error(format!("`{name}` does not apply to these operands"));
+        operators::check_count(whole, name, &terms)?;
         let result = operators::apply(name, &terms).map_err(|misuse| match misuse {
             Misuse::Unknown => whole.error(format!("`{name}` is not declared")),
             Misuse::Operands => misfit(),

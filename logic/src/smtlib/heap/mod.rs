@@ -6,9 +6,8 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use self::formula::{Formula, Scope};
-use super::Command;
-use super::Result;
-use super::sexp::{Form, Parser, Sexp};
+use super::sexp::{Parser, Sexp};
+use super::{Command, Result};
 use crate::Term;
 use crate::heap::{
     Definitions, Entailment, Heap, Record, RecordId, Role, Rule, Shape, ShapeId, Slot, variable,
@@ -17,10 +16,10 @@ use crate::heap::{
 /// Whether the script is about heaps: it declares one before it asserts anything.
 pub fn is_heap_script(text: &str) -> bool {
     let mut parser = Parser::new(text, 0);
-    while let Ok(Some(command)) = parser.expression() {
+    while let Ok(Some(command)) = parser.command() {
         match command.as_call() {
             Some(("declare-heap", _)) => return true,
-            Some(("assert" | "rule" | "exit", _)) => break,
+            Some(("assert" | "rule", _)) => break,
             _ => {}
         }
     }
@@ -33,22 +32,12 @@ pub fn is_heap_script(text: &str) -> bool {
 pub fn read_heap(text: &str, file: u32) -> Result<Vec<Command<Entailment>>> {
     let (mut parser, mut reader) = (Parser::new(text, file), Reader::default());
     let mut commands = Vec::new();
-    while let Some(sexp) = parser.expression()? {
-        let (name, parts) = sexp.as_call().ok_or_else(|| sexp.error("expected a command"))?;
-        commands.push(match (name, parts) {
-            ("exit", _) => break,
-            ("check-sat", []) => Command::Solve(reader.goal(&sexp)?),
-            ("get-model", []) => Command::GetModel(sexp.span),
-            ("get-proof", []) => Command::GetProof(sexp.span),
-            ("get-info", [Sexp { form: Form::Keyword(key), .. }]) => {
-                Command::GetInfo((*key).into())
-            }
-            ("echo", [Sexp { form: Form::Text(text), .. }]) => Command::Echo((*text).into()),
-            _ => {
-                reader.silent_command(&sexp, name, parts)?;
-                continue;
-            }
-        });
+    while let Some(sexp) = parser.command()? {
+        match sexp.as_call().ok_or_else(|| sexp.error("expected a command"))? {
+            ("check-sat", []) => commands.push(Command::Solve(reader.goal(&sexp)?)),
+            _ if let Some(inquiry) = Command::inquiry(&sexp) => commands.push(inquiry),
+            (name, parts) => reader.silent_command(&sexp, name, parts)?,
+        }
     }
     Ok(commands)
 }
