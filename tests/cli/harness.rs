@@ -119,9 +119,13 @@ impl Folder {
     }
 
     pub(crate) fn with(self, name: &str, contents: impl AsRef<[u8]>) -> Self {
+        self.write(name, contents);
+        self
+    }
+
+    pub(crate) fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
         fs::create_dir_all(Path::new(&self.path(name)).parent().unwrap()).unwrap();
         fs::write(self.path(name), contents).unwrap();
-        self
     }
 
     pub(crate) fn path(&self, name: &str) -> String {
@@ -134,6 +138,12 @@ impl Folder {
 
     pub(crate) fn hornpipe(&self, arguments: &[&str]) -> Ran {
         Ran::new(BINARY, self.0.path(), arguments, b"").unwrap()
+    }
+}
+
+impl AsRef<Path> for Folder {
+    fn as_ref(&self) -> &Path {
+        self.0.path()
     }
 }
 
