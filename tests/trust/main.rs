@@ -1,4 +1,4 @@
-//! Tests the trusted parts against OCaml and against each other. See `docs/testing.md`.
+//! Tests the trusted parts against OCaml and against each other. See `docs/trust.md`.
 
 mod assertions;
 mod generator;

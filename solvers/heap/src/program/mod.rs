@@ -1,4 +1,4 @@
-//! The search for cyclic proofs of pointer programs. `docs/heap-programs.md` describes it.
+//! The search for cyclic proofs of pointer programs. `docs/engines/heap.md` describes it.
 
 mod abstraction;
 mod arrive;
