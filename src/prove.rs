@@ -18,7 +18,7 @@ pub(crate) const GOAL: CheckId = CheckId::from_raw_unchecked(0);
 
 /// Whether a problem's goal, which describes the bad state, can hold.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Conclusion {
+pub(crate) enum Conclusion {
     /// It cannot, with the types of the proof if they were asked for.
     Proved(Rung, Option<Vec<(Name, String)>>),
     /// It does, with these values of its outermost variables.

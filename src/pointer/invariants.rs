@@ -13,7 +13,7 @@ use super::nils::Nils;
 
 /// The language of the source.
 #[derive(Clone, Copy)]
-pub enum Dialect<'a> {
+pub(crate) enum Dialect<'a> {
     /// Cyclist's.
     Cyclist,
     /// OCaml's contracts, for this program.

@@ -24,7 +24,7 @@ use crate::sequent::{CounterModel, Detail, Verdict};
 
 /// The result of one check.
 #[derive(Clone, Debug)]
-pub enum Decision {
+pub(crate) enum Decision {
     /// No run fails there.
     Proved(Method),
     /// A run from this start does, as its replay has shown.
@@ -37,7 +37,7 @@ pub enum Decision {
 
 /// The results for a program.
 #[derive(Debug)]
-pub struct Verified {
+pub(crate) struct Verified {
     /// Its checks.
     pub checks: IndexVec<CheckId, Check>,
     /// The result of each.
@@ -87,7 +87,7 @@ pub(crate) fn verify(
 
 impl Verified {
     /// The start of the failure that comes first in the source, or else the proof if it is whole.
-    pub fn evidence(&self) -> Verdict {
+    pub(crate) fn evidence(&self) -> Verdict {
         let failures = self.checks.iter().zip(&self.decisions).filter_map(|found| match found {
             (check, Decision::Fails(start, _)) => Some((check.span, start)),
             _ => None,

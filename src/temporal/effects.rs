@@ -17,7 +17,7 @@ use crate::{Limits, pointer};
 
 /// What a function emits. One that takes functions has an effect for each that it is given.
 #[derive(Clone, Debug)]
-pub struct FunctionEffect {
+pub(crate) struct FunctionEffect {
     /// The function.
     pub name: Name,
     /// Where it is defined.

@@ -36,7 +36,7 @@ const MOST_REJECTIONS: usize = 4;
 
 /// Why a recursion ends.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Argument {
+pub(crate) struct Argument {
     /// How it was shown.
     pub method: Method,
     /// Each of its functions, with its measures in OCaml's notation.
@@ -45,7 +45,7 @@ pub struct Argument {
 
 /// A way to show that a recursion ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub enum Method {
+pub(crate) enum Method {
     /// It passes on parts of its arguments.
     Structure,
     /// It passes on parts of what its arguments yield. That counts once all other recursions end.
@@ -58,7 +58,7 @@ pub enum Method {
 
 impl Method {
     /// Its name in reports.
-    pub fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Structure | Self::Yield => "structure",
             Self::Ranking => "ranking",

@@ -43,7 +43,7 @@ pub(crate) struct Tactics {
 
 /// What shows that a check never fails.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Basis {
+pub(crate) enum Basis {
     /// The clauses of this rung.
     Clauses(Rung),
     /// The program has no inputs, and it runs to its end.
@@ -60,7 +60,7 @@ pub enum Basis {
 
 impl Basis {
     /// Its name in reports.
-    pub fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Clauses(rung) => rung.name(),
             Self::OnlyRun => "run",
@@ -74,7 +74,7 @@ impl Basis {
 
 /// The result of one check.
 #[derive(Clone, Debug)]
-pub enum Decision {
+pub(crate) enum Decision {
     /// No run fails there.
     Proved(Basis),
     /// This run does, as its replay has shown.
@@ -89,7 +89,7 @@ pub enum Decision {
 
 /// The results for a program, with their evidence.
 #[derive(Debug)]
-pub struct Verified {
+pub(crate) struct Verified {
     /// The program.
     pub program: Arc<Program>,
     /// The result of each of its checks.
@@ -176,7 +176,7 @@ fn decide(search: &Search, check: CheckId, was_cut_short: bool) -> Result<Decisi
 impl Verified {
     /// An SMT-LIB script in which every `check-sat` is `unsat` exactly when the models are right.
     /// There is one only if clauses prove all the checks that are used.
-    pub fn certificate(&self) -> Option<String> {
+    pub(crate) fn certificate(&self) -> Option<String> {
         let is_covered = |decision: &Decision| {
             matches!(decision, Decision::Proved(Basis::Clauses(_)) | Decision::Unused)
         };
@@ -188,7 +188,7 @@ impl Verified {
     }
 
     /// The refinement types of `proof`, which is one of [`Self::proofs`].
-    pub fn types(
+    pub(crate) fn types(
         &self,
         proof: &Proof,
         queue: &Queue,
@@ -198,7 +198,7 @@ impl Verified {
     }
 
     /// The initial heap of the first failure that has one, or else the proof about the heap.
-    pub fn evidence(&self) -> Option<Verdict> {
+    pub(crate) fn evidence(&self) -> Option<Verdict> {
         let heaps = self.decisions.iter().filter_map(|decision| match decision {
             Decision::Fails(_, failure) => Some((failure.check, failure.heap.as_ref()?)),
             _ => None,
@@ -210,7 +210,7 @@ impl Verified {
     }
 
     /// An OCaml script that repeats the failure that comes first in the sources, if there is one.
-    pub fn reproducer(&self, sources: &Sources) -> Option<Vec<u8>> {
+    pub(crate) fn reproducer(&self, sources: &Sources) -> Option<Vec<u8>> {
         let failures = self.decisions.iter().filter_map(|decision| match decision {
             Decision::Fails(witness, failure) => Some((witness, failure)),
             _ => None,
