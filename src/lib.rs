@@ -42,9 +42,9 @@ pub use hornpipe_check::satisfaction::Algorithm;
 pub use hornpipe_logic::hochc::Form;
 
 pub use self::api::{
-    Budget, ExportOptions, HeapQuery, Input, Logic, Program, ProveOptions, Response, Responses,
-    Said, Satisfiability, Sequents, SolveOptions, Task, Verification, Verifier, VerifyOptions,
-    Worker,
+    Budget, Definition, ExportOptions, HeapQuery, Input, Logic, Program, ProveOptions, Response,
+    Responses, Said, Satisfiability, Sequents, SolveOptions, Task, Verification, Verifier,
+    VerifyOptions, Worker,
 };
 pub use self::ladder::Rung;
 use self::limits::Limits;

@@ -46,7 +46,9 @@ pub(crate) fn prove(
         (Some(Standing::Proved(rung)), None) => {
             let types =
                 climb.proofs.iter().map(|proof| proof.ask_types(subject.clone(), queue, limits));
-            let types = tactics.types.then(|| types.flatten_ok().try_collect());
+            let types = tactics
+                .types
+                .then(|| types.flatten_ok().map_ok(|it| (it.name, it.ty)).try_collect());
             Conclusion::Proved(*rung, types.transpose()?)
         }
         (None, Some((system, derivation))) => Conclusion::Refuted(witness(system, derivation)),

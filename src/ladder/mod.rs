@@ -18,8 +18,8 @@ use std::time::Instant;
 
 use hornpipe_core::{Aspect, Encoding, Program};
 use hornpipe_horn::higher::{self, Policy, Refinement};
-use hornpipe_logic::hochc::Problem;
-use hornpipe_logic::{Cause, CheckId, Diagnostic, Name, System};
+use hornpipe_logic::hochc::{Problem, Typed};
+use hornpipe_logic::{Cause, CheckId, Diagnostic, System};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::climb::{Climb, Standing, Step, ascend};
@@ -141,7 +141,7 @@ impl Rung {
 impl Proof {
     /// The refinement types that the model gives to the functions of `subject`, which it proves.
     /// They are simplified until `deadline`.
-    pub(crate) fn types(&self, subject: &Subject, deadline: Instant) -> Vec<(Name, String)> {
+    pub(crate) fn types(&self, subject: &Subject, deadline: Instant) -> Vec<Typed> {
         let Recipe { encoding, method: Method::Refine(policy), .. } = *self.rung.recipe() else {
             return Vec::new();
         };
@@ -165,7 +165,7 @@ impl Proof {
         subject: Subject,
         queue: &Queue,
         limits: Limits,
-    ) -> Result<Vec<(Name, String)>, Cause> {
+    ) -> Result<Vec<Typed>, Cause> {
         let limits =
             Limits { deadline: limits.deadline.min(Instant::now() + TYPES_FIRST), ..limits };
         match queue.ask(Goal::Types(subject, self.clone()), limits)? {

@@ -8,8 +8,8 @@ use hornpipe_chc::{Statistics, Strategy};
 use hornpipe_core::Program;
 use hornpipe_core::interpret::Witness;
 use hornpipe_heap::HornSolver;
-use hornpipe_logic::hochc::Form;
-use hornpipe_logic::{Cause, CheckId, Diagnostic, HornOutcome, Name, Outcome, System, smtlib};
+use hornpipe_logic::hochc::{Form, Typed};
+use hornpipe_logic::{Cause, CheckId, Diagnostic, HornOutcome, Outcome, System, smtlib};
 use hornpipe_syntax::{Options, Source};
 use serde::{Deserialize, Serialize};
 
@@ -76,7 +76,7 @@ pub enum Answer {
     /// To [`Goal::Export`].
     Text(Result<String, Diagnostic>),
     /// To [`Goal::Types`]: functions and their types.
-    Types(Vec<(Name, String)>),
+    Types(Vec<Typed>),
     /// To [`Goal::Failures`].
     Searched(Searched),
     /// To [`Goal::Sequent`]. Its evidence has been checked.

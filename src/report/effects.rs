@@ -48,7 +48,7 @@ impl Effects {
     }
 
     /// Each function's effect, as lines that could stand in the source.
-    pub(super) fn clauses(&self) -> impl Iterator<Item = Inferred> {
+    pub fn clauses(&self) -> impl Iterator<Item = Inferred> {
         self.functions.iter().map(|EffectReport { name, location, effect, missing }| {
             let unknown = missing.iter().map(|reason| format!("no effect was proved ({reason})"));
             let clauses = effect.iter().flat_map(lines).chain(unknown).collect();

@@ -24,7 +24,7 @@ pub use self::counterexample::{Chosen, Counterexample, Frame, Named, Taken};
 pub use self::effects::{EffectReport, Effects};
 pub use self::explanation::Explanation;
 pub use self::goal::{GoalReport, RunEnding, RunReport};
-pub use self::program::{Inferred, ProgramReport, Typing, Verdict, Warning};
+pub use self::program::{FunctionType, Inferred, ProgramReport, Typing, Verdict, Warning};
 pub use self::sequent::{HeapReport, SequentReport, SequentsReport};
 pub use self::termination::{Cycle, Measured};
 pub(crate) use self::text::count;

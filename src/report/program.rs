@@ -1,11 +1,12 @@
 //! What is said about a program as a whole.
 
 use hornpipe_core::{Integers, Program};
-use hornpipe_logic::{CheckId, Diagnostic};
+use hornpipe_logic::hochc::Typed;
+use hornpipe_logic::{CheckId, Diagnostic, Name};
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::{CheckReport, CheckResult, Explanation, Named};
+use super::{CheckReport, CheckResult, Explanation};
 use crate::Limits;
 use crate::queue::Queue;
 use crate::source::{Location, Sources};
@@ -79,10 +80,27 @@ pub struct Typing {
     /// Those checks.
     pub proves: Vec<Location>,
     /// Functions and their types. A function may have several, or none if it was unfolded.
-    pub types: Vec<Named>,
+    pub types: Vec<FunctionType>,
     /// Why the types could not be had.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub missing: Option<String>,
+}
+
+/// A refinement type of a function.
+#[derive(Clone, Debug, Serialize)]
+pub struct FunctionType {
+    /// The function.
+    pub name: Name,
+    /// The type.
+    pub value: String,
+    /// The function's name, where it is defined.
+    pub location: Location,
+}
+
+impl FunctionType {
+    fn new(Typed { name, span, ty }: Typed, sources: &Sources) -> Option<Self> {
+        Some(Self { name, value: ty, location: sources.locate(span?) })
+    }
 }
 
 /// What a program's checks come to.
@@ -160,7 +178,10 @@ impl ProgramReport {
             let spans = proof.checks.iter().map(|check| verified.program.checks[*check].span);
             let proves = spans.sorted().map(|span| sources.locate(span)).collect();
             let (types, missing) = match verified.types(proof, queue, limits) {
-                Ok(types) => (types.into_iter().map(Named::from).collect(), None),
+                Ok(types) => (
+                    types.into_iter().filter_map(|it| FunctionType::new(it, sources)).collect(),
+                    None,
+                ),
                 Err(cause) => (Vec::new(), Some(cause.to_string())),
             };
             self.typings.push(Typing { proves, types, missing });

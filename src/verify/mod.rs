@@ -10,7 +10,8 @@ use std::sync::Arc;
 use hornpipe_chc::Strategy;
 use hornpipe_core::Program;
 use hornpipe_core::interpret::{Divergence, Failure, Witness};
-use hornpipe_logic::{Cause, CheckId, Model, Name, Outcome, System, smtlib};
+use hornpipe_logic::hochc::Typed;
+use hornpipe_logic::{Cause, CheckId, Model, Outcome, System, smtlib};
 use index_vec::IndexVec;
 use itertools::Itertools;
 
@@ -193,7 +194,7 @@ impl Verified {
         proof: &Proof,
         queue: &Queue,
         limits: Limits,
-    ) -> Result<Vec<(Name, String)>, Cause> {
+    ) -> Result<Vec<Typed>, Cause> {
         proof.ask_types(Subject::Program(Arc::clone(&self.program)), queue, limits)
     }
 

@@ -8,6 +8,7 @@ mod arithmetic;
 mod expr;
 pub mod interpret;
 mod program;
+mod show;
 mod specialise;
 mod specification;
 pub mod termination;

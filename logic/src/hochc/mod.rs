@@ -21,6 +21,7 @@ use rustc_hash::FxBuildHasher;
 pub use clausal::DefiniteClause;
 pub use expr::{Expr, ExprKind};
 pub use print::Form;
+pub use show::Typed;
 pub use sorting::SortError;
 pub use typing::{Polarity, Slot, Template, Typing};
 

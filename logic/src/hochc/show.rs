@@ -1,9 +1,21 @@
 //! Refinement types as text, in the notation of Horus's refinements.
 
 use itertools::Itertools;
+use serde::{Deserialize, Serialize};
 
 use super::{Polarity, Problem, Slot, Template, Typing};
-use crate::{Model, Name, Notation, Sort, System, unused_name};
+use crate::{Model, Name, Notation, Sort, Span, System, unused_name};
+
+/// A function or a relation, with a refinement type.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Typed {
+    /// Its name.
+    pub name: Name,
+    /// Where a program binds that name.
+    pub span: Option<Span>,
+    /// The type.
+    pub ty: String,
+}
 
 impl Problem {
     /// The relations with their types, given a model of the clauses that came with `typings`.
@@ -13,7 +25,7 @@ impl Problem {
         polarity: Polarity,
         system: &System,
         model: &Model,
-    ) -> Vec<(Name, String)> {
+    ) -> Vec<Typed> {
         let reader = Reader { polarity, system, model };
         let types = typings.iter().sorted_by_key(|typing| typing.relation).map(|typing| {
             let parameters = &system.predicates[typing.template.predicate].parameters;
@@ -21,7 +33,8 @@ impl Problem {
             for ghost in &parameters[..typing.ghosts] {
                 ghosts.push(unused_name(&format!("'{}", ghost.name), &ghosts));
             }
-            (self.symbols[typing.relation].name.clone(), reader.template(&typing.template, ghosts))
+            let name = self.symbols[typing.relation].name.clone();
+            Typed { name, span: None, ty: reader.template(&typing.template, ghosts) }
         });
         types.unique().collect()
     }

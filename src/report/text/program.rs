@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::{DOUBTFUL, Page, Results, STRONG, count};
 use crate::report::check::Standing;
 use crate::report::{
-    CheckReport, Inferred, Measured, Named, ProgramReport, Status, Typing, Verdict, Warning,
+    CheckReport, FunctionType, Inferred, Measured, ProgramReport, Status, Typing, Verdict, Warning,
 };
 
 impl Results for ProgramReport {
@@ -52,7 +52,7 @@ impl ProgramReport {
     }
 
     /// Such as `1 of 4 checks fails, 3 proved`.
-    pub(in crate::report) fn tally(&self) -> String {
+    pub fn tally(&self) -> String {
         let [unused, mut proved, mut unknown, failing] = Standing::count(&self.checks);
         let (all, is_single) = (count(self.checks.len(), "check"), self.checks.len() == 1);
         let first = match self.verdict {
@@ -87,7 +87,7 @@ impl Page {
         if let Some(reason) = missing {
             self.plain(&format!("(* The types cannot be shown: {reason}. *)\n"));
         }
-        for Named { name, value } in types {
+        for FunctionType { name, value, .. } in types {
             self.plain("val ").styled(STRONG, name).plain(&format!(" : {value}\n"));
         }
     }

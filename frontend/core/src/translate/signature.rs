@@ -1,18 +1,19 @@
 //! Notes how the functions of the source map to relations, so that their types can be read back.
 
-use hornpipe_logic::Name;
 use hornpipe_logic::hochc::Symbol;
-use itertools::Itertools;
+use hornpipe_logic::{Name, Span};
 
 use super::Translator;
 use super::shapes::Node;
 use super::value::Layout;
-use crate::{ExprId, ExprKind, Origin, Type, TypeId, Types, VarId};
+use crate::{ExprId, ExprKind, Origin, Type, VarId};
 
 /// How a function of the source maps to the parameters of its relation.
 pub(super) struct Signature {
     pub(super) relation: Symbol,
     pub(super) name: Name,
+    /// Where that name is bound.
+    pub(super) span: Span,
     pub(super) procedure: Procedure,
 }
 
@@ -62,7 +63,8 @@ impl Translator<'_> {
         });
         let mut procedure = self.describe_procedure(self.flow.expr(function), parameters);
         procedure.inputs.splice(..0, captured);
-        self.signatures.push(Signature { relation, name: variable.name.clone(), procedure });
+        let (name, span) = (variable.name.clone(), variable.span);
+        self.signatures.push(Signature { relation, name, span, procedure });
     }
 
     fn describe_procedure(&self, arrow: Node, parameters: &[VarId]) -> Procedure {
@@ -97,35 +99,14 @@ impl Translator<'_> {
             Type::Tuple(parts) if !parts.is_empty() => Form::Tuple(
                 shapes.parts(node).into_iter().map(|part| self.describe(part)).collect(),
             ),
-            _ => Form::Data(type_name(&shapes.types, shapes.type_id(node)), self.layouts.of(node)),
+            _ => {
+                let name = shapes.types.show(shapes.type_id(node), |_| "int".into());
+                Form::Data(name, self.layouts.of(node))
+            }
         }
     }
 }
 
 fn hidden(name: Name, layout: Layout) -> Part {
     Part { name: Some(name), form: Form::Data(String::new(), layout), is_written: false }
-}
-
-fn type_name(types: &Types, ty: TypeId) -> String {
-    let all =
-        |parts: &[TypeId], between| parts.iter().map(|part| type_name(types, *part)).join(between);
-    match &types[ty] {
-        Type::Var(_) | Type::Int => "int".into(),
-        Type::Bool => "bool".into(),
-        Type::Char => "char".into(),
-        Type::String => "string".into(),
-        Type::Float => "float".into(),
-        Type::Tuple(parts) if parts.is_empty() => "unit".into(),
-        Type::Tuple(parts) => format!("({})", all(parts, " * ")),
-        Type::Arrow(from, to) => format!("({})", all(&[*from, *to], " -> ")),
-        Type::Array(element) => format!("{} array", type_name(types, *element)),
-        Type::Data(data, arguments) => {
-            let name = &types.datatypes[*data].name;
-            match arguments.len() {
-                0 => name.to_string(),
-                1 => format!("{} {name}", all(arguments, "")),
-                _ => format!("({}) {name}", all(arguments, ", ")),
-            }
-        }
-    }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use hornpipe_logic::hochc::{Slot, Template, Typing};
+use hornpipe_logic::hochc::{Slot, Template, Typed, Typing};
 use hornpipe_logic::{Model, Name, Notation, System, Term};
 use itertools::Itertools;
 
@@ -13,7 +13,7 @@ impl Translation {
     /// The program's functions with their refinement types, given a model of the clauses that
     /// came with `typings`. A function has none if it was unfolded, and one for each
     /// specialisation.
-    pub fn types(&self, typings: &[Typing], system: &System, model: &Model) -> Vec<(Name, String)> {
+    pub fn types(&self, typings: &[Typing], system: &System, model: &Model) -> Vec<Typed> {
         let reader = Reader { system, model };
         let types = self.signatures.iter().flat_map(|signature| {
             typings.iter().filter(|typing| typing.relation == signature.relation).map(|typing| {
@@ -23,10 +23,8 @@ impl Translation {
                     let name = scope.fresh(&format!("'{}", ghost.name));
                     scope.variables.push(name);
                 }
-                (
-                    signature.name.clone(),
-                    reader.procedure(&signature.procedure, &typing.template, scope),
-                )
+                let ty = reader.procedure(&signature.procedure, &typing.template, scope);
+                Typed { name: signature.name.clone(), span: Some(signature.span), ty }
             })
         });
         types.unique().collect()

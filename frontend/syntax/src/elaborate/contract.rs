@@ -328,15 +328,17 @@ impl<'a> Elaborator<'a> {
                 let span =
                     calls.get(&reference).copied().unwrap_or(self.draft.exprs[reference].span);
                 self.draft.exprs[reference].kind =
-                    self.at(span, |this| this.guarded(contracted, this.type_of(reference)))?;
+                    self.at(span, |this| this.guarded(contracted, reference))?;
             }
         }
         Ok(())
     }
 
-    fn guarded(&mut self, contracted: &Contracted<'a>, ty: Ty) -> Result<ExprKind> {
+    fn guarded(&mut self, contracted: &Contracted<'a>, reference: ExprId) -> Result<ExprKind> {
+        let ty = self.type_of(reference);
         let (parameters, result) = self.parameters_for(ty, contracted.parameters.len())?;
         let function = self.build(ExprKind::Var(contracted.function), ty);
+        self.draft.exprs[function].span = self.draft.exprs[reference].span;
         self.unguarded.insert(function);
         let arguments = self.vars(&parameters);
         let mut call = self.call(function, arguments, result);
