@@ -16,7 +16,7 @@ pub(super) struct Delegate {
     backend: Option<String>,
     /// A TOML file that defines more back ends
     #[arg(long, value_name = "FILE", requires = "backend")]
-    config: Option<PathBuf>,
+    pub(super) config: Option<PathBuf>,
 }
 
 impl Delegate {

@@ -43,7 +43,8 @@ impl CheckHeap {
             partial: self.partial,
             algorithm: self.algorithm,
         };
-        let (model, task) = (Input::file(&self.model), self.common.task(verifier).last(true));
+        let model = Input::file(&self.model);
+        let task = self.common.task(verifier, &model).last(true);
         let result = task.check_heap(&model, &query);
         Ok(self.common.show(&task.report(&model, result))?)
     }

@@ -15,6 +15,7 @@ use hornpipe::{Budget, Input, Program, Strategy, Task, Verifier, Worker};
 use serde::Serialize;
 
 use super::output::{self, wants_colour};
+use super::status;
 
 /// A longer time limit is as good as none, and could overflow the clock.
 const FOREVER: Duration = Duration::from_secs(365 * 24 * 3600);
@@ -42,6 +43,30 @@ pub(super) enum Format {
     Text,
     /// One JSON object for each input, on a line of its own
     Json,
+    /// Only the commands that ask for it [`with_sarif`](super::batch::with_sarif) have it.
+    #[value(skip)]
+    Sarif,
+}
+
+impl Format {
+    /// Prints a report, which `text` puts into words with colour or without. Unless it is JSON, one
+    /// without results goes to standard error.
+    pub(super) fn show(
+        self,
+        report: &Report<impl Serialize>,
+        text: impl FnOnce(bool) -> String,
+    ) -> io::Result<()> {
+        if self == Self::Json {
+            return print_json(report);
+        }
+        output::remark(&report.timeline());
+        match report.result {
+            Findings::Found(_) if self == Self::Sarif => {}
+            Findings::Found(_) => output::print(text(wants_colour(io::stdout())))?,
+            Findings::Halted(_) => output::remark(&text(wants_colour(io::stderr()))),
+        }
+        Ok(())
+    }
 }
 
 pub(super) fn seconds(text: &str) -> Result<Duration, &'static str> {
@@ -63,23 +88,14 @@ impl Common {
         Budget { time: self.timeout, memory: u64::from(self.memory) << 20 }
     }
 
-    /// Begins the work on an input.
-    pub(super) fn task(&self, verifier: &Verifier) -> Task {
-        verifier.task(self.budget())
+    /// Begins the work on `input`, which the status line follows.
+    pub(super) fn task(&self, verifier: &Verifier, input: &Input) -> Task {
+        verifier.task(self.budget()).observed(status::watch(input.name()))
     }
 
-    /// Prints a report, and gives its status. As text, one without results goes to standard error.
+    /// Prints the report of a command that has one input, and gives its status.
     pub(super) fn show(&self, report: &Report<impl Results + Serialize>) -> io::Result<Status> {
-        if self.format == Format::Json {
-            print_json(report)?;
-        } else {
-            output::remark(&report.timeline());
-            match report.result {
-                Findings::Found(_) => output::print(report.text(wants_colour(io::stdout())))?,
-                Findings::Halted(_) => output::remark(&report.text(wants_colour(io::stderr()))),
-            }
-        }
-        Ok(report.status())
+        self.format.show(report, |colour| report.text(colour)).map(|()| report.status())
     }
 }
 
@@ -116,7 +132,7 @@ pub(super) struct Meaning {
     /// Let integers wrap at 63 bits, as OCaml's do
     #[arg(long)]
     pub(super) int63: bool,
-    /// A module that the program uses; repeat in the order of linking
+    /// A module from another folder; repeat in the order of linking
     #[arg(long, value_name = "FILE")]
     pub(super) with: Vec<PathBuf>,
 }
@@ -154,6 +170,6 @@ pub(super) fn one_of<T: FromStr<Err = String> + Clone + Send + Sync + 'static>(
     PossibleValuesParser::new(names).try_map(|name| name.parse())
 }
 
-pub(super) fn print_json(report: &Report<impl Serialize>) -> io::Result<()> {
+fn print_json(report: &Report<impl Serialize>) -> io::Result<()> {
     output::print(serde_json::to_string(report)? + "\n")
 }

@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
+use hornpipe::project::Surroundings;
 use hornpipe::report::{Page, Results, Status};
-use hornpipe::{ExportOptions, Form, Rung, Syntax, Verifier};
+use hornpipe::{ExportOptions, Form, Input, Rung, Syntax, Verifier};
 use serde::Serialize;
 
 use super::common::{self, Common, Meaning};
@@ -78,8 +79,12 @@ impl Export {
         let options =
             ExportOptions { syntax, rung: self.rung, only_assertions: self.only.is_some() };
         let program = self.meaning.program(&self.file, None);
-        let task = self.common.task(verifier).last(true);
-        let result = match (task.export(&program, options), output) {
+        let task = self.common.task(verifier, &program.main).last(true);
+        let linked = task.link(&program, Surroundings::default()).map(|linked| linked.program);
+        if let (Ok(program), Some(file)) = (&linked, &output) {
+            file.spare(program.modules.iter().map(Input::path))?;
+        }
+        let result = match (linked.and_then(|program| task.export(&program, options)), output) {
             (Ok(text), Some(file)) => Ok(file.write(text).map(|()| Written { clauses: None })?),
             (result, _) => result.map(|text| Written { clauses: Some(text) }),
         };

@@ -1,6 +1,8 @@
 //! The command line.
 
+mod artifacts;
 mod backend;
+mod batch;
 mod bench;
 mod check_heap;
 mod common;
@@ -11,6 +13,7 @@ mod prove;
 mod run;
 mod sequents;
 mod solve;
+mod status;
 mod verify;
 
 use clap::{Parser, Subcommand};

@@ -1,20 +1,26 @@
 //! `hornpipe prove`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use hornpipe::evidence::{Layout, Verdict, render};
+use hornpipe::project::{Target, targets};
 use hornpipe::report::{GoalReport, Halt, Report, SequentsReport, Status};
 use hornpipe::source::STANDARD_INPUT;
 use hornpipe::{Input, Logic, ProveOptions, Task, Verifier};
 
+use super::batch::{self, Batch};
 use super::common::{Common, Engine};
 use super::output::OutputFile;
 use super::sequents::Sequents;
 
+/// The files of a folder that are problems.
+const EXTENSIONS: &[&str] = &["hochc", "inp", "tst", "ee"];
+
 #[derive(Args)]
+#[command(mut_arg("format", batch::with_sarif))]
 pub(crate) struct Prove {
-    /// Problems in Horus's syntax, sequents (.tst) or entailments between effects (.ee); `-` is standard input
+    /// Problems in Horus's syntax, sequents (.tst) or entailments between effects (.ee), or folders of them; `-` is standard input
     #[arg(value_name = "FILE", default_value = STANDARD_INPUT)]
     files: Vec<PathBuf>,
     /// Print the refinement types that the proof gives to relations
@@ -35,52 +41,61 @@ enum Decided {
 }
 
 impl Prove {
-    fn inputs(&self) -> Vec<Input> {
-        match &self.sequents.goal {
-            Some(goal) => vec![Input::text("--goal", &**goal)],
-            None => self.files.iter().map(Input::file).collect(),
-        }
+    fn input(&self, path: &Path) -> Input {
+        self.sequents
+            .goal
+            .as_ref()
+            .map_or_else(|| Input::file(path), |goal| Input::text("--goal", &**goal))
     }
 
-    /// Whether any input is a problem in Horus's syntax.
+    /// Whether any argument may be a problem in Horus's syntax.
     pub(super) fn has_clauses(&self) -> bool {
-        self.inputs().iter().any(|input| self.sequents.logic_of(input).is_none())
+        self.files.iter().any(|file| self.sequents.logic_of(&self.input(file)).is_none())
     }
 
     pub(super) fn execute(&self, verifier: &Verifier) -> anyhow::Result<Status> {
-        let (Sequents { defs, proof, .. }, inputs) = (&self.sequents, self.inputs());
-        inputs.iter().try_for_each(|input| self.sequents.check_options(input))?;
-        let paths = || self.files.iter().chain(defs);
+        let (Sequents { defs, proof, .. }, targets) =
+            (&self.sequents, targets(&self.files, EXTENSIONS, &[]));
+        for target in targets.iter().filter(|target| target.fault.is_none()) {
+            self.sequents.check_options(&self.input(&target.path))?;
+        }
+        let paths = || targets.iter().map(|target| &target.path).chain(defs);
         let output = proof.as_ref().map(|path| OutputFile::new(path, paths())).transpose()?;
         // They are read once, as they may come from a pipe.
-        let read = |path| self.common.task(verifier).read(&Input::file(path)).map(Input::Text);
-        let definitions = defs.as_ref().map(read).transpose();
-        let work = |input: &Input| {
-            let task = self.common.task(verifier).last(inputs.len() == 1);
-            match self.sequents.logic_of(input) {
-                Some(logic) => self.decide_sequents(task, input, logic, definitions.clone()),
-                None => {
-                    let options = ProveOptions { types: self.types, engine: self.engine.strategy };
-                    let result = task.prove(input, options);
-                    Decided::Problem(self.engine.report(task, input, result))
+        let read = |input: Input| self.common.task(verifier, &input).read(&input).map(Input::Text);
+        let definitions = defs.as_ref().map(Input::file).map(read).transpose();
+        let work = |target: &Target| {
+            let input = self.input(&target.path);
+            let task = self.common.task(verifier, &input).last(targets.len() == 1);
+            let result = match (&target.fault, self.sequents.logic_of(&input)) {
+                (Some(fault), _) => Err(fault.clone()),
+                (None, Some(logic)) => {
+                    return self.decide_sequents(task, &input, logic, definitions.clone());
                 }
-            }
-        };
-        let (mut status, mut evidence) = (Status::Success, String::new());
-        verifier.each(&inputs, work, |decided| {
-            let shown = match decided {
-                Decided::Problem(report) => self.common.show(&report),
-                Decided::Sequents(report, more) => {
-                    evidence += &more;
-                    self.common.show(&report)
-                }
+                (None, None) => task.prove(
+                    &input,
+                    ProveOptions { types: self.types, engine: self.engine.strategy },
+                ),
             };
-            shown.map(|shown| status = status.max(shown))
+            Decided::Problem(self.engine.report(task, &input, result))
+        };
+        let (mut batch, mut evidence) =
+            (Batch::new(self.common.format, targets.len())?, String::new());
+        verifier.each(&targets, work, |decided| match decided {
+            Decided::Problem(report) => {
+                batch.sarif.iter_mut().for_each(|log| log.add_problem(&report));
+                batch.show(&report, |colour| report.text(colour))
+            }
+            Decided::Sequents(report, more) => {
+                evidence += &more;
+                batch.sarif.iter_mut().for_each(|log| log.add_sequents(&report));
+                batch.show(&report, |colour| report.text(colour))
+            }
         })?;
         if let Some(output) = output.filter(|_| !evidence.is_empty()) {
             output.write(evidence)?;
         }
-        Ok(status)
+        Ok(batch.finish("file", Status::answer)?)
     }
 
     fn decide_sequents(

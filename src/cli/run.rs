@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::ensure;
 use clap::Args;
+use hornpipe::project::Surroundings;
 use hornpipe::report::Status;
 use hornpipe::{Input, Verifier};
 
@@ -30,10 +31,15 @@ pub(crate) struct Run {
 impl Run {
     pub(super) fn execute(&self, verifier: &Verifier) -> anyhow::Result<Status> {
         let program = self.meaning.program(&self.file, self.definitions.input());
-        let task = self.common.task(verifier).last(true);
+        // It has no status line, as the program may be waiting for its user.
+        let task = verifier.task(self.common.budget()).last(true);
         let result = if program.is_ocaml() {
             ensure!(program.definitions.is_none(), "`--defs` applies only to pointer programs");
-            task.run(&program, &self.arguments, self.seed)
+            task.link(&program, Surroundings::default()).and_then(|linked| {
+                let mut report = task.run(&linked.program, &self.arguments, self.seed)?;
+                report.warnings.extend(linked.warnings);
+                Ok(report)
+            })
         } else {
             ensure!(self.arguments.len() <= 1, "a pointer program takes one argument, a .mdl file");
             let is_plain = !program.int63 && program.modules.is_empty();

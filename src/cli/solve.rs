@@ -9,7 +9,7 @@ use hornpipe::report::{Findings, Halt, Status};
 use hornpipe::source::{STANDARD_INPUT, printable};
 use hornpipe::{Input, Said, Satisfiability, SolveOptions, Verifier};
 
-use super::common::{self, Common, Engine, Format};
+use super::common::{Common, Engine, Format};
 use super::output::{self, OutputFile};
 
 #[derive(Args)]
@@ -42,7 +42,8 @@ impl Solve {
             heap_evidence: output.is_some(),
             engine: self.engine.strategy,
         };
-        let (script, task) = (Input::file(&self.file), self.common.task(verifier).last(true));
+        let script = Input::file(&self.file);
+        let task = self.common.task(verifier, &script).last(true);
         let (mut evidence, mut printed) = (String::new(), Ok(()));
         let result = task.solve_aloud(&script, options, &mut |said| match (said, &self.proof) {
             (Said::Evidence(number, verdict), Some(path)) => {
@@ -54,10 +55,8 @@ impl Solve {
         });
         printed?;
         let report = self.engine.report(task, &script, result);
-        match self.common.format {
-            Format::Json => common::print_json(&report)?,
-            Format::Text => output::remark(&report.timeline()),
-        }
+        // As text, all has been said.
+        self.common.format.show(&report, |_| String::new())?;
         if let Some(output) = output.filter(|_| !evidence.is_empty()) {
             output.write(evidence)?;
         }

@@ -1,20 +1,28 @@
 //! `hornpipe verify`
 
-use std::path::PathBuf;
+use std::io;
+use std::path::{Path, PathBuf};
 
 use anyhow::ensure;
 use clap::Args;
-use hornpipe::evidence::{Layout, render};
-use hornpipe::report::Status;
-use hornpipe::{Program, Verification, Verifier, VerifyOptions};
+use hornpipe::evidence::Outcome;
+use hornpipe::project::{Linked, Surroundings, Target, targets};
+use hornpipe::report::{Examined, Findings, ProgramReport, Report, Status, Survey};
+use hornpipe::{Program, Task, Verifier, VerifyOptions};
 
+use super::artifacts::{Artifacts, Evidence};
 use super::backend::Delegate;
+use super::batch::{self, Batch};
 use super::common::{Common, Definitions, Engine, Meaning};
-use super::output::{self, OutputFile};
+use super::output::{self, wants_colour};
+
+/// The files of a folder that are programs.
+const EXTENSIONS: &[&str] = &["ml", "wl", "wl2"];
 
 #[derive(Args)]
+#[command(mut_arg("format", batch::with_sarif))]
 pub(crate) struct Verify {
-    /// The programs (.ml, .wl or .wl2), each verified by itself
+    /// The programs (.ml, .wl or .wl2), or folders of them
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     #[command(flatten)]
@@ -33,111 +41,134 @@ pub(crate) struct Verify {
     /// Print the effect of each function that can emit an event
     #[arg(long)]
     effects: bool,
-    /// If a check fails, write an OCaml script that fails there too
-    #[arg(long, value_name = "FILE")]
-    reproducer: Option<PathBuf>,
-    /// If the program is safe, write the proof as SMT-LIB for another solver to check
-    #[arg(long, value_name = "FILE")]
-    certificate: Option<PathBuf>,
-    /// Write the cyclic proof, or the heap on which a check fails: JSON to a .json file, Graphviz
-    /// to a .dot file, else text
-    #[arg(long, value_name = "FILE")]
-    proof: Option<PathBuf>,
     #[command(flatten)]
     engine: Engine,
     #[command(flatten)]
     delegate: Delegate,
     #[command(flatten)]
+    artifacts: Artifacts,
+    #[command(flatten)]
     pub(super) common: Common,
 }
 
 impl Verify {
-    fn programs(&self) -> impl Iterator<Item = Program> {
-        self.files.iter().map(|file| self.meaning.program(file, self.definitions.input()))
+    fn program(&self, file: &Path) -> Program {
+        self.meaning.program(file, self.definitions.input())
     }
 
-    /// Whether some input is an OCaml program.
+    /// Whether some argument may be an OCaml program.
     pub(super) fn has_ocaml(&self) -> bool {
-        self.programs().any(|program| program.is_ocaml())
+        self.files.iter().any(|file| self.program(file).is_ocaml())
     }
 
     pub(super) fn execute(&self, verifier: &Verifier) -> anyhow::Result<Status> {
-        self.refuse_idle_options()?;
+        let targets = targets(&self.files, EXTENSIONS, &self.meaning.with);
+        self.refuse_idle_options(&targets)?;
         self.delegate.install(verifier, &self.common)?;
-        let output_file = |path: &Option<PathBuf>| {
-            let Some(path) = path else { return Ok(None) };
-            let complaint = "--reproducer, --certificate and --proof take a single program";
-            ensure!(self.files.len() == 1, complaint);
-            let inputs = self.files.iter().chain(&self.meaning.with).chain(&self.definitions.defs);
-            OutputFile::new(path, inputs).map(Some)
+        let inputs = targets.iter().map(|target| &target.path).chain(&self.meaning.with);
+        let inputs = inputs.chain(&self.definitions.defs).chain(&self.delegate.config);
+        let outputs =
+            self.artifacts.open(targets.len(), &Vec::from_iter(inputs.map(PathBuf::as_path)))?;
+        let work = |target: &Target| {
+            let program = self.program(&target.path);
+            let task = self.common.task(verifier, &program.main).last(targets.len() == 1);
+            self.examine(task, &program, target, outputs.has_page())
         };
-        let outputs = [
-            output_file(&self.reproducer)?,
-            output_file(&self.certificate)?,
-            output_file(&self.proof)?,
-        ];
-        let options = VerifyOptions {
+        let mut batch = Batch::new(self.common.format, targets.len())?;
+        let (mut survey, mut all) = (batch.is_text_of_several().then(Survey::default), Vec::new());
+        verifier.each(&targets, work, |(examined, evidence)| {
+            let report = self.as_asked(&examined.report);
+            batch.show(&report, |colour| match &mut survey {
+                Some(survey) => survey.text(&report, colour),
+                None => report.text(colour),
+            })?;
+            evidence.map_or(Ok(()), |evidence| outputs.write_evidence(&examined, evidence))?;
+            all.extend((outputs.has_page() || batch.sarif.is_some()).then_some(examined));
+            anyhow::Ok(())
+        })?;
+        if let Some(survey) = survey {
+            output::print(survey.unused(wants_colour(io::stdout())))?;
+        }
+        outputs.write_page(&all)?;
+        batch.sarif.iter_mut().for_each(|log| log.add_programs(&all));
+        Ok(batch.finish("program", Status::verdict)?)
+    }
+
+    /// Links and verifies one program. There is no evidence if it has no results.
+    fn examine(
+        &self,
+        task: Task,
+        program: &Program,
+        target: &Target,
+        wants_proof: bool,
+    ) -> (Examined, Option<Evidence>) {
+        let surroundings = Surroundings { is_project: target.is_in_folder, ..Default::default() };
+        let linked = target.fault.clone().map_or_else(|| task.link(program, surroundings), Err);
+        let (mut files, mut proof, mut evidence) = (Vec::new(), None, None);
+        let result = linked.and_then(|mut linked: Linked| {
+            let found = task.verify(&linked.program, self.options());
+            let warnings = std::mem::take(&mut linked.warnings);
+            files = linked.into_files();
+            let mut found = found?;
+            evidence = Some(self.artifacts.evidence(&program.main.name(), &found));
+            if let Some(Outcome::Proved(graph)) = wants_proof.then(|| found.proof()).flatten() {
+                proof = Some(graph);
+            }
+            found.report.warnings.extend(warnings);
+            Ok(found.report)
+        });
+        (
+            Examined { report: self.engine.report(task, &program.main, result), files, proof },
+            evidence,
+        )
+    }
+
+    fn options(&self) -> VerifyOptions {
+        self.artifacts.extend(VerifyOptions {
             termination: self.termination,
             types: self.types,
             invariants: self.invariants,
             effects: self.effects,
-            certificate: self.certificate.is_some(),
-            proof: self.proof.is_some(),
             engine: self.engine.strategy.or(self.delegate.strategy()),
-        };
-        let work = |program: &Program| {
-            let task = self.common.task(verifier).last(self.files.len() == 1);
-            let found = task.verify(program, options);
-            let evidence = found.as_ref().ok().map(|found| self.evidence(program, found));
-            (self.engine.report(task, &program.main, found.map(|found| found.report)), evidence)
-        };
-        let mut status = Status::Success;
-        verifier.each(&self.programs().collect::<Vec<_>>(), work, |(report, evidence)| {
-            status = status.max(self.common.show(&report)?);
-            let Some(evidence) = evidence else { return Ok(()) };
-            for (file, contents) in outputs.iter().zip(evidence) {
-                match (file, contents) {
-                    (Some(file), Some(contents)) => file.write(contents)?,
-                    (Some(file), None) => {
-                        output::remark(&format!("There is nothing to write to {file}.\n"));
-                    }
-                    (None, _) => {}
-                }
-            }
-            anyhow::Ok(())
-        })?;
-        Ok(status)
+            ..VerifyOptions::default()
+        })
+    }
+
+    /// `report`, without what was collected only for the page.
+    fn as_asked(&self, report: &Report<ProgramReport>) -> Report<ProgramReport> {
+        let mut report = report.clone();
+        if let Findings::Found(results) = &mut report.result {
+            results.typings.retain(|_| self.types);
+            results.invariants.retain(|_| self.invariants);
+            results.effects.take_if(|_| !self.effects);
+            results.shows_measures = self.types || self.invariants;
+        }
+        report
     }
 
     /// Refuses an option that no input has a use for.
-    fn refuse_idle_options(&self) -> anyhow::Result<()> {
+    fn refuse_idle_options(&self, targets: &[Target]) -> anyhow::Result<()> {
+        let has = |is_ocaml| {
+            targets
+                .iter()
+                .any(|it| it.fault.is_some() || self.program(&it.path).is_ocaml() == is_ocaml)
+        };
         let for_ocaml = [
             ("--int63", self.meaning.int63),
             ("--with", !self.meaning.with.is_empty()),
             ("--types", self.types),
             ("--effects", self.effects),
-            ("--reproducer", self.reproducer.is_some()),
-            ("--certificate", self.certificate.is_some()),
+            ("--reproducer", self.artifacts.reproducer.is_some()),
+            ("--certificate", self.artifacts.certificate.is_some()),
             ("--engine", self.engine.strategy.is_some()),
         ];
         for (option, is_given) in for_ocaml {
-            ensure!(!is_given || self.has_ocaml(), "`{option}` applies only to OCaml");
+            ensure!(!is_given || has(true), "`{option}` applies only to OCaml");
         }
-        let has_pointers = self.programs().any(|program| !program.is_ocaml());
         ensure!(
-            self.definitions.defs.is_none() || has_pointers,
+            self.definitions.defs.is_none() || has(false),
             "`--defs` applies only to pointer programs"
         );
         Ok(())
-    }
-
-    /// The reproducer, the certificate and the proof, where they were asked for and exist.
-    fn evidence(&self, program: &Program, found: &Verification) -> [Option<Vec<u8>>; 3] {
-        let draw = |layout| Some(render(&program.main.name(), &found.proof()?, layout).into());
-        [
-            self.reproducer.as_ref().and_then(|_| found.reproducer()),
-            self.certificate.as_ref().and_then(|_| found.certificate()).map(Vec::from),
-            self.proof.as_deref().map(Layout::of).and_then(draw),
-        ]
     }
 }

@@ -103,6 +103,12 @@ pub struct Chosen {
     pub location: Location,
 }
 
+impl std::fmt::Display for Chosen {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} = {}", self.source, self.value)
+    }
+}
+
 /// A call on the way to a failure.
 #[derive(Clone, Debug, Serialize)]
 pub struct Frame {

@@ -3,11 +3,15 @@
 mod breach;
 mod check;
 mod counterexample;
+mod dossier;
 mod effects;
 mod explanation;
 mod goal;
+mod html;
+mod listing;
 mod pointer;
 mod program;
+mod sarif;
 mod sequent;
 mod termination;
 mod text;
@@ -21,10 +25,13 @@ use serde::Serialize;
 pub use self::breach::{Events, Initially};
 pub use self::check::{CheckReport, CheckResult};
 pub use self::counterexample::{Chosen, Counterexample, Frame, Named, Taken};
+pub use self::dossier::Examined;
 pub use self::effects::{EffectReport, Effects};
 pub use self::explanation::Explanation;
 pub use self::goal::{GoalReport, RunEnding, RunReport};
+pub use self::html::html;
 pub use self::program::{FunctionType, Inferred, ProgramReport, Typing, Verdict, Warning};
+pub use self::sarif::Sarif;
 pub use self::sequent::{HeapReport, SequentReport, SequentsReport};
 pub use self::termination::{Cycle, Measured};
 pub(crate) use self::text::count;
@@ -190,6 +197,22 @@ impl Halt {
     /// The complaint about a file that cannot be read.
     pub(crate) fn unreadable(path: &Path, cause: impl std::fmt::Display) -> Self {
         Self::rejected(format!("cannot read {}: {cause}", path.display()))
+    }
+
+    /// The place that is at fault, if there is one.
+    pub fn location(&self) -> Option<&Location> {
+        match self {
+            Self::Rejected { location, .. } => location.as_deref(),
+            Self::Unknown { .. } | Self::InternalError { .. } => None,
+        }
+    }
+
+    /// What has happened.
+    pub fn message(&self) -> &str {
+        let (Self::Rejected { message, .. }
+        | Self::Unknown { message }
+        | Self::InternalError { message }) = self;
+        message
     }
 
     /// The status to end with.

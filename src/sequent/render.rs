@@ -4,6 +4,7 @@ use std::path::Path;
 
 use hornpipe_logic::Outcome;
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 use serde_json::json;
 
 use super::{CounterModel, Edge, ProofGraph, Verdict};
@@ -155,23 +156,27 @@ impl CounterModel {
         format!("{labels}([ {stack} ],\n [ {cells} ])\n")
     }
 
-    fn graphviz(&self) -> Vec<String> {
-        let cells = self.heap.as_deref().unwrap_or_default();
-        let allocated: rustc_hash::FxHashSet<_> = cells.iter().map(|cell| &*cell.address).collect();
+    /// Gives the position of the cell that a value points to.
+    pub(crate) fn cell_finder(&self) -> impl Fn(&str) -> Option<usize> {
+        let cells: FxHashMap<_, _> =
+            self.heap.iter().flatten().map(|it| &*it.address).zip(0..).collect();
         // In OCaml a link may be wrapped, as in `Some c1`.
-        let target = |value: &str| Some(quoted(allocated.get(value.rsplit(' ').next()?)?));
-        let mut lines = Vec::new();
+        move |value| cells.get(value.rsplit(' ').next()?).copied()
+    }
+
+    /// Nodes are numbered, so that no name from the input can be taken for another node's.
+    fn graphviz(&self) -> Vec<String> {
+        let (target, mut lines) = (self.cell_finder(), Vec::new());
         for (number, variable) in self.stack.iter().enumerate() {
-            let label = quoted(&format!("{} = {}", variable.name, variable.value));
+            let label = quoted(&variable.to_string());
             lines.push(format!("v{number} [label={label}, shape=plaintext]"));
-            lines.extend(target(&variable.value).map(|to| format!("v{number} -> {to}")));
+            lines.extend(target(&variable.value).map(|to| format!("v{number} -> c{to}")));
         }
         lines.extend(self.trace.iter().map(|trace| format!("trace [label={}]", quoted(trace))));
-        for cell in cells {
-            let from = quoted(&cell.address);
-            lines.push(format!("{from} [label={}]", quoted(&cell.to_string())));
+        for (from, cell) in self.heap.iter().flatten().enumerate() {
+            lines.push(format!("c{from} [label={}]", quoted(&cell.to_string())));
             lines.extend(cell.fields.iter().zip(1..).filter_map(|(value, field)| {
-                Some(format!("{from} -> {} [label={field}]", target(value)?))
+                Some(format!("c{from} -> c{} [label={field}]", target(value)?))
             }));
         }
         lines

@@ -138,7 +138,7 @@ fn show<T: Serialize>(body: &T, format: Format, text: impl Fn(&T) -> String) -> 
     }
     Ok(output::print(match format {
         Format::Text => text(body),
-        Format::Json => {
+        Format::Json | Format::Sarif => {
             serde_json::to_string(&Versioned { version: hornpipe::report::FORMAT_VERSION, body })?
                 + "\n"
         }

@@ -87,8 +87,7 @@ impl Page {
     fn counterexample(&mut self, run: &Counterexample, file: &str) {
         self.start(run);
         let choices = run.choices.iter().take(CHOICES_SHOWN);
-        let choices =
-            choices.map(|c| format!("{} = {} {}", c.source, c.value, at(&c.location, file)));
+        let choices = choices.map(|c| format!("{c} {}", at(&c.location, file)));
         let more = run.choices.len().checked_sub(CHOICES_SHOWN).filter(|count| *count > 0);
         let calls = run.calls.iter().flat_map(|frame| {
             let omitted = frame.omitted_before;
@@ -122,8 +121,7 @@ impl Page {
     fn cycle(&mut self, cycle: &Cycle, file: &str) {
         let head = format!("{} {} repeats for ever", cycle.head, at(&cycle.location, file));
         let choices = cycle.choices.iter();
-        let choices =
-            choices.map(|c| format!("{} = {} {}", c.source, c.value, at(&c.location, file)));
+        let choices = choices.map(|c| format!("{c} {}", at(&c.location, file)));
         let updates = cycle.updates.iter().map(|it| format!("{} becomes {}", it.name, it.value));
         self.details("loop", [head])
             .details("turn", choices.chain(updates))
