@@ -1,6 +1,7 @@
 //! The `hornpipe` command.
 
 mod cli;
+mod lsp;
 
 use anyhow::Context;
 use clap::Parser;
@@ -17,6 +18,7 @@ fn main() {
     let status = match Cli::parse().request {
         // SAFETY: no thread has been started yet.
         Request::Work(command) => worker.and_then(|worker| unsafe { execute(*command, worker) }),
+        Request::Lsp(command) => worker.and_then(|worker| command.execute(worker)),
         Request::Completions { shell } => written(manual::completions(shell)),
         Request::Manual => written(manual::manual()),
     };

@@ -7,6 +7,7 @@ mod bench;
 mod check_heap;
 mod common;
 mod export;
+mod lsp;
 pub(crate) mod manual;
 pub(crate) mod output;
 mod prove;
@@ -38,6 +39,8 @@ const EXIT_STATUSES: &str =
 pub(crate) enum Request {
     #[command(flatten)]
     Work(Box<Command>),
+    /// Check programs in an editor as they are typed, through the Language Server Protocol
+    Lsp(lsp::Lsp),
     /// Write the completions for a shell
     Completions { shell: clap_complete::Shell },
     /// Write the manual page, for `man`

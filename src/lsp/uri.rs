@@ -1,0 +1,46 @@
+//! Between the protocol's URIs and paths.
+
+use std::ffi::OsString;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::{Path, PathBuf};
+
+use lsp_types::Uri;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, percent_encode};
+
+const ESCAPED: &AsciiSet =
+    &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+
+/// The file that `uri` names. With another scheme, such as `untitled`, it is in a folder that does
+/// not exist, so that no file is taken to be its module.
+pub(super) fn path(uri: &Uri) -> PathBuf {
+    let mut path = match uri.scheme().filter(|scheme| !scheme.eq_lowercase("file")) {
+        Some(scheme) => format!("{scheme}:/").into_bytes(),
+        None => Vec::new(),
+    };
+    path.extend(percent_decode_str(uri.path().as_str()));
+    OsString::from_vec(path).into()
+}
+
+/// The URI of an absolute path.
+pub(super) fn of(path: &Path) -> Option<Uri> {
+    format!("file://{}", percent_encode(path.as_os_str().as_bytes(), ESCAPED)).parse().ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn spaces_and_accents_are_escaped_and_come_back() {
+        let file = Path::new("/a b/été#1?%.ml");
+        let uri = of(file).unwrap();
+        assert_eq!(uri.as_str(), "file:///a%20b/%C3%A9t%C3%A9%231%3F%25.ml");
+        assert_eq!(path(&uri), file);
+    }
+
+    #[test]
+    fn other_schemes_name_no_file() {
+        let uri = "git:/home/a.ml?HEAD".parse().unwrap();
+        assert_eq!(path(&uri), Path::new("git:/home/a.ml"));
+    }
+}
