@@ -34,8 +34,8 @@ impl Finished {
             Ok(Some(("unknown", _))) => Response::Unknown,
             Ok(Some(("timeout", _))) => Response::Stopped(Cause::Timeout),
             Ok(Some((word, end))) => Response::Verdict(word, &self.stdout[end..]),
-            Ok(None) => Response::Stopped(self.failure("no verdict")),
-            Err(_) => Response::Stopped(self.failure("several verdicts")),
+            Ok(None) => Response::Stopped(Cause::Crashed(self.failure("no verdict"))),
+            Err(_) => Response::Stopped(Cause::Crashed(self.failure("several verdicts"))),
         }
     }
 
@@ -49,10 +49,11 @@ impl Finished {
         }
     }
 
-    pub(crate) fn failure(&self, what: &str) -> Cause {
+    /// `what` went wrong, with how the job ended and what it printed.
+    pub(crate) fn failure(&self, what: &str) -> String {
         let output = self.excerpt();
         let colon = if output.is_empty() { "" } else { ": " };
-        Cause::Crashed(format!("{what} ({}){colon}{output}", self.ending))
+        format!("{what} ({}){colon}{output}", self.ending)
     }
 
     /// The beginning of its complaint, or else of its output.

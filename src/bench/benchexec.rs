@@ -6,8 +6,8 @@ use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 use serde::Deserialize;
 
-use super::Answer;
-use super::suite::{self, Task, folder_of};
+use super::suite::{self, folder_of};
+use super::task::{self, Task};
 use crate::source::read_text;
 
 #[derive(Deserialize)]
@@ -54,19 +54,21 @@ fn expand<'a>(patterns: impl Iterator<Item = &'a str>, folder: &Path) -> Result<
 
 /// A task for each property of the definition at `path`.
 pub(super) fn tasks(path: &Path, suite: &str, case: &str) -> Result<Vec<Task>> {
+    read(path, suite, case).with_context(|| format!("in {}", path.display()))
+}
+
+fn read(path: &Path, suite: &str, case: &str) -> Result<Vec<Task>> {
     let Definition { input_files, properties } = serde_yaml_ng::from_str(&read_text(path)?)?;
     let patterns = match input_files {
         Patterns::One(pattern) => vec![pattern],
         Patterns::Several(patterns) => patterns,
     };
     let files = expand(patterns.iter().map(String::as_str), folder_of(path))?;
-    let arguments = suite::arguments(&files).context("its input is of no known kind")?;
-    let [holds, fails] = match arguments[0] == "solve" {
-        true => [Answer::Sat, Answer::Unsat],
-        false => [Answer::Proved, Answer::Refuted],
-    };
+    let arguments = task::arguments(&files).context("its input is of no known kind")?;
+
     let folder = folder_of(path).into();
     let plain = Task { suite: suite.into(), case: case.into(), expected: None, folder, arguments };
+    let [holds, fails] = plain.verdicts();
     let with_property = |Property { property_file, expected_verdict }: &Property| {
         let name = suite::text(property_file.file_stem().unwrap_or_default().as_ref());
         let expected = expected_verdict.map(|verdict| if verdict { holds } else { fails });

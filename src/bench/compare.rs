@@ -4,12 +4,12 @@ use std::fmt;
 
 use anyhow::{Result, ensure};
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
+
 use serde::Serialize;
 
 use super::Table;
 use super::report::seconds;
-use super::table::{Cell, Grade};
+use super::table::{Cell, Grade, Row};
 use crate::report::count;
 use crate::source::one_line;
 
@@ -49,38 +49,44 @@ impl Comparison {
                 .notes
                 .push(format!("The limits were {}, and are {}.", old.limits, new.limits));
         }
-        let rows: FxHashMap<_, _> =
-            new.rows.iter().map(|row| ((&row.suite, &row.case), row)).collect();
+
         let only = (old.columns() == 1 && new.columns() == 1).then_some(0);
-        let mut shared = 0;
+
         for (old_column, backend) in old.backends.iter().enumerate() {
             let Some(new_column) = new.column(&backend.name).or(only) else {
                 comparison.notes.push(format!("Only the old results have {}.", backend.name));
                 continue;
             };
-            for row in &old.rows {
-                let Some(before) = &row.cells[old_column] else { continue };
-                let after = rows
-                    .get(&(&row.suite, &row.case))
-                    .and_then(|row| row.cells[new_column].as_ref());
-                shared += usize::from(after.is_some());
-                let list = match after {
-                    None if before.grade == Grade::Solved => &mut comparison.regressions,
-                    Some(after) if is_worse(after, before, tolerance) => {
+            let order = |a: &&Row, b: &&Row| (&a.suite, &a.case).cmp(&(&b.suite, &b.case));
+            for rows in old.rows.iter().merge_join_by(&new.rows, order) {
+                let before = rows.clone().left().and_then(|row| row.cells[old_column].as_ref());
+                let after = rows.clone().right().and_then(|row| row.cells[new_column].as_ref());
+                comparison.compared += usize::from(before.is_some() && after.is_some());
+                let list = match (before, after) {
+                    (Some(before), None) if before.grade == Grade::Solved => {
                         &mut comparison.regressions
                     }
-                    Some(after) if is_worse(before, after, tolerance) => {
+                    (None, Some(after)) if matches!(after.grade, Grade::Wrong | Grade::Error) => {
+                        &mut comparison.regressions
+                    }
+                    (Some(before), Some(after))
+                        if is_worse(after, before, tolerance) || contradicts(after, before) =>
+                    {
+                        &mut comparison.regressions
+                    }
+                    (Some(before), Some(after)) if is_worse(before, after, tolerance) => {
                         &mut comparison.improvements
                     }
                     _ => continue,
                 };
                 let backend = new.backends[new_column].name.clone();
-                let new = after.map_or("not run".into(), describe);
-                list.push(Change { task: row.name(), backend, old: describe(before), new });
+                let [old, new] =
+                    [before, after].map(|cell| cell.map_or("not run".into(), describe));
+                list.push(Change { task: rows.into_left().name(), backend, old, new });
             }
         }
-        ensure!(shared > 0, "the two files have no run in common");
-        Ok(Self { compared: shared, ..comparison })
+        ensure!(comparison.compared > 0, "the two files have no run in common");
+        Ok(comparison)
     }
 
     /// Whether anything has become worse.
@@ -101,6 +107,14 @@ fn is_worse(cell: &Cell, other: &Cell, tolerance: Tolerance) -> bool {
     let is_slower = time > other_time * tolerance.factor && time > other_time + tolerance.seconds;
     let both_solve = cell.grade == Grade::Solved && other.grade == Grade::Solved;
     worth(cell) < worth(other) || both_solve && is_slower
+}
+
+/// Whether the answer to an unlabelled task has turned round, so that one of the two is wrong.
+fn contradicts(after: &Cell, before: &Cell) -> bool {
+    let (new, old) = (&after.run, &before.run);
+    let is_same_task = new.digest.as_ref().zip(old.digest.as_ref()).is_none_or(|(a, b)| a == b);
+    let both_solve = after.grade == Grade::Solved && before.grade == Grade::Solved;
+    both_solve && is_same_task && new.expected.is_none() && new.answer != old.answer
 }
 
 fn describe(Cell { run, grade }: &Cell) -> String {

@@ -1,15 +1,16 @@
 //! A results file: read whole, and only ever appended to.
 
+use std::collections::hash_map::Entry;
 use std::fs::{File, TryLockError};
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
 use super::record::{Line, VERSION};
-use super::{Machine, Run, Session};
+use super::{Answer, Machine, Plan, Run, Session, Task};
 use crate::source::one_line;
 
 /// How every line that hornpipe writes begins.
@@ -37,7 +38,7 @@ impl Contents {
             if input.by_ref().take(LINE_BYTES).read_until(b'\n', &mut bytes)? == 0 {
                 break;
             }
-            let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes).trim_ascii();
+            let text = content(&bytes);
             let lacks_newline = !bytes.ends_with(b"\n");
             let begins_well = text.iter().zip(OPENING).all(|(found, wanted)| found == wanted);
             match parse(text) {
@@ -81,12 +82,18 @@ fn parse(text: &[u8]) -> Result<Line, Fault> {
     }
 }
 
-/// Whether there is a file at `path` that begins as results do.
+/// Whether there is a file at `path` that begins as results do, in any version of their format.
 pub fn is_results_file(path: &Path) -> bool {
-    let first =
-        || BufReader::new(File::open(path).ok()?).take(LINE_BYTES).split(b'\n').next()?.ok();
-    let contents = path.is_file().then(first).flatten().map(|line| Contents::read(&line[..]));
-    contents.is_some_and(|contents| contents.is_ok_and(|contents| !contents.sessions.is_empty()))
+    let first = || {
+        let line = BufReader::new(File::open(path).ok()?).take(LINE_BYTES).split(b'\n').next()?;
+        serde_json::from_slice::<serde_json::Value>(content(&line.ok()?)).ok()
+    };
+    path.is_file() && first().is_some_and(|line| line.get("session").is_some())
+}
+
+/// A line without what an editor may have put around it.
+fn content(line: &[u8]) -> &[u8] {
+    line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii()
 }
 
 /// A results file that this process alone is adding to.
@@ -94,15 +101,22 @@ pub fn is_results_file(path: &Path) -> bool {
 pub struct Journal {
     path: PathBuf,
     file: File,
-    /// The suite, the case and the back end of each run.
-    done: FxHashSet<[String; 3]>,
+    /// The digest and the label of each run, by its suite, its case and its back end.
+    done: FxHashMap<[String; 3], (Option<String>, Option<Answer>)>,
     machines: Vec<Machine>,
     is_resumed: bool,
 }
 
-impl Journal {
-    /// Begins `session` in a new file or, if `resume` is set, in one that may exist.
-    pub fn open(path: &Path, resume: bool, session: Session) -> Result<Self> {
+/// A results file that no other hornpipe can take, and that has not been changed yet.
+#[derive(Debug)]
+pub struct Claim {
+    path: PathBuf,
+    file: File,
+}
+
+impl Claim {
+    /// Takes a new file or, if `resume` is set, one that may exist.
+    pub fn new(path: &Path, resume: bool) -> Result<Self> {
         let name = path.display();
         ensure!(path.is_file() || !path.exists(), "cannot write {name}: it is not a plain file");
         let opened =
@@ -117,10 +131,20 @@ impl Journal {
         if let Err(TryLockError::WouldBlock) = file.try_lock() {
             bail!("another hornpipe is writing to {name}");
         }
-        Self::take_up(path, file, session).with_context(|| format!("cannot go on with {name}"))
+        Ok(Self { path: path.into(), file })
     }
 
-    fn take_up(path: &Path, mut file: File, session: Session) -> Result<Self> {
+    /// Begins a session for `plan`, unless that does not fit what the file has.
+    pub fn begin(self, plan: &Plan) -> Result<Journal> {
+        let Self { path, file } = self;
+        let journal = Journal::take_up(&path, file, plan);
+        journal.with_context(|| format!("cannot go on with {}", path.display()))
+    }
+}
+
+impl Journal {
+    fn take_up(path: &Path, file: File, plan: &Plan) -> Result<Self> {
+        let session = Session::new(plan);
         let Contents { sessions, machines, runs, whole_bytes, lacks_newline } =
             Contents::read(&file)?;
         ensure!(whole_bytes == 0 || !sessions.is_empty(), "it is not a results file");
@@ -135,13 +159,31 @@ impl Journal {
                 one_line(&command)
             );
         }
-        file.set_len(whole_bytes)?;
+        let entry = |run: Run| ([run.suite, run.case, run.backend], (run.digest, run.expected));
+        let (done, is_resumed) = (runs.into_iter().map(entry).collect(), !sessions.is_empty());
+        let mut journal = Self { path: path.into(), file, done, machines, is_resumed };
+        plan.pending.iter().try_for_each(|(task, _)| journal.check_unchanged(task, &sessions))?;
+        journal.file.set_len(whole_bytes)?;
         if lacks_newline {
-            file.write_all(b"\n")?;
+            journal.file.write_all(b"\n")?;
         }
-        file.write_all(&Line::from(session).encode())?;
-        let done = runs.into_iter().map(|run| [run.suite, run.case, run.backend]).collect();
-        Ok(Self { path: path.into(), file, done, machines, is_resumed: !sessions.is_empty() })
+        journal.append(&session.into())?;
+        Ok(journal)
+    }
+
+    /// The runs that the file has must not pass for results on another problem of the same name.
+    fn check_unchanged(&self, task: &Task, sessions: &[Session]) -> Result<()> {
+        let mut backends = sessions.iter().flat_map(|session| &session.backends);
+        let earlier = backends.find_map(|backend| self.done.get(&key(task, &backend.name)));
+        let Some((digest, label)) = earlier else { return Ok(()) };
+        let has_same_files = digest.as_ref().is_none_or(|digest| *digest == task.digest());
+        let has_same_label = label.zip(task.expected).is_none_or(|(old, new)| old == new);
+        ensure!(
+            has_same_files && has_same_label,
+            "{} has changed since it was run; name another results file",
+            one_line(&task.name())
+        );
+        Ok(())
     }
 
     /// The file.
@@ -154,8 +196,8 @@ impl Journal {
         self.is_resumed
     }
 
-    pub(super) fn has(&self, suite: &str, case: &str, backend: &str) -> bool {
-        self.done.contains(&[suite, case, backend].map(String::from))
+    pub(super) fn has(&self, task: &Task, backend: &str) -> bool {
+        self.done.contains_key(&key(task, backend))
     }
 
     pub(super) fn runs(&self) -> usize {
@@ -164,7 +206,9 @@ impl Journal {
 
     /// Appends the run, unless the file has it.
     pub(super) fn add_run(&mut self, run: Run) -> Result<()> {
-        if self.done.insert([&run.suite, &run.case, &run.backend].map(String::clone)) {
+        let key = [&run.suite, &run.case, &run.backend].map(String::clone);
+        if let Entry::Vacant(entry) = self.done.entry(key) {
+            entry.insert((run.digest.clone(), run.expected));
             self.append(&run.into())?;
         }
         Ok(())
@@ -182,6 +226,10 @@ impl Journal {
         let written = self.file.write_all(&line.encode());
         written.with_context(|| format!("cannot write {}", self.path.display()))
     }
+}
+
+fn key(task: &Task, backend: &str) -> [String; 3] {
+    [&task.suite, &task.case, backend].map(String::from)
 }
 
 /// Runs of one file must be comparable.

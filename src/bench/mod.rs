@@ -1,6 +1,6 @@
 //! Compares back ends over suites of tasks.
 //!
-//! A [`Plan`] is run here or on a cluster, and each [`Run`] is appended to a [`Journal`]. A
+//! A [`Plan`] is run here or on a cluster, and each run is appended to a [`Journal`]. A
 //! [`Table`] grades the runs of such files, and every [`report`] is made from one.
 
 mod benchexec;
@@ -14,17 +14,19 @@ mod runner;
 pub mod slurm;
 pub mod suite;
 mod table;
+mod task;
 mod workspace;
 
 use serde::{Deserialize, Serialize};
 
 pub use self::collect::Collector;
 pub use self::compare::{Comparison, Tolerance};
-pub use self::journal::{Journal, is_results_file};
+pub use self::journal::{Claim, Journal, is_results_file};
 pub use self::local::run_locally;
-pub use self::record::{Answer, Budget, Machine, Run, Session, Solver};
-use self::suite::Task;
+pub use self::record::RunLimits;
+use self::record::{Answer, Machine, Run, Session, Solver};
 pub use self::table::Table;
+pub use self::task::Task;
 pub use self::workspace::Workspace;
 use crate::backend::Backend;
 
@@ -32,7 +34,7 @@ use crate::backend::Backend;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Plan {
     /// The limits on each run.
-    pub budget: Budget,
+    pub limits: RunLimits,
     /// The solvers.
     pub backends: Vec<Backend>,
     /// Each task, with the positions of the back ends that have yet to run on it.
@@ -41,9 +43,9 @@ pub struct Plan {
 
 impl Plan {
     /// Every back end on every task.
-    pub fn new(budget: Budget, backends: Vec<Backend>, tasks: Vec<Task>) -> Self {
+    pub fn new(limits: RunLimits, backends: Vec<Backend>, tasks: Vec<Task>) -> Self {
         let pending = tasks.into_iter().map(|task| (task, (0..backends.len()).collect())).collect();
-        Self { budget, backends, pending }
+        Self { limits, backends, pending }
     }
 
     /// The number of runs.
@@ -54,7 +56,7 @@ impl Plan {
     /// Leaves out the runs that `journal` has.
     pub fn skip_done(&mut self, journal: &Journal) {
         self.pending.retain_mut(|(task, backends)| {
-            backends.retain(|at| !journal.has(&task.suite, &task.case, &self.backends[*at].name));
+            backends.retain(|at| !journal.has(task, &self.backends[*at].name));
             !backends.is_empty()
         });
     }

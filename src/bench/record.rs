@@ -55,26 +55,26 @@ impl From<Run> for Line {
 
 /// One call of `hornpipe bench`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Session {
+pub(super) struct Session {
     /// When it began, in seconds since 1970.
-    pub started: u64,
+    pub(super) started: u64,
     /// hornpipe's version.
-    pub hornpipe: String,
+    pub(super) hornpipe: String,
     /// Its command line.
-    pub command: Vec<String>,
+    pub(super) command: Vec<String>,
     /// The names of its suites.
-    pub suites: Vec<String>,
+    pub(super) suites: Vec<String>,
     /// The limits on each run.
-    pub limits: Budget,
+    pub(super) limits: RunLimits,
     /// The back ends.
-    pub backends: Vec<Solver>,
+    pub(super) backends: Vec<Solver>,
     /// The number of runs that it asks for, with those that were done before.
-    pub planned: usize,
+    pub(super) planned: usize,
 }
 
 impl Session {
     /// This process, about to carry out `plan`.
-    pub fn new(plan: &Plan) -> Self {
+    pub(super) fn new(plan: &Plan) -> Self {
         let solvers = plan.backends.iter().map(|backend| Solver {
             name: backend.name.clone(),
             version: backend.version.clone(),
@@ -85,7 +85,7 @@ impl Session {
             hornpipe: env!("CARGO_PKG_VERSION").into(),
             command: std::env::args_os().map(|word| word.to_string_lossy().into()).collect(),
             suites: plan.pending.iter().map(|(task, _)| &task.suite).unique().cloned().collect(),
-            limits: plan.budget,
+            limits: plan.limits,
             backends: solvers.collect(),
             planned: plan.runs(),
         }
@@ -94,7 +94,7 @@ impl Session {
 
 /// What all the processes of one run may use together.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Budget {
+pub struct RunLimits {
     /// Wall-clock time.
     pub wall_seconds: f64,
     /// CPU time.
@@ -105,14 +105,14 @@ pub struct Budget {
     pub cores: usize,
 }
 
-impl Budget {
+impl RunLimits {
     pub(super) fn quota(self) -> Quota {
         let [wall, cpu] = [self.wall_seconds, self.cpu_seconds].map(Duration::from_secs_f64);
         Quota { wall, cpu, memory: self.memory_mb << 20 }
     }
 }
 
-impl fmt::Display for Budget {
+impl fmt::Display for RunLimits {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { wall_seconds, cpu_seconds, memory_mb, cores } = self;
         let cores = crate::report::count(*cores, "core");
@@ -122,28 +122,28 @@ impl fmt::Display for Budget {
 
 /// A back end, as it is recorded.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Solver {
+pub(super) struct Solver {
     /// What the user calls it.
-    pub name: String,
+    pub(super) name: String,
     /// What it says its version is.
-    pub version: String,
+    pub(super) version: String,
     /// The program and its arguments, with placeholders.
-    pub command: Vec<String>,
+    pub(super) command: Vec<String>,
 }
 
 /// A computer on which runs took place.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Machine {
+pub(super) struct Machine {
     /// Its name.
-    pub host: String,
+    pub(super) host: String,
     /// The model of its processor.
-    pub cpu: String,
+    pub(super) cpu: String,
     /// Its logical cores.
-    pub cores: u64,
+    pub(super) cores: u64,
     /// Its memory.
-    pub memory_mb: u64,
+    pub(super) memory_mb: u64,
     /// Its kernel and architecture.
-    pub system: String,
+    pub(super) system: String,
 }
 
 impl Machine {
@@ -175,39 +175,42 @@ impl Machine {
 
 /// One back end on one task.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Run {
+pub(super) struct Run {
     /// The task's suite.
-    pub suite: String,
+    pub(super) suite: String,
     /// The task's name in it.
-    pub case: String,
+    pub(super) case: String,
     /// The task's label.
-    pub expected: Option<Answer>,
+    pub(super) expected: Option<Answer>,
+    /// Of the task's files. Earlier results have none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) digest: Option<String>,
     /// The back end's name.
-    pub backend: String,
+    pub(super) backend: String,
     /// What came of it.
-    pub answer: Answer,
+    pub(super) answer: Answer,
     /// Whether evidence for the answer has passed a checker.
-    pub checked: bool,
+    pub(super) checked: bool,
     /// Why there is no answer, or why it is unconfirmed.
-    pub note: String,
+    pub(super) note: String,
     /// Wall-clock time.
-    pub wall_seconds: f64,
+    pub(super) wall_seconds: f64,
     /// The CPU time of all its processes.
-    pub cpu_seconds: f64,
+    pub(super) cpu_seconds: f64,
     /// The peak of their resident memory.
-    pub memory_mb: f64,
+    pub(super) memory_mb: f64,
     /// How the first process ended, or why it was stopped.
-    pub ending: String,
+    pub(super) ending: String,
     /// The program and its arguments.
-    pub command: Vec<String>,
+    pub(super) command: Vec<String>,
     /// The [`Machine`].
-    pub host: String,
+    pub(super) host: String,
 }
 
 /// What a run comes to. The first five can also be labels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Answer {
+pub(super) enum Answer {
     /// The program is safe, or the goal holds.
     Proved,
     /// It is not, or does not.
@@ -234,11 +237,6 @@ impl Answer {
     /// Those that can be labels.
     pub(super) const LABELS: [Self; 5] =
         [Self::Proved, Self::Refuted, Self::Sat, Self::Unsat, Self::Rejected];
-
-    /// The label that `word` names.
-    pub(super) fn label(word: &str) -> Option<Self> {
-        Self::LABELS.into_iter().find(|label| label.name() == word)
-    }
 
     /// Whether it decides the task.
     pub(super) fn is_definite(self) -> bool {

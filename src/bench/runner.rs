@@ -6,8 +6,7 @@ use std::time::Duration;
 
 use hornpipe_logic::{Cause, smtlib};
 
-use super::suite::{Task, has_extension};
-use super::{Answer, Plan, Run};
+use super::{Answer, Plan, Run, Task};
 use crate::Verifier;
 use crate::backend::keeper::{Finished, Job, Quota};
 use crate::backend::response::Response;
@@ -64,35 +63,42 @@ impl<'a> Runner<'a> {
 
     /// The runs of the back ends at `positions` on `task`. Each takes place when it is asked for.
     pub(super) fn runs(&mut self, task: &Task, positions: &[usize]) -> impl Iterator<Item = Run> {
-        let mut clauses = None;
+        let (mut clauses, digest) = (None, task.digest());
         positions.iter().map(move |position| {
             let backend = &self.plan.backends[*position];
-            if backend.adapter == Adapter::Hornpipe {
-                return self.whole(task, backend);
-            }
-            match clauses.get_or_insert_with(|| self.clauses(task)) {
-                Ok(clauses) => self.horn(task, backend, clauses),
-                Err(verdict) => self.record(task, backend, verdict.clone(), None),
-            }
+            let run = if backend.adapter == Adapter::Hornpipe {
+                self.whole(task, backend)
+            } else {
+                match clauses.get_or_insert_with(|| self.clauses(task)) {
+                    Ok(clauses) => self.horn(task, backend, clauses),
+                    Err(verdict) => self.record(task, backend, verdict.clone(), None),
+                }
+            };
+            Run { digest: Some(digest.clone()), ..run }
         })
     }
 
     fn whole(&mut self, task: &Task, backend: &Backend) -> Run {
-        let budget = self.plan.budget;
+        let has_engine = backend.command.iter().any(|word| word.starts_with("--engine"));
+        if has_engine && (task.is_for("check-heap") || task.argument(&["wl", "wl2"]).is_some()) {
+            let verdict = Verdict::unchecked(Answer::Unsupported, "the task takes no `--engine`");
+            return self.record(task, backend, verdict, None);
+        }
+        let limits = self.plan.limits;
         let mut command: Vec<_> =
-            backend.words(budget.quota(), budget.cores).map(Into::into).collect();
+            backend.words(limits.quota(), limits.cores).map(Into::into).collect();
         command.insert(1, task.arguments[0].clone());
         command.extend_from_slice(&task.arguments[1..]);
         let folder = task.folder.clone();
-        let job = Job { command, folder, input: None, quota: budget.quota() };
+        let job = Job { command, folder, input: None, quota: limits.quota() };
         let finished = self.keeper.run(&job);
-        let verdict = own_verdict(&finished, task.arguments[0] == "solve");
+        let verdict = own_verdict(&finished, task.is_for("solve"));
         self.record(task, backend, verdict, Some((&job, &finished)))
     }
 
     fn horn(&mut self, task: &Task, backend: &Backend, Clauses { script, file }: &Clauses) -> Run {
-        let budget = self.plan.budget;
-        let job = backend.job(script, file.clone(), budget.quota(), budget.cores);
+        let limits = self.plan.limits;
+        let job = backend.job(script, file.clone(), limits.quota(), limits.cores);
         let finished = self.keeper.run(&job);
         let verdict = match finished.response() {
             _ if backend.adapter.is_hornpipe() => own_verdict(&finished, true),
@@ -134,17 +140,16 @@ impl<'a> Runner<'a> {
     }
 
     fn untimed(&self) -> Quota {
-        let Quota { wall, memory, .. } = self.plan.budget.quota();
+        let Quota { wall, memory, .. } = self.plan.limits.quota();
         let memory = memory.max(LEAST_UNTIMED_MEGABYTES << 20);
         Quota { wall: wall.max(LEAST_UNTIMED), cpu: Duration::MAX, memory }
     }
 
     fn clauses(&mut self, task: &Task) -> Result<Clauses, Verdict> {
         let unsupported = |why: &str| Err(Verdict::unchecked(Answer::Unsupported, why));
-        let (command, rest) = task.arguments.split_first().expect("a task has a command");
-        let named = |ends: &[&str]| rest.iter().find(|word| has_extension(word, ends));
-        if command == "solve"
-            && let Some(file) = named(&["smt2"]).or(rest.first())
+        let rest = &task.arguments[1..];
+        if task.is_for("solve")
+            && let Some(file) = task.argument(&["smt2"]).or(rest.first())
         {
             let file = Path::new(&task.folder).join(file);
             let script = read_text(&file).map_err(|error| {
@@ -157,9 +162,7 @@ impl<'a> Runner<'a> {
         }
         if rest.iter().any(|word| word == "--termination") {
             unsupported("termination is not Horn")
-        } else if (command == "verify" || command == "prove")
-            && named(&["ml", "hochc", "inp"]).is_some()
-        {
+        } else if task.argument(&["ml", "hochc", "inp"]).is_some() {
             self.export(task, rest)
         } else {
             unsupported("the task has no Horn clauses")
@@ -179,8 +182,8 @@ impl<'a> Runner<'a> {
             self.keeper.run(&Job { command, folder: task.folder.clone(), input: None, quota });
         match finished.ending.code() {
             Some(0) => Ok(Clauses { script: finished.stdout, file: None }),
-            Some(2) => Err(Verdict::unchecked(Answer::Unsupported, finished.excerpt())),
-            _ => Err(finished.failure("the export failed").into()),
+            // That is no error of the back end, which has not been run.
+            _ => Err(Verdict::unchecked(Answer::Unsupported, finished.failure("no export"))),
         }
     }
 
@@ -197,6 +200,7 @@ impl<'a> Runner<'a> {
             suite: task.suite.clone(),
             case: task.case.clone(),
             expected: task.expected,
+            digest: None,
             backend: backend.name.clone(),
             answer,
             checked,
@@ -235,6 +239,6 @@ fn own_verdict(finished: &Finished, is_solver: bool) -> Verdict {
             let limit = [Cause::OutOfMemory, Cause::Timeout].into_iter().find(says);
             limit.unwrap_or(Cause::GaveUp(finished.excerpt())).into()
         }
-        _ => finished.failure("no verdict").into(),
+        _ => Verdict::unchecked(Answer::Error, finished.failure("no verdict")),
     }
 }

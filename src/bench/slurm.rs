@@ -17,7 +17,7 @@ use super::collect::TICK;
 use super::journal::Contents;
 use super::record::Line;
 use super::runner::{LEAST_UNTIMED, LEAST_UNTIMED_MEGABYTES, Runner};
-use super::suite::has_extension;
+use super::task::has_extension;
 use super::{Answer, Collector, Journal, Machine, Plan, Workspace};
 use crate::Verifier;
 use crate::queue::wire;
@@ -121,25 +121,25 @@ struct Cluster {
 impl Cluster {
     /// Gives the job's number.
     fn submit(&self, plan: &Plan, round: usize, batch: usize, options: &Options) -> Result<String> {
-        let Plan { budget, backends, pending } = plan;
+        let Plan { limits, backends, pending } = plan;
         let batch = batch.max(pending.len().div_ceil(ARRAY_SIZE)).min(pending.len());
         let stem = format!("{}-{round}", self.name);
         for (index, tasks) in pending.chunks(batch).enumerate() {
-            let part = Plan { budget: *budget, backends: backends.clone(), pending: tasks.into() };
+            let part = Plan { limits: *limits, backends: backends.clone(), pending: tasks.into() };
             wire::send(File::create(self.folder.join(format!("{stem}-{index}.plan")))?, &part)?;
         }
         let program = std::env::current_exe()?;
         let program = shlex::try_quote(program.to_str().context("hornpipe's path is not UTF-8")?)?;
         // At worst a task is exported, and each back end takes its time and has a model checked.
-        let untimed = budget.wall_seconds.max(LEAST_UNTIMED.as_secs_f64());
-        let seconds = untimed + backends.len() as f64 * (budget.wall_seconds + untimed);
+        let untimed = limits.wall_seconds.max(LEAST_UNTIMED.as_secs_f64());
+        let seconds = untimed + backends.len() as f64 * (limits.wall_seconds + untimed);
         let mut sbatch = Command::new("sbatch");
         sbatch.args([
             "--parsable".into(),
             "--no-requeue".into(),
             format!("--array=0-{}", pending.len().div_ceil(batch) - 1),
-            format!("--cpus-per-task={}", budget.cores),
-            format!("--mem={}", budget.memory_mb.max(LEAST_UNTIMED_MEGABYTES) + OWN_MEGABYTES),
+            format!("--cpus-per-task={}", limits.cores),
+            format!("--mem={}", limits.memory_mb.max(LEAST_UNTIMED_MEGABYTES) + OWN_MEGABYTES),
             format!("--time={}", (batch as f64 * seconds / 60.0).ceil() + 1.0),
             format!("--output={stem}-%a.log"),
         ]);

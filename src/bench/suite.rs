@@ -1,50 +1,21 @@
 //! From folders, tables and sets to tasks.
 
-use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
-use rustc_hash::FxHashSet;
-use serde::{Deserialize, Serialize};
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde::Deserialize;
 
-use super::{Answer, benchexec};
+use super::task::{COMMANDS, arguments, has_extension};
+use super::{Answer, Task, benchexec};
 use crate::source::read_text;
 
 pub(super) const TABLE: &str = "cases.tsv";
 
-/// The command that takes each kind of file.
-const COMMANDS: [(&str, &[&str]); 3] = [
-    ("solve", &["smt2"]),
-    ("verify", &["ml", "wl", "wl2"]),
-    ("prove", &["hochc", "inp", "tst", "ee"]),
-];
-
 /// The kinds of file that use inductive definitions.
 const NEED_DEFINITIONS: [&str; 3] = ["wl", "wl2", "tst"];
-
-/// One problem.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Task {
-    /// The suite's name.
-    pub suite: String,
-    /// Its name in the suite.
-    pub case: String,
-    /// Its label.
-    pub(super) expected: Option<Answer>,
-    /// Where its arguments start from.
-    pub(super) folder: OsString,
-    /// How hornpipe is called on it.
-    pub(super) arguments: Vec<OsString>,
-}
-
-impl Task {
-    /// The paths that its arguments may stand for.
-    pub fn files(&self) -> impl Iterator<Item = PathBuf> {
-        self.arguments[1..].iter().map(|word| Path::new(&self.folder).join(word))
-    }
-}
 
 /// The tasks of the suites at `paths`, each once.
 pub fn read(paths: &[PathBuf]) -> Result<Vec<Task>> {
@@ -52,30 +23,36 @@ pub fn read(paths: &[PathBuf]) -> Result<Vec<Task>> {
         .iter()
         .map(|path| path.canonicalize().with_context(|| format!("cannot read {}", path.display())));
     let roots: Vec<PathBuf> = found.process_results(|roots| roots.unique().collect())?;
-    let mut tasks = Vec::new();
+    let names = names(roots.iter().map(|root| home(root)).unique().collect());
+    let mut reader = Reader::default();
     for root in &roots {
-        let (suite, before) = (name(root, &roots), tasks.len());
-        let mut reader = Reader { suite, root, tasks: &mut tasks, visited: FxHashSet::default() };
-        reader.read().with_context(|| format!("cannot read the suite {}", root.display()))?;
-        ensure!(tasks.len() > before, "the suite {} has no tasks", root.display());
+        let before = reader.tasks.len();
+        let read = reader.suite(root, &names[home(root)]);
+        read.with_context(|| format!("cannot read the suite {}", root.display()))?;
+        ensure!(reader.tasks.len() > before, "the suite {} has no tasks", root.display());
+        if let Some(case) = reader.tasks[before..].iter().map(|it| &it.case).duplicates().next() {
+            bail!("the suite {} has two tasks called `{case}`", root.display());
+        }
     }
-    if let Some((suite, case)) = tasks.iter().map(|t| (&t.suite, &t.case)).duplicates().next() {
-        bail!("the suite {suite} has two tasks called `{case}`");
-    }
-    Ok(tasks)
+    // A file may be named beside its folder.
+    Ok(reader.tasks.into_iter().unique_by(|task| (task.suite.clone(), task.case.clone())).collect())
 }
 
-/// The shortest end of a suite's path that no other has. It does not depend on the current folder.
-fn name(root: &Path, roots: &[PathBuf]) -> String {
-    let home = |path: &'_ Path| match path.parent() {
-        Some(folder) if path.ends_with(TABLE) => folder.to_owned(),
-        _ => path.to_owned(),
-    };
-    let own = home(root);
-    let ends = own.ancestors().skip(1).filter_map(|start| own.strip_prefix(start).ok());
-    let mut unshared =
-        ends.filter(|end| roots.iter().all(|other| other == root || !home(other).ends_with(end)));
-    text(unshared.next().unwrap_or(&own))
+/// What a suite is named after. Single problems count as a part of their folder, so that those
+/// which a shell's `*` lists make one suite.
+fn home(root: &Path) -> &Path {
+    let is_list = has_extension(root, &["tsv", "set"]) && !root.ends_with(TABLE);
+    if is_list || root.is_dir() { root } else { folder_of(root) }
+}
+
+/// The shortest end of each path that no other has. It does not depend on the current folder.
+fn names(homes: Vec<&Path>) -> FxHashMap<&Path, String> {
+    fn ends(path: &Path) -> impl Iterator<Item = &Path> {
+        path.ancestors().skip(1).filter_map(|start| path.strip_prefix(start).ok())
+    }
+    let sharers = homes.iter().flat_map(|home| ends(home)).counts();
+    let name = |home| text(ends(home).find(|end| sharers[end] == 1).unwrap_or(home));
+    homes.iter().map(|home| (*home, name(home))).collect()
 }
 
 /// A path as text. Bytes that are not UTF-8 are written out, so that names stay distinct.
@@ -84,35 +61,23 @@ pub(super) fn text(path: &Path) -> String {
     chunks.map(|chunk| format!("{}{}", chunk.valid(), chunk.invalid().escape_ascii())).collect()
 }
 
-pub(super) fn has_extension(path: impl AsRef<Path>, extensions: &[&str]) -> bool {
-    path.as_ref().extension().is_some_and(|found| extensions.iter().any(|wanted| found == *wanted))
-}
-
-/// How hornpipe is called on some files: definitions, modules in order, and the problem.
-pub(super) fn arguments(files: &[PathBuf]) -> Option<Vec<OsString>> {
-    let (definitions, sources): (Vec<_>, Vec<_>) =
-        files.iter().partition(|file| has_extension(file, &["defs"]));
-    let (problem, modules) = sources.split_last()?;
-    let (command, _) = COMMANDS.iter().find(|(_, ends)| has_extension(problem, ends))?;
-    let options = definitions.iter().map(|file| ("--defs", file));
-    let options = options.chain(modules.iter().map(|file| ("--with", file)));
-    let options = options.flat_map(|(option, file)| [option.into(), file.into()]);
-    Some([command.into(), problem.into()].into_iter().chain(options).collect())
-}
-
-struct Reader<'a> {
+#[derive(Default)]
+struct Reader {
+    tasks: Vec<Task>,
+    /// The name of the suite that is being read.
     suite: String,
-    root: &'a Path,
-    tasks: &'a mut Vec<Task>,
-    /// Links may lead round in a circle.
+    /// Its folders so far, as links may lead round in a circle.
     visited: FxHashSet<PathBuf>,
+    /// Each folder's one file of definitions.
+    definitions: FxHashMap<PathBuf, Option<PathBuf>>,
 }
 
-impl Reader<'_> {
-    fn read(&mut self) -> Result<()> {
-        let root = self.root;
+impl Reader {
+    fn suite(&mut self, root: &Path, name: &str) -> Result<()> {
+        self.suite = name.into();
+        self.visited.clear();
         if root.is_dir() {
-            return self.folder(root);
+            return self.folder(root, root);
         } else if has_extension(root, &["tsv"]) {
             return self.table(root, Path::new(""));
         }
@@ -123,47 +88,40 @@ impl Reader<'_> {
         for file in &files {
             let case = file.strip_prefix(folder_of(root)).unwrap_or(file);
             if has_extension(file, &["yml", "yaml"]) {
-                let defined = benchexec::tasks(file, &self.suite, &text(case));
-                self.tasks.extend(defined.with_context(|| format!("in {}", file.display()))?);
+                self.tasks.extend(benchexec::tasks(file, &self.suite, &text(case))?);
             } else {
-                let definitions = definitions(&entries(folder_of(file))?);
-                ensure!(
-                    self.file(file, case, definitions),
-                    "{} is of no known kind",
-                    file.display()
-                );
+                ensure!(self.file(file, case)?, "{} is of no known kind", file.display());
             }
         }
         Ok(())
     }
 
-    fn folder(&mut self, folder: &Path) -> Result<()> {
+    fn folder(&mut self, folder: &Path, root: &Path) -> Result<()> {
         if !self.visited.insert(folder.canonicalize()?) {
             return Ok(());
         }
-        let (root, table) = (self.root, folder.join(TABLE));
+        let table = folder.join(TABLE);
         if table.is_file() {
             return self.table(&table, folder.strip_prefix(root)?);
         }
-        let entries = entries(folder)?;
-        let definitions = definitions(&entries);
-        for entry in &entries {
+        for entry in entries(folder)? {
             if entry.is_dir() {
-                self.folder(entry)?;
+                self.folder(&entry, root)?;
             } else if entry.is_file() {
-                self.file(entry, entry.strip_prefix(root)?, definitions.clone());
+                self.file(&entry, entry.strip_prefix(root)?)?;
             }
         }
         Ok(())
     }
 
-    /// Adds a file if it is of a known kind. A task definition beside it gives its label.
-    fn file(&mut self, file: &Path, case: &Path, definitions: Option<PathBuf>) -> bool {
-        let definitions = definitions.filter(|_| has_extension(file, &NEED_DEFINITIONS));
-        let files = definitions.into_iter().chain([file.to_owned()]).collect_vec();
-        let Some(arguments) = arguments(&files) else { return false };
-        let defined = benchexec::tasks(&file.with_extension("yml"), "", "").unwrap_or_default();
-        let same = defined.into_iter().find(|task| task.arguments == arguments);
+    /// Adds a file, and says so, if it is of a known kind. A task definition beside it gives its
+    /// label.
+    fn file(&mut self, file: &Path, case: &Path) -> Result<bool> {
+        let files = self.definitions(file)?.into_iter().chain([file.to_owned()]).collect_vec();
+        let Some(arguments) = arguments(&files) else { return Ok(false) };
+        let definition = file.with_extension("yml");
+        let defined = definition.is_file().then(|| benchexec::tasks(&definition, "", ""));
+        let same = defined.transpose()?.into_iter().flatten().find(|it| it.arguments == arguments);
         self.tasks.push(Task {
             suite: self.suite.clone(),
             case: text(case),
@@ -171,7 +129,20 @@ impl Reader<'_> {
             folder: folder_of(file).into(),
             arguments,
         });
-        true
+        Ok(true)
+    }
+
+    /// The file of definitions beside `file`, if that needs one and there is exactly one.
+    fn definitions(&mut self, file: &Path) -> Result<Option<PathBuf>> {
+        if !has_extension(file, &NEED_DEFINITIONS) {
+            return Ok(None);
+        }
+        let folder = folder_of(file);
+        if !self.definitions.contains_key(folder) {
+            let all = entries(folder)?.into_iter().filter(|it| has_extension(it, &["defs"]));
+            self.definitions.insert(folder.to_owned(), all.exactly_one().ok());
+        }
+        Ok(self.definitions[folder].clone())
     }
 
     fn table(&mut self, table: &Path, prefix: &Path) -> Result<()> {
@@ -191,21 +162,29 @@ pub(super) fn cases(table: &str, suite: &str, folder: &Path, prefix: &Path) -> R
     }
     let task = |row: csv::Result<Row>| {
         let Row { case, expected, args } = row?;
-        let label = Answer::label(&expected);
-        if label.is_none() && !["open", ""].contains(&&*expected) {
-            let labels = Answer::LABELS.map(Answer::name).join(", ");
-            bail!("the case `{case}` expects `{expected}`, which is not {labels} or open");
-        }
-        let words = shlex::split(&args).filter(|words| !words.is_empty());
-        let words = words
-            .with_context(|| format!("the case `{case}` has no arguments, or an open quote"))?;
-        Ok(Task {
+        let words = shlex::split(&args);
+        let words = words.with_context(|| format!("the case `{case}` has an open quote"))?;
+        let commands = COMMANDS.map(|(command, _)| command);
+        ensure!(
+            words.first().is_some_and(|word| commands.contains(&&**word)),
+            "the arguments of the case `{case}` must start with one of {}",
+            commands.join(", ")
+        );
+        let task = Task {
             suite: suite.into(),
             case: text(&prefix.join(&case)),
-            expected: label,
+            expected: None,
             folder: folder.into(),
             arguments: words.into_iter().map(Into::into).collect(),
-        })
+        };
+        let labels = task.verdicts().into_iter().chain([Answer::Rejected]);
+        let label = labels.clone().find(|label| label.name() == expected);
+        ensure!(
+            label.is_some() || ["open", ""].contains(&&*expected),
+            "the case `{case}` expects `{expected}`, which is not {} or open",
+            labels.map(Answer::name).join(", ")
+        );
+        Ok(Task { expected: label, ..task })
     };
     let mut format = csv::ReaderBuilder::new();
     format.delimiter(b'\t').quoting(false).flexible(true);
@@ -216,14 +195,11 @@ pub(super) fn folder_of(file: &Path) -> &Path {
     file.parent().unwrap_or(file)
 }
 
-/// What a folder holds, in order and without hidden entries.
+/// What a folder holds, in order, without hidden entries and the copies that dune makes.
 fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
     let listed = fs::read_dir(folder).with_context(|| format!("in {}", folder.display()))?;
-    let shown = listed.filter_ok(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
+    let shown = listed.filter_ok(|entry| {
+        !entry.file_name().as_encoded_bytes().starts_with(b".") && entry.file_name() != "_build"
+    });
     Ok(shown.map_ok(|entry| entry.path()).process_results(|paths| paths.sorted().collect())?)
-}
-
-/// The one file of definitions among `entries`.
-fn definitions(entries: &[PathBuf]) -> Option<PathBuf> {
-    entries.iter().filter(|entry| has_extension(entry, &["defs"])).exactly_one().ok().cloned()
 }

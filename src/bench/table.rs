@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
 use super::journal::Contents;
-use super::{Answer, Budget, Machine, Run, Solver};
+use super::{Answer, Machine, Run, RunLimits, Solver};
 
 /// What a run is worth.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,7 +26,7 @@ pub(super) enum Grade {
 /// Graded runs.
 #[derive(Debug)]
 pub struct Table {
-    pub(super) limits: Budget,
+    pub(super) limits: RunLimits,
     pub(super) backends: Vec<Solver>,
     pub(super) machines: Vec<Machine>,
     /// In the order of their suites and cases.
@@ -57,7 +58,7 @@ impl Table {
     /// Reads results files that have the same limits.
     pub fn read(paths: &[PathBuf]) -> Result<Self> {
         let (mut table, mut runs) = (None, Runs::new());
-        for path in paths {
+        for path in paths.iter().unique_by(|path| path.canonicalize().unwrap_or(path.into())) {
             let added = Self::add(&mut table, &mut runs, path);
             added.with_context(|| format!("cannot read {}", path.display()))?;
         }
@@ -81,7 +82,11 @@ impl Table {
             ensure!(limits == table.limits, "its limits are {limits}, not {}", table.limits);
             ensure!(limits.wall_seconds >= 0.0, "its time limit is negative");
         }
-        table.outstanding += latest.planned.saturating_sub(runs.len());
+        let suites: FxHashSet<_> = latest.suites.iter().collect();
+        let is_planned = |run: &&Run| {
+            suites.contains(&run.suite) && latest.backends.iter().any(|it| it.name == run.backend)
+        };
+        table.outstanding += latest.planned.saturating_sub(runs.iter().filter(is_planned).count());
         for machine in machines {
             if !table.machines.contains(&machine) {
                 table.machines.push(machine);

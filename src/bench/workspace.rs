@@ -7,7 +7,7 @@ use std::path::{self, Path, PathBuf};
 use anyhow::{Context, Result};
 use include_dir::{Dir, include_dir};
 
-use super::suite::{self, Task};
+use super::{Task, suite};
 
 const SUITE: &str = "benchmarks";
 

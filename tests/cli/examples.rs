@@ -49,7 +49,7 @@ fn each_example_has_a_broken_twin() {
 fn each_example_is_proved_and_each_twin_refuted() {
     for file in problems() {
         let command = command(&file).unwrap();
-        let ran = hornpipe(&[command, &[file.to_str().unwrap()]].concat());
+        let ran = hornpipe(&[command, &[file.to_str().unwrap(), "--timeout=600"]].concat());
         let is_broken = stem(&file).ends_with("_broken");
         if command == ["solve"] {
             assert_eq!(ran.expect(0), if is_broken { "unsat\n" } else { "sat\n" }, "{file:?}");

@@ -1,6 +1,7 @@
 //! A table of text, in each format. Whatever a cell holds stays text.
 
 use itertools::Itertools;
+use maud::{Markup, html};
 use unicode_width::UnicodeWidthStr;
 
 use crate::bench::Table;
@@ -129,23 +130,24 @@ impl Sheet {
     }
 
     /// A `table` element.
-    pub(super) fn html(&self) -> String {
-        let (header, groups) = self.escaped(html);
-        let row = |tag: &str, row: &Vec<String>| {
-            let mut cells = row.iter().enumerate().map(|(column, cell)| {
-                let class = if column < self.words { "" } else { " class=\"number\"" };
-                format!("<{tag}{class}>{cell}</{tag}>")
-            });
-            format!("<tr>{}</tr>\n", cells.join(""))
-        };
-        let body = |group: &Vec<_>| {
-            format!("<tbody>{}</tbody>", group.iter().map(|cells| row("td", cells)).join(""))
-        };
-        format!(
-            "<table><thead>{}</thead>{}</table>",
-            row("th", &header),
-            groups.iter().map(body).join("")
-        )
+    pub(super) fn html(&self) -> Markup {
+        let class = |column| (column >= self.words).then_some("number");
+        html! {
+            table {
+                thead { tr {
+                    @for (column, title) in self.header.iter().enumerate() {
+                        th class=[class(column)] { (title) }
+                    }
+                } }
+                @for group in &self.groups {
+                    tbody { @for row in group { tr {
+                        @for (column, cell) in row.iter().enumerate() {
+                            td class=[class(column)] { (one_line(cell)) }
+                        }
+                    } } }
+                }
+            }
+        }
     }
 }
 
@@ -179,10 +181,6 @@ fn latex(text: &str) -> String {
     .replace("--", "-{}-")
 }
 
-pub(super) fn html(text: &str) -> String {
-    escape(text, |c| "&<>\"'".contains(c).then(|| format!("&#{};", c as u32)))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -203,7 +201,7 @@ mod tests {
             sheet(r"[\input{a_b}%").latex().contains(r"{[}\textbackslash{}input\{a\_b\}\% & 1 \\")
         );
         assert_eq!(markdown("z3@a.b z3@/c http://d"), r"z3@<!---->a.b z3@/c http\://d");
-        assert!(sheet("<i>&").html().contains("<td>&#60;i&#62;&#38;</td>"));
+        assert!(sheet("<i>&").html().0.contains("<td>&lt;i&gt;&amp;</td>"));
         assert!(!sheet("\x1b[2J").text().contains('\x1b'));
     }
 }

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::Sheet;
 use crate::bench::table::{Grade, Row};
-use crate::bench::{Answer, Budget, Machine, Solver, Table};
+use crate::bench::{Answer, Machine, RunLimits, Solver, Table};
 use crate::report::count;
 use crate::source::one_line;
 
@@ -16,7 +16,7 @@ pub(super) const VIRTUAL_BEST: &str = "virtual best";
 /// What a table comes to. It serialises to the JSON of `docs/bench.md`.
 #[derive(Debug, Serialize)]
 pub struct Summary<'a> {
-    limits: Budget,
+    limits: RunLimits,
     backends: &'a [Solver],
     machines: &'a [Machine],
     outstanding: usize,

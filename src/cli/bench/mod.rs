@@ -10,9 +10,9 @@ use anyhow::{Context, Result, bail, ensure};
 use clap::{Args, Subcommand, ValueEnum};
 use hornpipe::Verifier;
 use hornpipe::backend::{Backend, Catalogue, Keeper};
-use hornpipe::bench::suite::{self, Task};
+
 use hornpipe::bench::{
-    Budget, Collector, Journal, Plan, Session, Table, Workspace, run_locally, slurm,
+    Claim, Collector, Plan, RunLimits, Table, Task, Workspace, run_locally, slurm, suite,
 };
 use hornpipe::report::Status;
 use itertools::Itertools;
@@ -122,12 +122,13 @@ impl Bench {
         let inputs = tasks
             .iter()
             .flat_map(Task::files)
-            .chain(self.suites.iter().chain(&self.config).cloned());
+            .chain(self.suites.iter().chain(&self.config).cloned())
+            .chain(backends.iter().map(|backend| backend.command[0].clone().into()));
         let names = backends.iter().map(|backend| &*backend.name).collect_vec();
         let outputs = self.reports.prepare(results, inputs, &names)?;
-        let plan = Plan::new(self.budget(verifier.jobs()), backends, tasks);
-        let mut journal = Journal::open(results, self.resume, Session::new(&plan))?;
-        let lost = self.carry_out(plan, &mut journal, &workspace, verifier);
+        let plan = Plan::new(self.limits(verifier.jobs()), backends, tasks);
+        let claim = Claim::new(results, self.resume)?;
+        let lost = self.carry_out(plan, claim, &workspace, verifier);
         workspace.tidy();
         let lost = lost?;
         outputs.write(&Table::read(&[results.into()])?, self.common.format)?;
@@ -139,13 +140,14 @@ impl Bench {
     fn carry_out(
         &self,
         mut plan: Plan,
-        journal: &mut Journal,
+        claim: Claim,
         workspace: &Workspace,
         verifier: &Verifier,
     ) -> Result<usize> {
         if self.suites.is_empty() {
             workspace.unpack_benchmarks()?;
         }
+        let journal = &mut claim.begin(&plan)?;
         slurm::recover(journal, workspace)?;
         let total = plan.runs();
         plan.skip_done(journal);
@@ -179,13 +181,13 @@ impl Bench {
             suite::read(&self.suites)?
         };
         if let Some(text) = &self.only {
-            tasks.retain(|task| format!("{}/{}", task.suite, task.case).contains(text));
+            tasks.retain(|task| task.name().contains(text));
             ensure!(!tasks.is_empty(), "no task's name contains `{text}`");
         }
         Ok(tasks.into_iter().step_by(self.every.get()).collect())
     }
 
-    fn budget(&self, jobs: usize) -> Budget {
+    fn limits(&self, jobs: usize) -> RunLimits {
         let cores = self.cores.map(NonZeroUsize::get).unwrap_or_else(|| match self.executor {
             Executor::Local => {
                 std::thread::available_parallelism().map_or(1, |all| (all.get() / jobs).max(1))
@@ -194,7 +196,7 @@ impl Bench {
         });
         let wall_seconds = self.common.timeout.as_secs_f64();
         let cpu = self.cpu.unwrap_or(self.common.timeout.saturating_mul(cores.min(1 << 16) as u32));
-        Budget {
+        RunLimits {
             wall_seconds,
             cpu_seconds: cpu.as_secs_f64(),
             memory_mb: self.common.memory.into(),

@@ -99,3 +99,32 @@ fn compare_lists_each_kind_of_regression() {
     let unrelated = folder.hornpipe(&["bench", "compare", "old.jsonl", "new.jsonl"]);
     assert!(unrelated.rejection().contains("no run in common"));
 }
+
+#[test]
+fn compare_sees_an_answer_that_turns_round_and_a_wrong_one_on_a_new_task() {
+    let unlabelled = |digest: &'static str, is_turned: bool| {
+        changed(move |run| {
+            (run["expected"], run["digest"]) = (Value::Null, json!(digest));
+            if is_turned && run["case"] == "sum_broken.ml" && run["backend"] == "hornpipe" {
+                run["answer"] = json!("proved");
+            }
+        })
+    };
+    let compare = |old: String, new: String| {
+        let folder = Folder::new().with("old.jsonl", old).with("new.jsonl", new);
+        folder.hornpipe(&["bench", "compare", "old.jsonl", "new.jsonl"])
+    };
+    let turned = compare(unlabelled("1", false), unlabelled("1", true)).expect(1);
+    assert!(turned.contains("sum_broken.ml, hornpipe: refuted"), "{turned}");
+    compare(unlabelled("1", false), unlabelled("2", true)).expect(0);
+
+    let all = read("results/version-1.jsonl");
+    let fewer = all.split_inclusive('\n').filter(|line| !line.contains("<img")).collect();
+    assert!(compare(fewer, all).expect(1).contains("liar: not run -> wrong"));
+}
+
+#[test]
+fn a_file_that_is_named_twice_counts_once() {
+    let report = |files: &[&str]| folder().hornpipe(&[&["bench", "report"], files].concat());
+    assert_eq!(report(&["old.jsonl", "./old.jsonl"]).expect(0), report(&["old.jsonl"]).expect(0));
+}

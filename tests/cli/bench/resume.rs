@@ -87,3 +87,37 @@ fn results_without_a_name_are_numbered() {
     let overwriting = ["bench", "report", "results-1.jsonl", "--html", "results-2.jsonl"];
     assert!(folder.hornpipe(&overwriting).rejection().contains("it holds results"));
 }
+
+#[test]
+fn results_do_not_pass_for_those_of_a_changed_task() {
+    let folder = Folder::new().with_suite().with_solver("counter", "echo unsat");
+    folder.bench(&ARGUMENTS).expect(0);
+    let results = folder.read(RESULTS);
+    for (name, old, new) in [("safe.smt2", "0", "1"), ("cases.tsv", "\tsat", "\tunsat")] {
+        let name = format!("suite/{name}");
+        let text = folder.read(&name).unwrap();
+        folder.write(&name, text.replace(old, new));
+        assert!(folder.bench(&ARGUMENTS).rejection().contains("suite/safe has changed"));
+        assert_eq!(folder.read(RESULTS), results);
+        folder.write(&name, text);
+    }
+    folder.bench(&ARGUMENTS).expect(0);
+}
+
+#[test]
+fn the_runs_of_another_back_end_do_not_make_a_file_complete() {
+    let folder = folder().with_solver("other", "echo unsat");
+    folder.bench(&["suite", "-bother"]).expect(0);
+    folder.bench(&ARGUMENTS).expect(0);
+    let lines = folder.log(RESULTS);
+    folder.write(RESULTS, lines[..lines.len() - 2].join("\n"));
+    assert!(folder.hornpipe(&["bench", "report", RESULTS]).expect(0).contains("has 2 runs to do"));
+}
+
+#[test]
+fn a_report_replaces_neither_a_solver_nor_results_of_a_later_version() {
+    let folder = folder().with("later.jsonl", "{\"version\":2,\"session\":[]}\n");
+    for (file, words) in [("counter", "it is an input"), ("later.jsonl", "it holds results")] {
+        assert!(folder.bench(&["suite", "-bcounter", "--csv", file]).rejection().contains(words));
+    }
+}

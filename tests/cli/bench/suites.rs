@@ -34,6 +34,7 @@ fn a_folder_is_searched_for_every_kind_of_problem() {
         .with("all/-dash.ml", "let main x = assert (x > 0)")
         .with("all/notes.txt", "")
         .with("all/.hidden/a.ml", "")
+        .with("all/_build/default/a.ml", "")
         .with("all/heap/shapes.defs", read("sequents/shapes.defs"))
         .with("all/heap/a.tst", read("sequents/shapes.tst"))
         .with("all/heap/b.smt2", read("sequents/append.smt2"))
@@ -128,6 +129,8 @@ fn a_faulty_suite_is_refused_before_any_run() {
         ("a.tsv", table("a\tsafe\tverify a.ml"), "expects `safe`"),
         ("a.tsv", table("a\tproved\tverify 'a.ml"), "open quote"),
         ("a.tsv", table("a\topen\tverify a.ml\na\topen\tverify b.ml"), "two tasks called `a`"),
+        ("a.tsv", table("a\tproved\tsolve a.smt2"), "not sat, unsat, rejected or open"),
+        ("a.tsv", table("a\tproved\texport a.ml"), "must start with one of"),
         ("a.tsv", table(""), "has no tasks"),
         ("a.tsv", "name\tverdict\na\tb".into(), "missing field `case`"),
         ("a.set", "gone/*.yml".into(), "matches no file"),
@@ -139,4 +142,30 @@ fn a_faulty_suite_is_refused_before_any_run() {
         assert!(complaint.contains(words), "{complaint}");
         assert_eq!(folder.read(RESULTS), None);
     }
+}
+
+#[test]
+fn single_files_make_a_suite_with_their_folder() {
+    let folder = Folder::new().with_tasks(3);
+    folder.bench(&["suite/0.smt2", "suite/2.smt2"]).expect(0);
+    assert_eq!(folder.runs(&["suite", "case"]), ["suite 0.smt2", "suite 2.smt2"]);
+    folder.bench(&["suite/1.smt2", "suite", "--resume"]).expect(0);
+    assert_eq!(folder.runs(&["case"]), ["0.smt2", "1.smt2", "2.smt2"]);
+}
+
+#[test]
+fn a_label_that_cannot_be_read_is_not_dropped() {
+    let folder =
+        Folder::new().with_tasks(1).with("suite/0.yml", "input_files: 0.smt2\nproperties: 1");
+    assert!(folder.bench(&["suite"]).rejection().contains("0.yml"));
+}
+
+#[test]
+fn a_task_that_a_back_end_cannot_be_given_is_no_error_of_it() {
+    let folder = Folder::new().with("s/a.wl", "fields: next; precondition: emp; skip");
+    folder.bench(&["s", "-bhornpipe", "-bhornpipe:guess"]).expect(0);
+    assert_eq!(
+        folder.runs(&["backend", "answer"]),
+        ["hornpipe proved", "hornpipe:guess unsupported"]
+    );
 }

@@ -1,0 +1,89 @@
+//! One problem, and how hornpipe is called on it.
+
+use std::ffi::OsString;
+use std::fs;
+use std::hash::Hasher;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::Answer;
+
+/// The commands that decide something, and the kinds of file that are problems for each.
+pub(super) const COMMANDS: [(&str, &[&str]); 4] = [
+    ("solve", &["smt2"]),
+    ("verify", &["ml", "wl", "wl2"]),
+    ("prove", &["hochc", "inp", "tst", "ee"]),
+    ("check-heap", &[]),
+];
+
+/// One problem.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Task {
+    /// The suite's name.
+    pub(super) suite: String,
+    /// Its name in the suite.
+    pub(super) case: String,
+    /// Its label.
+    pub(super) expected: Option<Answer>,
+    /// Where its arguments start from.
+    pub(super) folder: OsString,
+    /// How hornpipe is called on it, starting with one of the [`COMMANDS`].
+    pub(super) arguments: Vec<OsString>,
+}
+
+impl Task {
+    /// What reports call it.
+    pub fn name(&self) -> String {
+        format!("{}/{}", self.suite, self.case)
+    }
+
+    /// The files that its arguments name.
+    pub fn files(&self) -> impl Iterator<Item = PathBuf> {
+        let values = self.arguments[1..].iter().map(|word| {
+            let option = word.to_str().filter(|word| word.starts_with("--"));
+            option.and_then(|it| it.split_once('=')).map_or(&**word, |(_, value)| value.as_ref())
+        });
+        values.map(|value| Path::new(&self.folder).join(value)).filter(|path| path.is_file())
+    }
+
+    /// Tells one content of those files from another.
+    pub(super) fn digest(&self) -> String {
+        let mut hasher = fnv::FnvHasher::default();
+        self.files().for_each(|file| hasher.write(&fs::read(file).unwrap_or_default()));
+        format!("{:016x}", hasher.finish())
+    }
+
+    pub(super) fn is_for(&self, command: &str) -> bool {
+        self.arguments[0] == command
+    }
+
+    /// Its first argument that is a file of one of these kinds.
+    pub(super) fn argument(&self, extensions: &[&str]) -> Option<&OsString> {
+        self.arguments.iter().find(|word| has_extension(word, extensions))
+    }
+
+    /// What is answered if it holds, and if it does not.
+    pub(super) fn verdicts(&self) -> [Answer; 2] {
+        match self.is_for("solve") {
+            true => [Answer::Sat, Answer::Unsat],
+            false => [Answer::Proved, Answer::Refuted],
+        }
+    }
+}
+
+/// How hornpipe is called on some files: definitions, modules in order, and the problem.
+pub(super) fn arguments(files: &[PathBuf]) -> Option<Vec<OsString>> {
+    let (definitions, sources): (Vec<_>, Vec<_>) =
+        files.iter().partition(|file| has_extension(file, &["defs"]));
+    let (problem, modules) = sources.split_last()?;
+    let (command, _) = COMMANDS.iter().find(|(_, ends)| has_extension(problem, ends))?;
+    let options = definitions.iter().map(|file| ("--defs", file));
+    let options = options.chain(modules.iter().map(|file| ("--with", file)));
+    let options = options.flat_map(|(option, file)| [option.into(), file.into()]);
+    Some([command.into(), problem.into()].into_iter().chain(options).collect())
+}
+
+pub(super) fn has_extension(path: impl AsRef<Path>, extensions: &[&str]) -> bool {
+    path.as_ref().extension().is_some_and(|found| extensions.iter().any(|wanted| found == *wanted))
+}
