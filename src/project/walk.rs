@@ -3,6 +3,7 @@
 use std::io;
 use std::path::Path;
 
+use itertools::Itertools;
 use rustc_hash::FxHashSet;
 use walkdir::{DirEntry, WalkDir};
 
@@ -39,7 +40,8 @@ pub(super) fn files(folder: &Path, extensions: &[&str]) -> Vec<Target> {
             (may_be_folder || is_wanted(path)).then(|| target(path, Some(cause.to_string())))
         }
     });
-    found.collect()
+    // The walk puts errors first.
+    found.sorted_by(|a, b| a.path.cmp(&b.path)).collect()
 }
 
 fn target(path: &Path, cause: Option<String>) -> Target {

@@ -13,6 +13,9 @@ use crate::source::printable;
 /// Deeper steps are indented no further, which keeps the text linear in the size of the proof.
 const DEEPEST_INDENT: usize = 32;
 
+/// The characters in a line of a label. Graphviz refuses one of many thousands.
+const WIDEST_LABEL: usize = 200;
+
 /// A way to write evidence.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Layout {
@@ -190,7 +193,15 @@ fn one_line(text: &str) -> String {
 
 /// Graphviz reads backslashes, quotes and HTML entities in a label.
 fn escaped(text: &str) -> String {
-    one_line(text).replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;")
+    let escape =
+        |line: String| line.replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;");
+    one_line(text)
+        .chars()
+        .chunks(WIDEST_LABEL)
+        .into_iter()
+        .map(String::from_iter)
+        .map(escape)
+        .join("\\n")
 }
 
 fn quoted(text: &str) -> String {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use hornpipe_core::{Binding, Inlining, Origin, Program, specialise};
+use hornpipe_core::{Binding, ExprKind, Inlining, Origin, Primitive, Program, specialise};
 use hornpipe_logic::blocks::Blocks;
 use hornpipe_logic::{Cause, Name, Span, pointer::Procedure};
 use hornpipe_temporal::program::Description;
@@ -33,6 +33,9 @@ pub(crate) fn effects(
     source: &Arc<Program>,
     limits: Limits,
 ) -> Result<Vec<FunctionEffect>, Doubt> {
+    if !source.exprs.iter().any(|it| matches!(it.kind, ExprKind::Primitive(Primitive::Event, _))) {
+        return Ok(Vec::new());
+    }
     let shared = Arc::clone(source);
     let program =
         limits.run(move || specialise(&shared, Inlining::Sparing)).map_err(Doubt::Unsolved)?;

@@ -38,9 +38,9 @@ fn deep_nesting_is_verified_or_refused_without_a_crash() {
 #[test]
 fn the_other_files_are_still_verified_and_the_gravest_status_wins() {
     let (safe, broken) = ("programs/iter.ml", "programs/iter_broken.ml");
-    let ran = hornpipe(&["verify", "absent.ml", "programs", broken, safe]);
+    let ran = hornpipe(&["verify", "absent.ml", "results", broken, safe]);
     assert!(ran.stderr.contains("cannot read absent.ml"), "{ran:?}");
-    assert!(ran.stderr.contains("cannot read programs"), "{ran:?}");
+    assert!(ran.stderr.contains("the folder has nothing to work on"), "{ran:?}");
     let report = ran.expect(2);
     assert!(report.find("iter_broken.ml: unsafe").unwrap() < report.find("iter.ml: safe").unwrap());
     hornpipe(&["verify", safe, broken]).expect(1);

@@ -10,8 +10,11 @@ mod docs;
 mod effects;
 mod evidence;
 mod examples;
+mod folders;
 mod harness;
 mod installed;
+mod json;
+mod outputs;
 mod pointers;
 #[cfg(target_os = "linux")]
 mod processes;

@@ -1,41 +1,15 @@
-"""The HTML report, in Chromium."""
+"""The page that `bench` writes, in Chromium."""
 
-import shutil
 import subprocess
-from collections.abc import Iterator
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from playwright.sync_api import Browser, Page, expect, sync_playwright
+from playwright.sync_api import Page, expect
 
 # The results of `tests/results` have a task and a solver's output that try to be markup.
 HOSTILE_NAME = "<img src=x onerror=alert(1)> & {{}}.smt2"
 HOSTILE_OUTPUT = "</script><script>alert(2)</script>"
-
-
-@pytest.fixture(scope="module")
-def browser() -> Iterator[Browser]:
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
-    assert program, "Chromium is not on the PATH"
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
-
-
-@pytest.fixture
-def tab(browser: Browser) -> Iterator[Page]:
-    """A tab in which an error, a dialogue or a request for a second file fails the test."""
-    page = browser.new_page()
-    faults: list[object] = []
-    requests: list[str] = []
-    page.on("pageerror", lambda error: faults.append(error))
-    page.on("console", lambda message: faults.append(message.text))
-    page.on("dialog", lambda dialog: faults.append(dialog.message))
-    page.on("request", lambda request: requests.append(request.url))
-    yield page
-    assert faults == []
-    assert [url for url in requests if not url.startswith("blob:")] == [page.url]
-    page.close()
 
 
 def show(tab: Page, hornpipe: Path, results: Path, folder: Path, *options: str | Path) -> Page:

@@ -1,11 +1,15 @@
 //! The cards under a line: how a check fails, or why it is unknown.
 
+use std::collections::BTreeSet;
+
+use itertools::Itertools;
 use maud::{Markup, html};
+use rustc_hash::FxHashSet;
 
 use super::{Page, glyph, heap};
 use crate::report::check::Standing;
-use crate::report::dossier::Merged;
-use crate::report::{CheckReport, CheckResult, Chosen, Counterexample, Cycle, Named, count};
+use crate::report::dossier::{File, Merged};
+use crate::report::{CheckResult, Chosen, Counterexample, Cycle, Named, Taken, count};
 
 /// The most choices that are listed. JSON has them all.
 const CHOICES_SHOWN: usize = 200;
@@ -14,9 +18,17 @@ const STEPS_SHOWN: usize = 16;
 /// The most events of a trace that are shown, if they do not repeat.
 const EVENTS_SHOWN: usize = 200;
 
-/// Those that got little time would hide the failure that is the reason.
-pub(super) fn has_card(check: &CheckReport) -> bool {
-    check.standing() >= Standing::Unknown && !check.is_cut_short()
+/// The numbers of the checks of `file` that have a card. One gap in a proof can leave all the checks
+/// around it unknown, so each reason gets only one, and those that were set aside get none.
+pub(super) fn with_cards(file: &File) -> BTreeSet<usize> {
+    let mut reasons = FxHashSet::default();
+    let checks = file.checks.iter().map(Merged::first);
+    let has_card = checks.positions(|check| match &check.result {
+        CheckResult::Fails(_) => true,
+        CheckResult::Unknown(why) => !why.is_cut_short && reasons.insert(&why.reason),
+        CheckResult::Proved { .. } | CheckResult::Unused => false,
+    });
+    has_card.collect()
 }
 
 pub(super) fn remark(standing: Standing, word: &str, message: &str) -> Markup {
@@ -28,7 +40,7 @@ impl Page<'_> {
         let (check, standing) = (merged.first(), merged.first().standing());
         let file = &*check.location.file;
         html! {
-            details.card.(standing.name()) open[standing == Standing::Fails] {
+            details.card.(standing.name()) open {
                 summary { b { (glyph(standing)) " " (check.headline()) } }
                 div id=(id) {
                     @for (program, check) in &merged.0 {
@@ -55,7 +67,7 @@ impl Page<'_> {
 
     fn run(&self, run: &Counterexample, file: &str) -> Markup {
         let (earlier, last) = run.steps.split_at(run.steps.len().saturating_sub(STEPS_SHOWN));
-        let steps = |steps: &[crate::report::Taken]| {
+        let steps = |steps: &[Taken]| {
             html! { ol.path { @for it in steps { li { code { (it.step) } " " (self.link(&it.location, file)) } } } }
         };
         html! {

@@ -1,53 +1,44 @@
 //! What the proofs have found out: types, invariants, effects and measures.
 
+use itertools::Itertools;
 use maud::{Markup, html};
 
-use super::Page;
-use crate::report::{Inferred, Measured, ProgramReport, Typing};
+use crate::report::{FunctionType, Inferred, Measured, ProgramReport};
 use crate::source::Location;
 
 /// What is about one line, and stands under it.
 pub(super) fn placed(results: &ProgramReport) -> impl Iterator<Item = (Location, Markup)> {
-    let invariants = results.invariants.iter().cloned().map(|it| ("invariant", it));
-    let effects = results.effects.iter().flat_map(|it| it.clauses()).map(|it| ("effect", it));
-    let measures = results.measures.iter().map(|Measured { name, location, measure }| {
-        let (subject, clauses) = (name.to_string(), vec![format!("ends by {measure}")]);
-        ("measure", Inferred { subject, location: Some(location.clone()), clauses })
+    let about = |subject, location: &Location, clause| Inferred {
+        subject,
+        location: Some(location.clone()),
+        clauses: vec![clause],
+    };
+    let types = results.typings.iter().flat_map(|typing| &typing.types);
+    let types = types.map(move |FunctionType { name, value, location }| {
+        about(format!("val {name}"), location, format!(": {value}"))
     });
-    invariants.chain(effects).chain(measures).filter_map(|(class, inferred)| {
-        let Inferred { subject, location, clauses } = inferred;
-        Some((location?, html! { .note.(class) { b { (subject) } pre { (clauses.join("\n")) } } }))
-    })
+    let measures = results.measures.iter().map(move |Measured { name, location, measure }| {
+        about(name.to_string(), location, format!("ends by {measure}"))
+    });
+    let effects = results.effects.iter().flat_map(|effects| effects.clauses());
+    let all = types.chain(results.invariants.iter().cloned()).chain(effects).chain(measures);
+    all.filter_map(|inferred| Some((inferred.location.clone()?, note(&inferred))))
 }
 
-impl Page<'_> {
-    /// What is about the program in `file` as a whole.
-    pub(super) fn unplaced(&self, results: &ProgramReport, file: &str) -> Markup {
-        let has_content = |it: &&Typing| !it.types.is_empty() || it.missing.is_some();
-        let typings: Vec<_> = results.typings.iter().filter(has_content).collect();
-        let general: Vec<_> =
-            results.invariants.iter().filter(|it| it.location.is_none()).collect();
-        html! {
-            @if !typings.is_empty() { h3 { "Types" } }
-            @for Typing { proves, types, missing } in typings {
-                details.typing open {
-                    summary {
-                        "These prove " (crate::report::count(proves.len(), "check"))
-                        @if results.typings.len() > 1 {
-                            @for place in proves { ", " (self.link(place, file)) }
-                        }
-                    }
-                    @if let Some(reason) = missing { p { "They cannot be shown: " (reason) "." } }
-                    pre { @for it in types { "val " b { (it.name) } " : " (it.value) "\n" } }
-                }
-            }
-            @if !general.is_empty() { h3 { "Found on the way" } }
-            @for Inferred { subject, clauses, .. } in general {
-                .note { b { (subject) } pre { (clauses.join("\n")) } }
-            }
-            @if let Some(reason) = results.effects.as_ref().and_then(|it| it.missing.as_ref()) {
-                p.aside { "The effects cannot be shown: " (reason) "." }
-            }
+/// What is about the program as a whole.
+pub(super) fn unplaced(results: &ProgramReport) -> Markup {
+    let general = results.invariants.iter().filter(|it| it.location.is_none()).collect_vec();
+    let types = results.typings.iter().filter_map(|it| Some(("types", it.missing.as_ref()?)));
+    let effects = results.effects.iter().filter_map(|it| Some(("effects", it.missing.as_ref()?)));
+    html! {
+        @if !general.is_empty() { h3 { "Found on the way" } }
+        @for inferred in general { (note(inferred)) }
+        @for (what, reason) in types.chain(effects).unique() {
+            p.aside { "The " (what) " cannot be shown: " (reason) "." }
         }
     }
+}
+
+fn note(Inferred { subject, clauses, .. }: &Inferred) -> Markup {
+    html! { .note { b { (subject) } " " pre { (clauses.join("\n")) } } }
 }

@@ -6,11 +6,13 @@ mod inferred;
 mod proof;
 mod source;
 
+use std::collections::BTreeSet;
+
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use self::source::Notes;
 use super::check::Standing;
-use super::dossier::Dossier;
+use super::dossier::{Dossier, Merged};
 use super::text::duration;
 use super::{Examined, Findings, Status, count};
 use crate::source::{Location, printable};
@@ -22,17 +24,21 @@ const POLICY: &str =
 /// Of more programs than this, the safe ones start folded.
 const FEW: usize = 3;
 /// The most problems that are listed at the top.
-const PROBLEMS_SHOWN: usize = 100;
+const PROBLEMS_SHOWN: usize = 25;
 
 /// The page for some programs.
 pub fn html(programs: &[Examined]) -> String {
-    let page = Page { programs, dossier: Dossier::new(programs) };
+    let dossier = Dossier::new(programs);
+    let cards = dossier.files.iter().map(finding::with_cards).collect();
+    let page = Page { programs, dossier, cards };
     printable(&page.document().into_string())
 }
 
 struct Page<'a> {
     programs: &'a [Examined],
     dossier: Dossier<'a>,
+    /// For each file, the numbers of the checks that have a card.
+    cards: Vec<BTreeSet<usize>>,
 }
 
 impl Page<'_> {
@@ -106,22 +112,28 @@ impl Page<'_> {
         }
     }
 
+    /// The checks that have a card, each with its id.
+    fn carded(&self) -> impl Iterator<Item = (String, &Merged<'_>)> {
+        self.cards.iter().zip(&self.dossier.files).enumerate().flat_map(
+            |(position, (cards, file))| {
+                cards.iter().map(move |number| (check_id(position, *number), &file.checks[*number]))
+            },
+        )
+    }
+
     /// Failures first, as other checks may be unknown only because of them.
     fn problems(&self) -> Markup {
-        let files = self.dossier.files.iter().enumerate();
-        let checks = files.flat_map(|(file, it)| {
-            it.checks.iter().enumerate().map(move |(number, it)| (file, number, it.first()))
-        });
-        let mut problems: Vec<_> = checks.filter(|(.., check)| finding::has_card(check)).collect();
-        problems.sort_by_key(|(.., check)| std::cmp::Reverse(check.standing()));
+        let mut problems =
+            self.carded().map(|(id, merged)| (id, merged.first())).collect::<Vec<_>>();
+        problems.sort_by_key(|(_, check)| std::cmp::Reverse(check.standing()));
         html! {
             @if !problems.is_empty() {
                 nav #problems aria-label="Problems" {
                     ul {
-                        @for (file, number, check) in problems.iter().take(PROBLEMS_SHOWN) {
+                        @for (id, check) in problems.iter().take(PROBLEMS_SHOWN) {
                             li.(check.standing().name()) {
                                 b aria-hidden="true" { (glyph(check.standing())) } " "
-                                a href={ "#" (check_id(*file, *number)) } { (check.headline()) } " "
+                                a href={ "#" (id) } { (check.headline()) } " "
                                 small { (check.location.file) ":" (check.location.line) }
                             }
                         }
@@ -164,7 +176,7 @@ impl Page<'_> {
                         (self.table(file))
                     }
                 }
-                @if let Some(results) = program.results() { (self.unplaced(results, &report.file)) }
+                @if let Some(results) = program.results() { (inferred::unplaced(results)) }
                 @if let Some(graph) = &program.proof { (proof::section(graph, number)) }
             }
         }

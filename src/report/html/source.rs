@@ -43,16 +43,8 @@ impl Notes {
                 Findings::Halted(_) => {}
             }
         }
-        for (file, File { checks, .. }) in page.dossier.files.iter().enumerate() {
-            for (number, merged) in checks.iter().enumerate() {
-                if finding::has_card(merged.first()) {
-                    notes.add(
-                        page,
-                        &merged.first().location,
-                        page.card(merged, &check_id(file, number)),
-                    );
-                }
-            }
+        for (id, merged) in page.carded() {
+            notes.add(page, &merged.first().location, page.card(merged, &id));
         }
         notes
     }
@@ -181,7 +173,7 @@ impl Page<'_> {
                         thead { tr { th { "Place" } th { "Result" } th { "Claim" } th { "Evidence" } } }
                         @for (number, check) in rows {
                             @let standing = check.standing();
-                            tr id=[(!finding::has_card(check)).then(|| check_id(file, number))] {
+                            tr id=[(!self.cards[file].contains(&number)).then(|| check_id(file, number))] {
                                 td { (self.link(&check.location, &listing.source.name)) }
                                 td.(standing.name()) { (glyph(standing)) " " (standing.name()) }
                                 td { (check.claim) }

@@ -1,0 +1,195 @@
+//! Folders, and the modules beside a file.
+
+use std::os::unix::fs::symlink;
+
+use hornpipe::source::Source;
+
+use crate::harness::{Folder, tests, tool};
+
+const SAFE: &str = "let main x = assert (x * 0 = 0)";
+const BROKEN: &str = "let main x = assert (x <> 7)";
+const HALF: &str = "let div a b = a / b\n";
+
+fn folder(files: &[(&str, &str)]) -> Folder {
+    files.iter().fold(Folder::new(), |folder, (name, text)| folder.with(name, text))
+}
+
+/// Each input and its verdict.
+#[track_caller]
+fn verdicts(folder: &Folder, arguments: &[&str], status: i32) -> Vec<String> {
+    let lines = folder.hornpipe(&[arguments, &["--format=json"]].concat()).expect(status);
+    let reports = lines.lines().map(|line| line.parse::<serde_json::Value>().unwrap());
+    reports.map(|it| format!("{} {}", it["file"], it["verdict"]).replace('"', "")).collect()
+}
+
+#[test]
+fn a_folder_is_walked_in_order_without_what_tools_leave_in_it() {
+    let mut files =
+        vec![("z.ml", SAFE), ("é b/c.ml", BROKEN), ("a/_b.ml", SAFE), ("a/empty.ml", "")];
+    let left = ["_build/a.ml", "a/_opam/a.ml", ".git/a.ml", "node_modules/a.ml", "z.ml~", "#z.ml#"];
+    files.extend(left.map(|name| (name, "not OCaml")));
+    let folder = folder(&files);
+    symlink("user@host.1", folder.path(".#z.ml")).unwrap();
+    symlink("nowhere", folder.path("notes.txt")).unwrap();
+    assert_eq!(
+        verdicts(&folder, &["verify", "."], 1),
+        ["a/_b.ml safe", "z.ml safe", "é b/c.ml unsafe"]
+    );
+    let text = folder.hornpipe(&["verify", "."]).expect(1);
+    assert!(text.ends_with("\n3 programs: 1 unsafe, 2 safe\n"), "{text}");
+    assert_eq!(verdicts(&folder, &["verify", "_build"], 2), ["_build/a.ml rejected"]);
+}
+
+#[test]
+fn links_and_repeated_arguments_give_no_file_twice() {
+    let folder = folder(&[("src/a/x.ml", SAFE), ("other/y.ml", SAFE)]);
+    for (target, link) in
+        [("..", "a/up"), ("a", "b"), ("a/x.ml", "c.ml"), ("../other", "d"), ("e", "e")]
+    {
+        symlink(target, folder.path(&format!("src/{link}"))).unwrap();
+    }
+    let arguments = ["verify", "src", "src/a", "./src/a/x.ml", "other"];
+    assert_eq!(verdicts(&folder, &arguments, 0), ["src/a/x.ml safe", "src/d/y.ml safe"]);
+}
+
+#[test]
+fn an_empty_folder_or_an_unreadable_entry_is_an_error() {
+    let folder = folder(&[("docs/a.txt", ""), ("docs/a.mli", ""), ("src/a.ml", SAFE)]);
+    let message = folder.hornpipe(&["verify", "docs"]).rejection();
+    assert!(message.contains("the folder has nothing to work on (.ml, .wl, .wl2)"), "{message}");
+    symlink("gone.ml", folder.path("src/b.ml")).unwrap();
+    tool("mkfifo", &[&folder.path("src/c.ml")], "").unwrap().expect(0);
+    let expected = ["src/a.ml safe", "src/b.ml rejected", "src/c.ml rejected"];
+    assert_eq!(verdicts(&folder, &["verify", "src"], 2), expected);
+    assert!(folder.hornpipe(&["verify", "docs/a.mli"]).rejection().contains("is an interface"));
+}
+
+#[test]
+fn prove_takes_folders_too() {
+    let folder =
+        folder(&[("p/a.tst", "x->y |- x->y"), ("p/q/b.tst", "emp |- x->y"), ("p/c.ml", "")]);
+    assert_eq!(verdicts(&folder, &["prove", "p"], 1), ["p/a.tst proved", "p/q/b.tst refuted"]);
+    assert!(folder.hornpipe(&["prove", "p"]).stdout.ends_with("2 files: 1 refuted, 1 proved\n"));
+}
+
+#[test]
+fn a_module_is_verified_as_its_programs_use_it() {
+    let folder = folder(&[("util.ml", HALF), ("main.ml", "let main x = Util.div x 2")]);
+    assert_eq!(verdicts(&folder, &["verify", "."], 0), ["main.ml safe"]);
+    assert_eq!(
+        verdicts(&folder, &["verify", "main.ml", "util.ml"], 1),
+        ["main.ml safe", "util.ml unsafe"]
+    );
+    assert_eq!(folder.hornpipe(&["run", "main.ml", "9"]).expect(0), "4\n");
+    assert!(folder.hornpipe(&["export", "main.ml"]).expect(0).contains("check-sat"));
+    folder.write("main.ml", "let main x = Util.div 2 x");
+    assert_eq!(verdicts(&folder, &["verify", "."], 1), ["main.ml unsafe"]);
+}
+
+#[test]
+fn a_module_that_is_given_hides_the_one_beside_the_file() {
+    let main = "let main x = Near.id (Util.div x 0)";
+    let folder = folder(&[
+        ("bin/main.ml", main),
+        ("bin/near.ml", "let id x = x"),
+        ("bin/util.ml", HALF),
+        ("lib/util.ml", "let div a _ = a"),
+    ]);
+    let found = verdicts(&folder, &["verify", ".", "--with", "lib/util.ml"], 1);
+    assert_eq!(found, ["bin/main.ml safe", "bin/util.ml unsafe"]);
+}
+
+#[test]
+fn a_file_is_not_linked_for_a_module_of_the_same_name() {
+    let main = "module Util = struct let bad = 7 end let main x = assert (x <> Util.bad)";
+    let folder = folder(&[("util.ml", "let () = exit 0"), ("main.ml", main)]);
+    assert_eq!(verdicts(&folder, &["verify", "."], 1), ["main.ml unsafe", "util.ml safe"]);
+}
+
+#[test]
+fn modules_run_in_the_order_in_which_dune_links_them() {
+    let note = |digit| format!("let () = Log.digits := !Log.digits * 10 + {digit}\nlet x = 0\n");
+    let (zeta, alpha, omega) = (note(1), note(2) + "let y = Omega.x", note(3));
+    let folder = folder(&[
+        ("log.ml", "let digits = ref 0"),
+        ("zeta.ml", &zeta),
+        ("alpha.ml", &alpha),
+        ("omega.ml", &omega),
+        ("main.ml", "let () = assert (Zeta.x + Alpha.y + !Log.digits = 321)"),
+        ("dune", "(executable (name main))"),
+        ("dune-project", "(lang dune 2.9)"),
+    ]);
+    assert_eq!(verdicts(&folder, &["verify", "."], 0), ["main.ml safe"]);
+    tool("dune", &["exec", "--root", &folder.path(""), "./main.exe"], "").map(|ran| ran.expect(0));
+}
+
+#[test]
+fn a_cycle_is_refused_once() {
+    let folder =
+        folder(&[("a.ml", "let x = B.x"), ("b.ml", "let x = C.x"), ("c.ml", "let x = A.x")]);
+    let expected = "File \"c.ml\", line 1, characters 8-11:\n1 | let x = A.x\n            ^^^\n\
+        Error: modules may not use each other in a cycle: A -> B -> C -> A\n";
+    assert_eq!(folder.hornpipe(&["verify", "."]).rejection(), expected);
+}
+
+#[test]
+fn a_module_hides_the_library_only_in_a_project() {
+    let main = "let () = assert (Stack.length (Stack.create ()) = 0)";
+    let folder = folder(&[("stack.ml", "let create () = 0 let length _ = 1"), ("main.ml", main)]);
+    let alone = folder.hornpipe(&["verify", "main.ml"]).expect(0);
+    assert!(alone.contains("Warning: `Stack` is taken from the standard library"), "{alone}");
+    assert_eq!(verdicts(&folder, &["verify", "main.ml", "."], 1), ["main.ml unsafe"]);
+    folder.write("dune", "(executable (name main))");
+    assert_eq!(verdicts(&folder, &["verify", "main.ml"], 1), ["main.ml unsafe"]);
+}
+
+#[test]
+fn an_interface_hides_what_it_leaves_out() {
+    let main = "open Util\nlet main x = assert (succ x = id x)";
+    let folder = folder(&[("util.ml", "let succ x = x let id x = x"), ("main.ml", main)]);
+    assert_eq!(verdicts(&folder, &["verify", "."], 0), ["main.ml safe"]);
+    folder.write("util.mli", "val id : int -> int (* no final newline *)");
+    folder.hornpipe(&["verify", "main.ml", "--with", "util.ml"]).expect(1);
+    folder.hornpipe(&["verify", ".", "--reproducer", "again"]).expect(1);
+    if let Some(ran) = tool("ocaml", &[&folder.path("again")], "") {
+        assert!(ran.stderr.contains("Assert_failure (\"main.ml\", 2, 13)"), "{}", ran.stderr);
+    }
+    folder.write("util.mli", "val id : int -> bool");
+    assert!(folder.hornpipe(&["verify", "."]).rejection().starts_with("File \"util.mli\", line 1"));
+}
+
+#[test]
+fn a_file_that_only_a_programs_interface_names_is_still_verified() {
+    let folder = folder(&[("a.ml", SAFE), ("a.mli", "val main : B.t -> unit"), ("b.ml", BROKEN)]);
+    assert_eq!(verdicts(&folder, &["verify", "."], 1), ["a.ml safe", "b.ml unsafe"]);
+}
+
+#[test]
+fn nothing_is_said_twice_about_a_shared_module() {
+    let util = "let f x = assert (x = x)\nlet g x = 1 / x\nlet h x = 2 / x\n";
+    let folder = folder(&[
+        ("util.ml", util),
+        ("bad.ml", "let x = assert false"),
+        ("a.ml", "let main x = Util.f (x + 1)"),
+        ("b.ml", "let () = ignore (Util.g 0)"),
+        ("c.ml", "let () = Bad.x"),
+        ("d.ml", "let () = Bad.x"),
+    ]);
+    insta::assert_snapshot!(folder.hornpipe(&["verify", "."]).expect(1));
+}
+
+#[test]
+fn the_modules_of_a_file_are_those_that_ocamldep_finds() {
+    let programs = tests().join("../frontend/syntax/tests/ocaml/programs");
+    for path in std::fs::read_dir(programs).unwrap().map(|entry| entry.unwrap().path()) {
+        let source =
+            Source { name: path.display().to_string(), bytes: std::fs::read(path).unwrap() };
+        let Some(ran) = tool("ocamldep", &["-modules", &source.name], "") else { return };
+        // `ocamldep` does not see that this one comes out of a functor.
+        let names = ran.stdout.rsplit(':').next().unwrap().split_whitespace();
+        let expected: Vec<_> = names.filter(|name| *name != "Length").collect();
+        let found: Vec<_> =
+            source.outline().unwrap().uses.into_iter().map(|it| it.module).collect();
+        assert_eq!(found, expected, "{}", source.name);
+    }
+}
