@@ -1,7 +1,7 @@
 //! `hornpipe lsp`
 
 use std::num::NonZeroUsize;
-use std::path::absolute;
+use std::path::{self, PathBuf};
 use std::time::Duration;
 
 use clap::Args;
@@ -10,7 +10,7 @@ use hornpipe::{Budget, Verifier, Worker};
 use itertools::Itertools;
 
 use super::common::{Definitions, Meaning, seconds};
-use crate::lsp::{Settings, serve};
+use crate::lsp::{Settings, serve, tidy};
 
 #[derive(Args)]
 pub(crate) struct Lsp {
@@ -37,12 +37,13 @@ pub(crate) struct Lsp {
 
 impl Lsp {
     pub(crate) fn execute(self, worker: Worker) -> anyhow::Result<Status> {
+        let absolute = |file: PathBuf| path::absolute(file).map(|file| tidy(&file));
         let settings = Settings {
             budget: Budget { time: self.timeout, memory: u64::from(self.memory) << 20 },
             termination: self.termination,
             int63: self.meaning.int63,
             entry: self.meaning.entry,
-            modules: self.meaning.with.iter().map(absolute).try_collect()?,
+            modules: self.meaning.with.into_iter().map(absolute).try_collect()?,
             definitions: self.definitions.defs.map(absolute).transpose()?,
             summary: true,
         };

@@ -30,6 +30,7 @@ use hornpipe::Verifier;
 use self::job::Jobs;
 use self::server::{Event, Server};
 pub(crate) use self::settings::Settings;
+pub(crate) use self::uri::tidy;
 
 /// Serves the client on standard input and output. The result is whether it has left in good order.
 pub(crate) fn serve(verifier: Verifier, settings: Settings) -> io::Result<bool> {

@@ -148,7 +148,10 @@ impl Server {
                 workspace.hover(id, from_value(params)?, &mut self.client);
             }
             _ => {
-                return refuse(ErrorCode::MethodNotFound, &format!("there is no method `{method}`"));
+                return refuse(
+                    ErrorCode::MethodNotFound,
+                    &format!("there is no method `{method}`"),
+                );
             }
         }
         Ok(())

@@ -7,6 +7,8 @@ use hornpipe::Budget;
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::uri;
+
 /// The key under which the editor's configuration has the settings.
 const SECTION: &str = "hornpipe";
 
@@ -59,7 +61,7 @@ impl Settings {
                 );
             }
         };
-        let resolve = |path: PathBuf| root.join(path);
+        let resolve = |path: PathBuf| uri::tidy(&root.join(path));
         Ok(Self {
             budget: Budget { time, ..old.budget },
             termination: given.termination.unwrap_or(old.termination),

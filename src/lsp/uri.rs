@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use lsp_types::Uri;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, percent_encode};
@@ -19,6 +19,18 @@ pub(super) fn path(uri: &Uri) -> PathBuf {
     };
     path.extend(percent_decode_str(uri.path().as_str()));
     OsString::from_vec(path).into()
+}
+
+/// An absolute path as an editor would write it, without `..`.
+pub(crate) fn tidy(path: &Path) -> PathBuf {
+    let mut tidied = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::ParentDir => _ = tidied.pop(),
+            other => tidied.push(other),
+        }
+    }
+    tidied
 }
 
 /// The URI of an absolute path.
