@@ -35,7 +35,8 @@ impl Target {
 /// The files among `arguments`, and those with one of the `extensions` below the folders, each once.
 ///
 /// Of a folder's `.ml` files, those that another uses as a module are left to
-/// [`Task::link`](crate::Task::link). So are the modules `given` by hand.
+/// [`Task::link`](crate::Task::link). So are the modules `given` by hand. This parses on the caller's
+/// thread, which needs a large stack for modules that are nested thousands deep.
 pub fn targets(arguments: &[PathBuf], extensions: &[&str], given: &[PathBuf]) -> Vec<Target> {
     let mut targets: Vec<Target> = Vec::new();
     let mut positions = FxHashMap::default();

@@ -185,7 +185,7 @@ fn the_modules_of_a_file_are_those_that_ocamldep_finds() {
         let source =
             Source { name: path.display().to_string(), bytes: std::fs::read(path).unwrap() };
         let Some(ran) = tool("ocamldep", &["-modules", &source.name], "") else { return };
-        // `ocamldep` does not see that this one comes out of a functor.
+        // `ocamldep` does not see that this one is declared in the signature of an opened module.
         let names = ran.stdout.rsplit(':').next().unwrap().split_whitespace();
         let expected: Vec<_> = names.filter(|name| *name != "Length").collect();
         let found: Vec<_> =

@@ -47,7 +47,7 @@ const FILES: &[(&str, &str)] = &[
     ("sat.smt2", "(declare-fun p (Int) Bool) (assert (p 0)) (check-sat)"),
     ("unsat.smt2", "(declare-fun p () Bool) (assert p) (assert (=> p false)) (check-sat)"),
     ("heap.tst", "x->y * y->z |- x->y\nx->y |- y->x"),
-    ("effects.ee", "true /\\ A.B |- A; true /\\ A^* |- B; false /\\ A |- A;"),
+    ("effects.ee", "A.B |- A; (A^*) |- B; n > 0 /\\ n < 0 /\\ A |- A;"),
 ];
 
 /// The fields that take a limit or a huge run to appear.

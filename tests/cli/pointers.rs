@@ -115,7 +115,7 @@ fn the_heap_of_a_failure_can_be_run_again_and_drawn() {
     assert_eq!(errors(&example("run", "unlink_broken.wl2", &[&model]).expect(1)), errors(&found));
     example("run", "unlink.wl2", &[&model]).expect(0);
     example("verify", "unlink_broken.wl2", &["--proof", &drawing]).expect(1);
-    assert!(folder.read("a.dot").unwrap().contains("\"0x2\" -> \"0x3\""));
+    assert!(folder.read("a.dot").unwrap().contains("c1 -> c2"));
     if let Some(drawn) = tool("dot", &["-Tsvg", &drawing], "") {
         drawn.expect(0);
     }

@@ -107,7 +107,7 @@ impl<'a> Drawing<'a> {
             format!("M{x} {y}V{to_y}H{to_x}")
         } else {
             let swing = (x.min(to_x) - RADIUS).saturating_sub(34 + 6 * from.abs_diff(to)).max(2);
-            let (out, back) = if from == to { (y + 44, y - 24) } else { (y, to_y) };
+            let (out, back) = if from == to { (y + 44, y - ROW / 2) } else { (y, to_y) };
             format!("M{x} {y}C{swing} {out} {swing} {back} {} {to_y}", tip - 6)
         };
         html! {

@@ -21,6 +21,8 @@ const BLOCK: usize = 200;
 #[derive(Default)]
 pub(super) struct Notes {
     under: FxHashMap<(usize, usize), Vec<Markup>>,
+    /// The places at which programs are rejected, by their file.
+    faults: FxHashMap<String, Vec<Location>>,
     /// Programs that share a module may well say the same about it.
     said: FxHashSet<(usize, usize, String)>,
 }
@@ -38,6 +40,7 @@ impl Notes {
                     super::inferred::placed(results).for_each(|(at, it)| notes.add(page, &at, it));
                 }
                 Findings::Halted(Halt::Rejected { message, location: Some(place) }) => {
+                    notes.faults.entry(place.file.clone()).or_default().push(*place.clone());
                     notes.add(page, place, finding::remark(Standing::Fails, "Rejected", message));
                 }
                 Findings::Halted(_) => {}
@@ -122,7 +125,8 @@ impl Page<'_> {
     pub(super) fn listing(&self, file: usize, notes: &mut Notes) -> Markup {
         let File { listing, checks } = &self.dossier.files[file];
         let checks = || checks.iter().map(|merged| merged.first());
-        let faults = self.rejections(&listing.source.name).map(|place| (place, Standing::Fails));
+        let faults = notes.faults.remove(&listing.source.name).unwrap_or_default();
+        let faults = faults.iter().map(|place| (place, Standing::Fails));
         let ranges = checks().map(|check| (&check.location, check.standing())).chain(faults);
         let ranges = ranges.map(|(place, standing)| (listing.range(place), standing));
         let mut marker = Marker::new(&listing.source.bytes, ranges);
@@ -152,13 +156,6 @@ impl Page<'_> {
                 }
             }
         }
-    }
-
-    fn rejections(&self, file: &str) -> impl Iterator<Item = &Location> {
-        self.programs.iter().filter_map(move |program| match &program.report.result {
-            Findings::Halted(halt) => halt.location().filter(|place| place.file == file),
-            Findings::Found(_) => None,
-        })
     }
 
     /// Every check of a file. A chip leads here unless its check has a card.
