@@ -65,7 +65,7 @@ impl Task {
 
 /// The values that the model's stack gives to the parameters and ghosts of `procedure`.
 fn stack(procedure: &Procedure, snapshot: &Snapshot) -> Result<Vec<Option<Constant>>, Halt> {
-    let value = |(id, Slot { name, role }): (usize, &Slot)| match snapshot.stack.get(name) {
+    let value = |(id, Slot { name, role, .. }): (usize, &Slot)| match snapshot.stack.get(name) {
         Some(value) if *role != Role::Label && !name.ends_with('\'') => {
             Ok(Some(snapshot.constant(*value)))
         }

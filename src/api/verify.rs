@@ -4,10 +4,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use hornpipe_chc::Strategy;
+use hornpipe_logic::pointer::Syntax;
 
 use super::{Program, Task};
 use crate::limits::Limits;
-use crate::pointer::{self, Dialect};
+use crate::pointer;
 use crate::report::{Effects, Halt, ProgramReport};
 use crate::sequent::{Detail, Verdict};
 use crate::source::Sources;
@@ -103,7 +104,7 @@ impl Task {
         let verified = pointer::verify(&self.queue, compiled, options.detail(), self.limits)?;
         let mut report = ProgramReport::of_pointers(&verified, &sources);
         if options.invariants {
-            report.add_invariants(&verified.prover, Dialect::Cyclist, &sources);
+            report.add_invariants(&verified.prover, Syntax::Cyclist, &sources);
         }
         Ok(Verification { report, sources: sources.into(), evidence: Evidence::Pointers(verified) })
     }
@@ -129,7 +130,7 @@ impl Task {
             report.add_types(&verified, &sources, queue, limits.extended(LATE_TYPES));
         }
         if let Some(prover) = verified.heap.as_ref().filter(|_| options.invariants) {
-            report.add_invariants(prover, Dialect::OCaml(&verified.program), &sources);
+            report.add_invariants(prover, Syntax::Contract, &sources);
         }
         Ok(Verification { report, sources, evidence: Evidence::OCaml(verified) })
     }

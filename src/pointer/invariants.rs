@@ -9,16 +9,7 @@ use hornpipe_logic::{Op, Span, Term, Var, VarSet};
 use itertools::Itertools;
 
 use super::Prover;
-use super::nils::Nils;
-
-/// The language of the source.
-#[derive(Clone, Copy)]
-pub(crate) enum Dialect<'a> {
-    /// Cyclist's.
-    Cyclist,
-    /// OCaml's contracts, for this program.
-    OCaml(&'a hornpipe_core::Program),
-}
+use super::links::typed;
 
 /// Something that the user did not have to write.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -32,12 +23,8 @@ pub(crate) struct Discovery {
 }
 
 /// The new predicates, the summaries and invariants in the order of the source, and the lemmas.
-pub(crate) fn discoveries(prover: &Prover, dialect: Dialect) -> Vec<Discovery> {
+pub(crate) fn discoveries(prover: &Prover, syntax: Syntax) -> Vec<Discovery> {
     let Ok(reduction) = prover.reduction() else { return Vec::new() };
-    let nils = match dialect {
-        Dialect::Cyclist => None,
-        Dialect::OCaml(source) => Some(Nils::new(source, &reduction.program.definitions)),
-    };
     let mut vocabulary = Program {
         datatypes: reduction.program.datatypes.clone(),
         functions: reduction.program.functions.clone(),
@@ -47,7 +34,7 @@ pub(crate) fn discoveries(prover: &Prover, dialect: Dialect) -> Vec<Discovery> {
     if let Some(contents) = prover.contents() {
         vocabulary.functions.clone_from(&contents.model.functions);
     }
-    let writer = Writer { prover, reduction, vocabulary, nils };
+    let writer = Writer { prover, reduction, vocabulary, syntax };
     let mut placed = BTreeMap::<_, Vec<String>>::new();
     for (id, version) in reduction.versions.iter_enumerated() {
         let source = &prover.program().procedures[version.source];
@@ -61,13 +48,19 @@ pub(crate) fn discoveries(prover: &Prover, dialect: Dialect) -> Vec<Discovery> {
                 known.extend(clauses);
             }
         };
-        if version.contract.is_none() && !prover.program().entries.contains(&version.source) {
+        let is_entry = prover.program().entries.contains(&version.source);
+        if version.contract.is_none() && !is_entry {
             add(source.span, source.name.to_string(), writer.summary(id, version));
         }
         for it in &source.loops {
             let cases = version.invariants.iter().filter(|case| case.source == it.head);
             let cases = cases.map(|case| (case.heap.clone(), Site::Loop(case.head))).collect_vec();
-            add(it.span, format!("loop in {}", source.name), writer.invariant(id, version, &cases));
+            let subject = match &it.owner {
+                Some(owner) if is_entry || *owner == source.name => format!("loop in {owner}"),
+                Some(owner) => format!("loop in {owner}, as part of {}", source.name),
+                None => format!("loop in {}", source.name),
+            };
+            add(it.span, subject, writer.invariant(id, version, &cases));
         }
     }
     let placed =
@@ -84,40 +77,41 @@ struct Writer<'a> {
     reduction: &'a Reduction,
     /// What formulas refer to, with the functions that the contents add.
     vocabulary: Program,
-    /// Only OCaml has them.
-    nils: Option<Nils>,
+    syntax: Syntax,
 }
 
 impl Writer<'_> {
-    fn syntax(&self) -> Syntax {
-        if self.nils.is_some() { Syntax::Contract } else { Syntax::Cyclist }
-    }
-
-    /// Each of `formulas`, which are over `variables`, as text.
-    fn write(&self, mut formulas: Vec<Heap>, variables: &[Slot]) -> Vec<String> {
-        let mut variables = self.renamed(variables, &formulas);
-        if let Some(nils) = &self.nils {
-            nils.name(&self.vocabulary.definitions, &mut formulas, &mut variables);
-        }
-        let printer = self.vocabulary.printer(&variables, self.syntax());
-        formulas.iter().map(|heap| printer.heap(heap)).collect()
+    /// Each of `formulas`, which are over `variables`, as text, unless types rule it out.
+    fn write(&self, formulas: Vec<Heap>, variables: &[Slot]) -> Vec<Option<String>> {
+        let write = |heap: &Heap| {
+            let (mut heap, mut variables) = (heap.clone(), variables.to_vec());
+            if self.syntax == Syntax::Contract {
+                heap = typed(&self.vocabulary.definitions, heap, &mut variables)?;
+            }
+            let all = formulas.iter().chain([&heap]).collect_vec();
+            Some(self.vocabulary.printer(&self.renamed(&variables, &all), self.syntax).heap(&heap))
+        };
+        formulas.iter().map(write).collect()
     }
 
     /// `variables` under names such that those which are free in `formulas` keep theirs. In
     /// Cyclist's syntax, exactly the bound ones end in a prime.
-    fn renamed(&self, variables: &[Slot], formulas: &[Heap]) -> Vec<Slot> {
+    fn renamed(&self, variables: &[Slot], formulas: &[&Heap]) -> Vec<Slot> {
         let ids =
             |vars: VarSet| vars.into_iter().map(|var| var.id as usize).collect::<BTreeSet<_>>();
         let bound = ids(formulas.iter().flat_map(|heap| heap.exists.clone()).collect());
-        let free = &ids(formulas.iter().flat_map(Heap::vars).collect()) - &bound;
+        let free = &ids(formulas.iter().flat_map(|heap| heap.vars()).collect()) - &bound;
         let mut taken = free.iter().map(|id| variables[*id].name.to_string()).collect_vec();
-        let renamed = variables.iter().enumerate().map(|(id, Slot { name, role })| {
+        let renamed = variables.iter().enumerate().map(|(id, slot)| {
+            let name = &slot.name;
             let stem = name.trim_matches(['\'', '?']);
-            let name = match self.syntax() {
+            let name = match self.syntax {
                 Syntax::Cyclist if bound.contains(&id) => format!("{stem}'"),
                 Syntax::Contract if bound.contains(&id) => {
                     let letters = ('a'..='z').map(String::from).filter(|it| !taken.contains(it));
-                    let own = Some(stem.to_owned()).filter(|it| !taken.contains(it));
+                    let is_made_up =
+                        stem.strip_prefix('v').is_some_and(|it| it.parse::<u32>().is_ok());
+                    let own = Some(stem.to_owned()).filter(|it| !is_made_up && !taken.contains(it));
                     taken.push(
                         own.into_iter().chain(letters).next().unwrap_or_else(|| format!("v{id}")),
                     );
@@ -127,7 +121,7 @@ impl Writer<'_> {
                 Syntax::Cyclist => stem.into(),
                 Syntax::Contract => name.to_string(),
             };
-            Slot::new(name, *role)
+            slot.renamed(name)
         });
         renamed.collect()
     }
@@ -157,7 +151,7 @@ impl Writer<'_> {
 
     fn predicate(&self, id: ShapeId, shape: &Shape) -> Vec<String> {
         let arity = shape.parameters.len();
-        let rules = shape.rules.iter().map(|rule| {
+        let rules = shape.rules.iter().filter_map(|rule| {
             let slots = shape.parameters.iter().chain(&rule.locals).cloned().collect_vec();
             let vars = (0..).zip(&slots).map(|(id, slot)| Var { id, sort: slot.role.sort() });
             let (mut parameters, mut body) = (vars.collect_vec(), rule.body.clone());
@@ -167,11 +161,11 @@ impl Writer<'_> {
                 instances: vec![Instance { shape: id, arguments, label: None }],
                 ..Heap::default()
             };
-            let texts = self.write(vec![head, body], &slots);
-            texts.into_iter().collect_tuple::<(_, _)>().expect("two formulas were written")
+            let (head, body) = self.write(vec![head, body], &slots).into_iter().collect_tuple()?;
+            head.zip(body)
         });
         let rules = rules.collect_vec();
-        if self.syntax() == Syntax::Cyclist {
+        if self.syntax == Syntax::Cyclist {
             let mut rules = rules.iter().map(|(head, body)| format!("{body} => {head}"));
             return vec![format!("{} {{ {} }}", shape.name, rules.join(" | "))];
         }
@@ -182,7 +176,12 @@ impl Writer<'_> {
     }
 
     /// The formulas that hold at some sites of procedure `id`, with what is known there of contents.
-    fn cases(&self, id: ProcedureId, version: &Version, cases: &[(Heap, Site)]) -> Vec<String> {
+    fn cases(
+        &self,
+        id: ProcedureId,
+        version: &Version,
+        cases: &[(Heap, Site)],
+    ) -> Vec<Option<String>> {
         let program = &self.reduction.program;
         let mut exits = 0;
         let formulas = cases.iter().map(|(heap, site)| {
@@ -204,7 +203,7 @@ impl Writer<'_> {
         let is_in_loop = matches!(cases, [(_, Site::Loop(_)), ..]);
         for var in targets.filter(|var| is_in_loop && (var.id as usize) < source.arity).unique() {
             let slot = &mut slots[var.id as usize];
-            slot.name = match self.syntax() {
+            slot.name = match self.syntax {
                 Syntax::Cyclist => format!("{}0", slot.name).into(),
                 Syntax::Contract => format!("old {}", slot.name).into(),
             };
@@ -213,7 +212,7 @@ impl Writer<'_> {
     }
 
     fn invariant(&self, id: ProcedureId, version: &Version, cases: &[(Heap, Site)]) -> Vec<String> {
-        match (self.cases(id, version, cases), self.syntax()) {
+        match (self.cases(id, version, cases).into_iter().flatten().collect_vec(), self.syntax) {
             (cases, _) if cases.is_empty() => Vec::new(),
             (cases, Syntax::Cyclist) => enclosed(self.disjunction("assert(", cases), ")"),
             (cases, Syntax::Contract) => self.disjunction("invariant ", cases),
@@ -226,11 +225,12 @@ impl Writer<'_> {
             [(version.requires.clone(), Site::Entry)].into_iter().chain(ensures).collect_vec();
         let mut requires = self.cases(id, version, &cases);
         let ensures = requires.split_off(1);
-        let (words, end) = match self.syntax() {
+        let (words, end) = match self.syntax {
             Syntax::Cyclist => (["precondition: ", "postcondition: "], ";"),
             Syntax::Contract => (["requires ", "ensures "], ""),
         };
-        let clauses = words.into_iter().zip([requires, ensures]);
+        let cases = [requires, ensures].map(|it| it.into_iter().flatten().collect());
+        let clauses = words.into_iter().zip(cases);
         clauses.flat_map(|(word, cases)| enclosed(self.disjunction(word, cases), end)).collect()
     }
 
@@ -238,7 +238,7 @@ impl Writer<'_> {
     fn disjunction(&self, word: &str, cases: Vec<String>) -> Vec<String> {
         let cases = cases.into_iter().unique().collect_vec();
         let Some(last) = cases.len().checked_sub(1) else { return vec![format!("{word}false")] };
-        let or = if self.syntax() == Syntax::Cyclist { "\\/ " } else { "|| " };
+        let or = if self.syntax == Syntax::Cyclist { "\\/ " } else { "|| " };
         let line = |(position, case): (usize, &String)| {
             let start = if position == 0 { word.into() } else { format!("{or:>0$}", word.len()) };
             let reaches_on = position < last && case.starts_with("exists ");

@@ -5,13 +5,13 @@
 
 mod goal;
 mod invariants;
-mod nils;
+mod links;
 mod prover;
 mod stage;
 mod verify;
 
 pub(crate) use self::goal::{Answer, Goal};
-pub(crate) use self::invariants::{Dialect, Discovery, discoveries};
+pub(crate) use self::invariants::{Discovery, discoveries};
 pub use self::prover::{Gap, Prover};
 pub(crate) use self::prover::{Method, Step};
 pub(crate) use self::stage::Stage;

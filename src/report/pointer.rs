@@ -13,7 +13,7 @@ use super::{
     CheckReport, CheckResult, Chosen, Counterexample, Explanation, Frame, Inferred, Named,
     ProgramReport, Taken,
 };
-use crate::pointer::{Decision, Dialect, Discovery, Prover, Verified, discoveries};
+use crate::pointer::{Decision, Discovery, Prover, Verified, discoveries};
 use crate::sequent::{CounterModel, HeapCell};
 use crate::source::{Location, Sources};
 
@@ -37,13 +37,13 @@ impl ProgramReport {
     }
 
     /// Adds what `prover` has found out.
-    pub(crate) fn add_invariants(&mut self, prover: &Prover, dialect: Dialect, sources: &Sources) {
+    pub(crate) fn add_invariants(&mut self, prover: &Prover, syntax: Syntax, sources: &Sources) {
         let located = |Discovery { subject, span, clauses }| Inferred {
             subject,
             location: span.map(|span| sources.locate(span)),
             clauses,
         };
-        self.invariants.extend(discoveries(prover, dialect).into_iter().map(located));
+        self.invariants.extend(discoveries(prover, syntax).into_iter().map(located));
     }
 }
 

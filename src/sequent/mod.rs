@@ -20,6 +20,9 @@ use crate::Limits;
 use crate::observer::{Observer, Tally};
 use crate::queue::{Agenda, Answer, Goal, Obligation, Queue, Reply};
 
+/// No sequent gets less time than this. Else, with very many, none might get enough.
+const LEAST_SLICE: Duration = Duration::from_millis(50);
+
 /// A sequent, with its definitions.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Sequent {
@@ -149,7 +152,8 @@ impl Agenda for Batch<'_> {
         loop {
             let rounds = self.waiting.len().div_ceil(self.queue.share());
             let (position, had) = self.waiting.pop_front()?;
-            let slice = self.limits.remaining() / rounds as u32;
+            let remaining = self.limits.remaining();
+            let slice = (remaining / rounds as u32).max(LEAST_SLICE.min(remaining));
             if slice > had {
                 let goal = Goal::Sequent(self.sequents[position].clone(), self.detail);
                 let title = format!("sequent {}", position + 1);

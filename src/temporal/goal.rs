@@ -13,8 +13,8 @@ use serde::{Deserialize, Serialize};
 /// A question about a program without a heap.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Goal {
-    /// Does the temporal clause with this check hold?
-    Clause(Arc<Program>, CheckId),
+    /// Do the temporal clauses with these checks all hold?
+    Clauses(Arc<Program>, Vec<CheckId>),
     /// What do the procedures with these names emit?
     Effects(Arc<Program>, Vec<Name>),
 }
@@ -22,8 +22,8 @@ pub enum Goal {
 /// The answer to a [`Goal`] of the same name. Its proofs have been checked.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Answer {
-    /// What proves the clause.
-    Clause(Result<Proved, Cause>),
+    /// What proves the clauses.
+    Clauses(Result<Proved, Cause>),
     /// The effect of each procedure that has events.
     Effects(Result<Vec<Described>, Cause>),
 }
@@ -32,8 +32,8 @@ impl Goal {
     /// Runs its engine in this process.
     pub(crate) fn answer(&self, deadline: Instant, horn: HornSolver) -> Answer {
         match self {
-            Self::Clause(program, check) => {
-                Answer::Clause(program::prove(program, *check, deadline, horn))
+            Self::Clauses(program, checks) => {
+                Answer::Clauses(program::prove(program, checks, deadline, horn))
             }
             Self::Effects(program, names) => {
                 Answer::Effects(program::describe(program, names, deadline, horn))
@@ -45,8 +45,8 @@ impl Goal {
 impl fmt::Display for Answer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Clause(Err(cause)) | Self::Effects(Err(cause)) => cause.fmt(f),
-            Self::Clause(Ok(Proved { invariants, rankings, is_forward })) => {
+            Self::Clauses(Err(cause)) | Self::Effects(Err(cause)) => cause.fmt(f),
+            Self::Clauses(Ok(Proved { invariants, rankings, is_forward })) => {
                 let way = if *is_forward { " through an inferred effect" } else { "" };
                 write!(f, "proved{way} ({invariants} invariants, {rankings} rankings)")
             }

@@ -1,10 +1,12 @@
-//! The agenda that proves the temporal clauses of a pointer program, one check at a time.
+//! The agenda that proves the temporal clauses of a pointer program.
+//!
+//! The calls that must meet one `after` clause are tried together, and in halves where that fails.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use hornpipe_logic::pointer::Program;
+use hornpipe_logic::pointer::{Action, Call, History, Program};
 use hornpipe_logic::{Cause, CheckId};
 use hornpipe_temporal::program::Proved;
 
@@ -24,13 +26,15 @@ pub(crate) struct Prover {
     program: Option<Arc<Program>>,
     account: Account,
     stages: BTreeMap<CheckId, Stage<Proved>>,
+    /// For a check that is tried with others, all of them.
+    groups: BTreeMap<CheckId, Arc<[CheckId]>>,
 }
 
 /// What an obligation of a [`Prover`] is for.
 #[derive(Debug)]
 pub(crate) struct Step {
     program: Arc<Program>,
-    check: CheckId,
+    checks: Vec<CheckId>,
     slice: Duration,
     receipt: Receipt,
 }
@@ -39,7 +43,7 @@ impl Prover {
     /// Sets out to prove `checks`.
     pub(crate) fn new(checks: impl IntoIterator<Item = CheckId>) -> Self {
         let stages = checks.into_iter().map(|check| (check, Stage::new(None))).collect();
-        Self { program: None, account: ACCOUNT, stages }
+        Self { program: None, account: ACCOUNT, stages, groups: BTreeMap::new() }
     }
 
     /// Works on `program` from now on. It has no heap: it is the pointer program itself, or the
@@ -48,7 +52,14 @@ impl Prover {
         if !self.stages.is_empty() && self.program.as_deref() != Some(program) {
             self.program = Some(Arc::new(program.clone()));
             self.stages.values_mut().for_each(|stage| *stage = Stage::new(Some(FIRST_SLICE)));
+            self.groups.clear();
+            calls_by_clause(program).for_each(|checks| self.group(&checks));
         }
+    }
+
+    fn group(&mut self, checks: &[CheckId]) {
+        let group = Arc::<[CheckId]>::from(checks);
+        self.groups.extend(checks.iter().map(|check| (*check, Arc::clone(&group))));
     }
 
     /// Gives up a check that has been settled.
@@ -80,6 +91,21 @@ impl Prover {
     }
 }
 
+/// For each `after` clause, the checks of the calls that must meet it.
+fn calls_by_clause(program: &Program) -> impl Iterator<Item = Vec<CheckId>> {
+    let mut calls = BTreeMap::<_, Vec<_>>::new();
+    for command in program.procedures.iter().flat_map(|procedure| &procedure.commands) {
+        if let Action::Call(Call { procedure, history: History::Continues(checks), .. }) =
+            &command.action
+        {
+            for (clause, check) in checks.iter().enumerate() {
+                calls.entry((*procedure, clause)).or_default().push(*check);
+            }
+        }
+    }
+    calls.into_values()
+}
+
 /// Whether the heap-free program of `heap` is known to have all the runs of its source.
 pub(super) fn covers_every_run(heap: &pointer::Prover) -> Result<(), Gap> {
     let reduction = heap.reduction().map_err(|cause| Gap::Unsolved(cause.clone()))?;
@@ -90,11 +116,12 @@ impl Agenda for Prover {
     type Purpose = Step;
 
     fn next(&mut self) -> Option<Obligation<Step>> {
-        let ((check, _), program) = (self.due()?, self.program.clone()?);
-        let slice = self.stages.get_mut(&check)?.begin()?;
+        let ((check, slice), program) = (self.due()?, self.program.clone()?);
+        let mut checks = self.groups.get(&check).map_or(vec![check], |group| group.to_vec());
+        checks.retain(|it| self.stages.get_mut(it).and_then(Stage::begin).is_some());
         Some(Obligation {
-            goal: queue::Goal::Temporal(Goal::Clause(Arc::clone(&program), check)),
-            purpose: Step { program, check, slice, receipt: self.account.charge(slice) },
+            goal: queue::Goal::Temporal(Goal::Clauses(Arc::clone(&program), checks.clone())),
+            purpose: Step { program, checks, slice, receipt: self.account.charge(slice) },
             slice,
             title: format!("traces, check {}", check.index() + 1),
         })
@@ -103,17 +130,29 @@ impl Agenda for Prover {
     fn record(&mut self, step: Step, reply: Reply) {
         self.account.refund(step.receipt);
         let result = match reply {
-            Ok(queue::Answer::Temporal(Answer::Clause(result))) => result,
+            Ok(queue::Answer::Temporal(Answer::Clauses(result))) => result,
             Ok(other) => Err(other.out_of_place()),
             Err(cause) => Err(cause),
         };
-        if self.wants(&step) {
-            self.stages.entry(step.check).and_modify(|it| it.end(step.slice, result, |_| false));
+        if !self.wants(&step) {
+            return;
+        }
+        let is_divided = result.is_err() && step.checks.len() > 1;
+        if is_divided {
+            step.checks.chunks(step.checks.len().div_ceil(2)).for_each(|half| self.group(half));
+        }
+        for check in &step.checks {
+            self.stages.entry(*check).and_modify(|stage| match &result {
+                Err(cause) if is_divided && *cause != Cause::Timeout => {
+                    *stage = Stage::new(Some(step.slice));
+                }
+                _ => stage.end(step.slice, result.clone(), |_| false),
+            });
         }
     }
 
     fn wants(&self, step: &Step) -> bool {
-        self.stages.contains_key(&step.check)
+        step.checks.iter().any(|check| self.stages.contains_key(check))
             && self.program.as_ref().is_some_and(|program| Arc::ptr_eq(program, &step.program))
     }
 }

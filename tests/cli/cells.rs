@@ -43,3 +43,27 @@ fn checks_that_assume_a_failing_one_are_only_counted() {
     let report = verify(program, &[]).expect(1);
     assert!(report.contains("postcondition fails") && !report.contains("Unknown:"), "{report}");
 }
+
+#[test]
+fn a_handler_knows_the_cells_that_an_exception_leaves() {
+    let program = |before_raising: &str| {
+        format!(
+            "type account = {{ mutable balance : int }}
+             external free : account -> unit = \"%ignore\"
+             let withdraw a n =
+               if a.balance < n then ({before_raising}; raise Exit);
+               a.balance <- a.balance - n
+             (*@ withdraw a n [b : int] requires a |-> {{ balance = b }}
+                 ensures a |-> {{ balance = b - n }} raises Exit *)
+             let transfer a c n = try withdraw a n; c.balance <- c.balance + n with Exit -> ()
+             (*@ transfer a c n [x : int] [y : int]
+                 requires a |-> {{ balance = x }} ** c |-> {{ balance = y }}
+                 ensures exists u v. a |-> {{ balance = u }} ** c |-> {{ balance = v }}
+                   && u + v = x + y *)"
+        )
+    };
+    verify(program("()"), &[]).expect(0);
+    for damage in ["a.balance <- a.balance - 1", "free a", "ignore { balance = n }"] {
+        verify(program(damage), &[]).expect(1);
+    }
+}

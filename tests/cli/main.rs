@@ -8,6 +8,7 @@ mod check_heap;
 mod contents;
 mod docs;
 mod effects;
+mod endless;
 mod evidence;
 mod examples;
 mod folders;

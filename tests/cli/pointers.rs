@@ -198,6 +198,33 @@ fn invariants_of_ocaml_give_each_type_its_own_nil() {
     assert!(report.contains("left = Leaf") && report.contains("next = Nil"), "{report}");
 }
 
+const OPTIONS: &str = "type node = { mutable v : int; mutable next : node option }
+    (*@ predicate list (x : node option) =
+          x = None || exists n. x |-> Some { next = n } ** list n *)
+    let rec last c = match c.next with None -> c | Some n -> last n
+    let snoc x (z : node) =
+      match x with None -> Some z | Some c -> (last c).next <- Some z; x
+    (*@ r = snoc x z requires list x ** z |-> { next = None } ensures list r *)";
+
+#[test]
+fn invariants_tell_an_option_from_its_cell() {
+    let report = crate::harness::verify(OPTIONS, &["--invariants"]).expect(0);
+    assert!(report.contains("list_segment x (Some c)"), "{report}");
+    assert!(!report.contains("z <> None") && !report.contains("c <> None"), "{report}");
+}
+
+#[test]
+fn an_inlined_loop_goes_by_the_function_that_it_is_written_in() {
+    let report = crate::harness::verify(OPTIONS, &["--invariants"]).expect(0);
+    assert!(report.contains("loop in last, as part of snoc (line 4)"), "{report}");
+    let library = "type cell = { mutable v : int }
+        let add c items =
+          List.iter (fun _ -> c.v <- c.v + 1) items
+        (*@ add c items requires c |-> { v = 0 } ensures c |-> { v = length items } *)";
+    let report = crate::harness::verify(library, &["--invariants"]).expect(0);
+    assert!(report.contains("loop in add (line 3)") && report.contains("length rest"), "{report}");
+}
+
 #[test]
 fn the_heap_of_a_failure_in_ocaml_is_drawn() {
     let folder = Folder::new();

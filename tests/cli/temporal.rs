@@ -123,3 +123,22 @@ fn an_event_that_is_no_constructor_is_printed_as_a_string() {
     let printed = verify(format!("{EVENT}{program}"), &["--effects"]).expect(0);
     assert!(printed.contains("emits \"emp\" . \"A . B\" . C\n"), "{printed}");
 }
+
+#[test]
+fn calls_that_share_an_after_clause_keep_their_own_results() {
+    let program = |second: &str| {
+        format!(
+            r#"external event : string -> unit = "%ignore"
+            let read () = event "Read" (*@ read () after Open . Read^* *)
+            let main n =
+              event "Open"; read (); event "Close";
+              if n > 0 then ({second}; read ());
+              event "Open"; read (); read ()"#
+        )
+    };
+    crate::harness::verify(program("event \"Open\""), &[]).expect(0);
+    let report = crate::harness::verify(program("()"), &["--format", "json"]).json(1);
+    let checks = report["checks"].as_array().unwrap().iter();
+    let failing: Vec<_> = checks.filter(|check| check["result"] == "fails").collect();
+    assert!(failing.len() == 1 && failing[0]["location"]["line"] == 5, "{report}");
+}

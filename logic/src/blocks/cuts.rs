@@ -39,8 +39,8 @@ pub(super) fn of(program: &Program) -> IndexVec<PredicateId, Cut> {
             let binders = current.iter().map(|var| binder(var.id as usize)).collect();
             add(site, if site == Site::Loop(point) { "loop" } else { "join" }, current, binders);
         }
-        for (exit, roles) in procedure.exits.iter_enumerated() {
-            let results = roles.iter().map(|role| Binder::new("result", role.sort())).collect();
+        for (exit, slots) in procedure.exits.iter_enumerated() {
+            let results = slots.iter().map(|it| Binder::new("result", it.role.sort())).collect();
             add(Site::Exit(exit), "exit", Vec::new(), results);
         }
     }

@@ -18,7 +18,7 @@ use crate::{
 /// All the runs of a program, in pieces.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Blocks {
-    /// The cut points, numbered as their predicates are.
+    /// The cut points, in the order of their procedures and numbered as their predicates are.
     pub cuts: IndexVec<PredicateId, Cut>,
     /// The ways from one to the next.
     pub paths: Vec<Path>,
@@ -104,7 +104,9 @@ impl Blocks {
     /// The cut at a site, if there is one. Every entry and exit has one, as has each loop that the
     /// commands lead to.
     pub fn at(&self, procedure: ProcedureId, site: Site) -> Option<PredicateId> {
-        self.cuts.position(|cut| (cut.procedure, cut.site) == (procedure, site))
+        let first = self.cuts.raw.partition_point(|cut| cut.procedure < procedure);
+        let mut own = self.cuts.raw[first..].iter().take_while(|cut| cut.procedure == procedure);
+        own.position(|cut| cut.site == site).map(|offset| PredicateId::new(first + offset))
     }
 
     /// A clause for each path that does not [stop](End::Stop), in order. If they have a model, no

@@ -1,5 +1,7 @@
 //! Formulas, definitions and goals.
 
+use std::collections::BTreeSet;
+
 use index_vec::IndexVec;
 use serde::{Deserialize, Serialize};
 
@@ -57,12 +59,33 @@ pub struct Slot {
     pub name: Name,
     /// Its role.
     pub role: Role,
+    /// How its values are printed, if it is a location that has a type in the source.
+    pub spelling: Option<Spelling>,
+}
+
+/// How the locations of one OCaml type are written.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Spelling {
+    /// The constant that nil stands for. A type without one has no nil.
+    pub nil: Option<Name>,
+    /// The constructor around any other address, such as `Some`.
+    pub wrapper: Option<Name>,
 }
 
 impl Slot {
     /// A slot.
     pub fn new(name: impl Into<Name>, role: Role) -> Self {
-        Self { name: name.into(), role }
+        Self { name: name.into(), role, spelling: None }
+    }
+
+    /// The same under another name.
+    pub fn renamed(&self, name: impl Into<Name>) -> Self {
+        Self { name: name.into(), ..self.clone() }
+    }
+
+    /// The constructor that is written around its addresses.
+    pub fn wrapper(&self) -> Option<&Name> {
+        self.spelling.as_ref()?.wrapper.as_ref()
     }
 }
 
@@ -161,7 +184,7 @@ impl Definitions {
     /// The kinds of cell that no rule has.
     pub fn undescribed(&self) -> Vec<RecordId> {
         let rules = self.shapes.iter().flat_map(|shape| &shape.rules);
-        let described: Vec<_> =
+        let described: BTreeSet<_> =
             rules.flat_map(|rule| &rule.body.cells).map(|cell| cell.record).collect();
         self.records.indices().filter(|record| !described.contains(record)).collect()
     }

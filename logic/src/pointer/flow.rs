@@ -1,11 +1,12 @@
 //! The order of a procedure's commands, and the variables that matter at each.
 
-use std::collections::BTreeSet;
-
 use index_vec::{IndexVec, index_vec};
 
 use super::{Action, Operation, Point, Procedure};
 use crate::{Term, Var};
+
+/// A set of variables. Those of neighbouring points differ little, and share the rest.
+pub type Variables = im::OrdSet<Var>;
 
 impl Action {
     /// The terms that it evaluates. A hint has none.
@@ -61,33 +62,27 @@ impl Procedure {
     }
 
     /// For each point, the variables that may be read before they are next written.
-    pub fn live_variables(&self) -> IndexVec<Point, BTreeSet<Var>> {
-        let mut live: IndexVec<Point, BTreeSet<Var>> =
-            index_vec![BTreeSet::new(); self.commands.len()];
+    pub fn live_variables(&self) -> IndexVec<Point, Variables> {
+        let mut live = index_vec![Variables::new(); self.commands.len()];
         let (order, mut changed) = (self.reverse_postorder(), true);
         while std::mem::take(&mut changed) {
             for &point in order.iter().rev() {
                 let action = &self.commands[point].action;
-                let after = |next: Point, written: &[Var]| -> Vec<Var> {
-                    live[next].iter().filter(|var| !written.contains(var)).cloned().collect()
+                let after = |next: Point, written: &[Var]| {
+                    written.iter().fold(live[next].clone(), |set, var| set.without(var))
                 };
-                let later: Vec<Var> = match action {
-                    Action::Call(call) => call
-                        .resumptions
-                        .iter()
-                        .flat_map(|(vars, next)| after(*next, vars))
-                        .collect(),
-                    _ => action
-                        .successors()
-                        .iter()
-                        .flat_map(|it| after(*it, &action.targets()))
-                        .collect(),
+                let mut needed = match action {
+                    Action::Call(call) => {
+                        Variables::unions(call.resumptions.iter().map(|it| after(it.1, &it.0)))
+                    }
+                    _ => Variables::unions(
+                        action.successors().into_iter().map(|it| after(it, &action.targets())),
+                    ),
                 };
-                let needed =
-                    later.into_iter().chain(action.operands().into_iter().flat_map(Term::vars));
-                let before = live[point].len();
-                live[point].extend(needed);
-                changed |= live[point].len() > before;
+                needed.extend(action.operands().into_iter().flat_map(Term::vars));
+                // The sets only grow.
+                changed |= needed.len() > live[point].len();
+                live[point] = needed;
             }
         }
         live

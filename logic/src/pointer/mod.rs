@@ -13,6 +13,7 @@ mod reduction;
 mod run;
 mod survey;
 
+pub use flow::Variables;
 pub use print::{Printer, Syntax};
 pub use program::*;
 pub use proof::*;

@@ -23,7 +23,7 @@ pub enum Syntax {
 pub struct Printer<'a> {
     program: &'a Program,
     syntax: Syntax,
-    roles: Vec<Role>,
+    slots: Vec<Slot>,
     /// One for each variable, all different.
     names: Vec<String>,
 }
@@ -42,8 +42,8 @@ impl Program {
             let is_apart = syntax == Syntax::Cyclist && slot.role == Role::Label;
             names.find(|name| taken.insert((name.clone(), is_apart))).expect("names do not run out")
         };
-        let roles = variables.iter().map(|slot| slot.role).collect();
-        Printer { program: self, syntax, roles, names: variables.iter().map(name).collect() }
+        let names = variables.iter().map(name).collect();
+        Printer { program: self, syntax, slots: variables.to_vec(), names }
     }
 }
 
@@ -196,7 +196,13 @@ impl Printer<'_> {
         }
         let mut fields = slots.iter().zip(values).map(|(slot, it)| format!("{} = {it}", slot.name));
         let block = format!("{} {{ {} }}", self.record(cell.record), fields.join("; "));
-        format!("{address} |-> {}", block.trim_start())
+        match (self.slot_of(&cell.address).and_then(Slot::wrapper), block.trim_start()) {
+            (None, block) => format!("{address} |-> {block}"),
+            (Some(wrapper), block) if block.starts_with('{') => {
+                format!("{address} |-> {wrapper} {block}")
+            }
+            (Some(wrapper), block) => format!("{address} |-> {wrapper} ({block})"),
+        }
     }
 
     fn instance(&self, instance: &Instance) -> String {
@@ -243,13 +249,34 @@ impl Printer<'_> {
         };
         let is_location =
             |side: &Term| side.as_var().is_some_and(|it| self.role(it) == Role::Location);
-        let sorted =
-            sides.iter().sorted_by_key(|side| side.as_var().map_or(u32::MAX, |var| var.id));
-        sides.iter().any(is_location).then(|| sorted.map(|side| self.location(side)).join(sign))
+        let order = |side: &&Term| {
+            let is_plain = self.slot_of(side).and_then(Slot::wrapper).is_none();
+            (is_plain, side.as_var().map_or(u32::MAX, |var| var.id))
+        };
+        let (first, second) = sides.iter().sorted_by_key(order).collect_tuple()?;
+        let slot = self.slot_of(first).filter(|_| sides.iter().any(is_location))?;
+        let second = self.spelt(second, slot).unwrap_or_else(|| self.location(second));
+        Some(format!("{}{sign}{second}", self.location(first)))
     }
 
     fn values(&self, terms: &[Term], slots: &[Slot]) -> impl Iterator<Item = String> {
-        terms.iter().zip(slots).map(|(term, slot)| self.value(term, slot.role))
+        terms.iter().zip(slots).map(|(term, slot)| {
+            self.spelt(term, slot).unwrap_or_else(|| self.value(term, slot.role))
+        })
+    }
+
+    /// `term` as a value of the type of `place`, if that takes a constructor.
+    fn spelt(&self, term: &Term, place: &Slot) -> Option<String> {
+        let spelling = place.spelling.as_ref().filter(|_| self.syntax == Syntax::Contract)?;
+        match self.slot_of(term) {
+            None => spelling.nil.as_ref().filter(|_| *term == nil()).map(|it| it.to_string()),
+            Some(own) if own.wrapper().is_some() => None,
+            Some(_) => Some(format!("{} {}", spelling.wrapper.as_ref()?, self.term(term))),
+        }
+    }
+
+    fn slot_of(&self, term: &Term) -> Option<&Slot> {
+        Some(&self.slots[term.as_var()?.id as usize])
     }
 
     fn value(&self, term: &Term, role: Role) -> String {
@@ -265,7 +292,7 @@ impl Printer<'_> {
     }
 
     fn role(&self, var: &Var) -> Role {
-        self.roles[var.id as usize]
+        self.slots[var.id as usize].role
     }
 
     fn has(&self, term: &Term, role: Role) -> bool {

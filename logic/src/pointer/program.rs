@@ -4,7 +4,7 @@ use index_vec::IndexVec;
 use serde::{Deserialize, Serialize};
 
 use crate::effect::Effect;
-use crate::heap::{Definitions, Heap, RecordId, Role, Slot};
+use crate::heap::{Definitions, Heap, RecordId, Slot};
 use crate::ltl::Ltl;
 use crate::{CheckId, Datatypes, Function, FunctionId, Name, Span, Term, Var};
 
@@ -59,7 +59,7 @@ pub struct Procedure {
     /// The first so many variables are the parameters.
     pub arity: usize,
     /// The values that each exit passes to the caller. There is at least [`Exit::RETURN`].
-    pub exits: IndexVec<Exit, Vec<Role>>,
+    pub exits: IndexVec<Exit, Vec<Slot>>,
     /// Its body.
     pub commands: IndexVec<Point, Command>,
     /// Its loops. Every cycle of commands passes through the head of one.
@@ -95,6 +95,8 @@ pub struct Loop {
     pub head: Point,
     /// Where it is written.
     pub span: Span,
+    /// The function that it is written in, which need not be the procedure's if that has inlined it.
+    pub owner: Option<Name>,
     /// The check that fails if it turns for ever, where that is asked.
     pub termination: Option<CheckId>,
 }
@@ -109,8 +111,8 @@ pub struct Contract {
     pub requires: Vec<Heap>,
     /// The variables by which `ensures` names what [`Exit::RETURN`] passes.
     pub results: Vec<Var>,
-    /// What those cells and the new ones are when it returns, as a disjunction. After any other
-    /// exit nothing is known of them.
+    /// What those cells and the new ones are when it returns, as a disjunction. Of any other
+    /// exit it says nothing.
     pub ensures: Vec<Heap>,
     /// The check that fails if `ensures` does not hold.
     pub broken: CheckId,

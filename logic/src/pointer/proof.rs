@@ -49,6 +49,8 @@ pub struct Triple {
     pub ensures: IndexVec<Exit, Vec<Assertion>>,
     /// Whether no cell may be lost before a return.
     pub is_exact: bool,
+    /// Whether it leaves out no more after an exception than after a return.
+    pub covers_exceptions: bool,
 }
 
 /// A symbolic heap over the fixed variables of a [`Triple`], and then over its own.
@@ -165,7 +167,8 @@ impl Triple {
         let mut ensures = Self::anything(procedure);
         ensures[Exit::RETURN] = returns.collect();
         let is_exact = contract.leak.is_some();
-        Triple { procedure: id, contract: Some((index, case)), fixed, requires, ensures, is_exact }
+        let (contract, covers_exceptions) = (Some((index, case)), false);
+        Triple { procedure: id, contract, fixed, requires, ensures, is_exact, covers_exceptions }
     }
 
     /// The variables of `procedure` that the first fixed ones of a [stated](Self::stated) triple
@@ -189,14 +192,13 @@ impl Triple {
             requires: Heap::default(),
             ensures: Self::anything(procedure),
             is_exact: false,
+            covers_exceptions: false,
         }
     }
 
     fn anything(procedure: &Procedure) -> IndexVec<Exit, Vec<Assertion>> {
-        let case = |roles: &Vec<Role>| Assertion {
-            bound: roles.iter().map(|role| Slot::new("r", *role)).collect(),
-            heap: Heap::default(),
-        };
-        procedure.exits.iter().map(|roles| vec![case(roles)]).collect()
+        let case =
+            |results: &Vec<Slot>| Assertion { bound: results.clone(), heap: Heap::default() };
+        procedure.exits.iter().map(|results| vec![case(results)]).collect()
     }
 }

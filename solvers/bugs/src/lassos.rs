@@ -30,6 +30,8 @@ const ATTEMPTS_PER_RUN: usize = 2;
 
 /// How many answers of a lasso are made smaller, and how many circuits are tried for each.
 const SHRINKING_STEPS: usize = 12;
+/// How many stretches of answers are tried for leaving out.
+const SHORTENING_STEPS: usize = 48;
 
 /// Looks for lassos, and passes on those that someone wants.
 pub struct Lassos<'a> {
@@ -99,16 +101,16 @@ impl<'a> Lassos<'a> {
     }
 
     fn replay(&self, entry: Option<usize>, answers: &[Int], steps: u64) -> Vec<Circuit> {
-        let mut answers = answers.iter();
-        let source = Concrete(|_: &Question| Some(answers.next().cloned().unwrap_or_default()));
-        circuits(&mut Machine::new(self.code, Watcher::new(source)), entry, steps)
+        circuits(&mut Machine::new(self.code, Watcher::new(answering(answers))), entry, steps)
     }
 
     fn try_all(&mut self, circuits: Vec<Circuit>) {
         self.finder.attempts = self.finder.attempts.max(3 * ATTEMPTS_PER_RUN) + ATTEMPTS_PER_RUN;
         for circuit in circuits {
             if let Some(lasso) = self.attempt(circuit) {
-                let simplest = self.shrink(lasso.clone());
+                let shorter = self.with_fewer_choices(lasso.clone());
+                let smaller = self.shrink(shorter);
+                let simplest = self.with_earliest_turn(smaller);
                 self.deliver(simplest);
                 // The simpler run may have failed another check.
                 self.deliver(lasso);
@@ -128,6 +130,60 @@ impl<'a> Lassos<'a> {
         let turn = circuit.turn(self.code).ok().filter(|turn| self.client.wants(turn))?;
         let (recurrent, choices) = self.finder.find(&turn)?;
         Some(Lasso { circuit, recurrent, choices })
+    }
+
+    /// A lasso that is shorter than `lasso`, on a run with these `answers`.
+    fn shorter(&mut self, lasso: &Lasso, answers: &[Int]) -> Option<Lasso> {
+        let length = |circuit: &Circuit| circuit.stem + circuit.period;
+        let circuits = self.replay(lasso.circuit.entry, answers, lasso.circuit.limits.steps);
+        let circuits = circuits.into_iter().filter(|it| length(it) < length(&lasso.circuit));
+        self.finder.attempts += ATTEMPTS_PER_RUN;
+        circuits.sorted_by_key(length).take(SHRINKING_STEPS).find_map(|it| self.attempt(it))
+    }
+
+    /// Leaves out stretches of answers, long ones first, as long as a shorter lasso remains.
+    fn with_fewer_choices(&mut self, mut lasso: Lasso) -> Lasso {
+        let (mut start, mut length) = (0, lasso.circuit.answers.len() / 2);
+        for _ in 0..SHORTENING_STEPS {
+            let answers = &lasso.circuit.answers;
+            if start + length > answers.len() {
+                (start, length) = (0, length.min(answers.len()).div_ceil(2).min(length - 1));
+            }
+            if length == 0 || self.is_over() {
+                break;
+            }
+            match self.shorter(&lasso, &[&answers[..start], &answers[start + length..]].concat()) {
+                Some(shorter) => lasso = shorter,
+                None => start += length,
+            }
+        }
+        lasso
+    }
+
+    /// Lets the cycle begin at the earliest call of its head that does, which is found by halving.
+    fn with_earliest_turn(&mut self, mut lasso: Lasso) -> Lasso {
+        let circuit = lasso.circuit.clone();
+        let mut watcher = Watcher::new(answering(&circuit.answers));
+        watcher.last = Some(circuit.stem + circuit.period);
+        let mut machine = Machine::new(self.code, watcher);
+        machine.run(circuit.entry, circuit.limits);
+        let open = &machine.domain.open;
+        let head = open.last().map(|call| call.start.function);
+        let calls = open.iter().filter(|call| Some(call.start.function) == head).collect_vec();
+        let mut latest = calls.iter().position(|call| call.position == circuit.stem).unwrap_or(0);
+        let (mut earliest, turn) = (0, calls.len().saturating_sub(latest + 1));
+        while earliest < latest {
+            let middle = earliest.midpoint(latest);
+            let (first, last) = (calls[middle], calls[middle + turn]);
+            let answers = circuit.answers.iter().take(last.answered).cloned().collect();
+            let (stem, period) = (first.position, last.position - first.position);
+            self.finder.attempts += 1;
+            match self.attempt(Circuit { answers, stem, period, ..circuit }) {
+                Some(earlier) => (lasso, latest) = (earlier, middle),
+                None => earliest = middle + 1,
+            }
+        }
+        lasso
     }
 
     /// Moves the first answers towards zero, one at a time, as long as a lasso remains.
@@ -159,6 +215,12 @@ impl<'a> Lassos<'a> {
     }
 }
 
+/// Gives `answers`, and then zeros.
+fn answering(answers: &[Int]) -> impl Domain<Symbol = Infallible> {
+    let mut answers = answers.iter();
+    Concrete(move |_: &Question| Some(answers.next().cloned().unwrap_or_default()))
+}
+
 /// A function's start, among those of a run.
 #[derive(Clone, Copy)]
 struct Activation {
@@ -177,11 +239,14 @@ struct Watcher<D> {
     /// The longest that `open` has been, and how much of it is still the same.
     deepest: Vec<Activation>,
     shared: usize,
+    /// The position of the start at which the run stops.
+    last: Option<usize>,
 }
 
 impl<D> Watcher<D> {
     fn new(inner: D) -> Self {
-        Self { inner, started: 0, answered: 0, open: Vec::new(), deepest: Vec::new(), shared: 0 }
+        let (open, deepest) = Default::default();
+        Self { inner, started: 0, answered: 0, open, deepest, shared: 0, last: None }
     }
 }
 
@@ -207,7 +272,7 @@ impl<D: Domain<Symbol = Infallible>> Domain for Watcher<D> {
             self.deepest.extend_from_slice(&self.open[self.shared..]);
             self.shared = self.open.len();
         }
-        false
+        self.last.is_some_and(|last| last < self.started)
     }
 }
 

@@ -148,7 +148,7 @@ fn damaged_evidence_is_rejected() {
     );
     let outline = Outline::measured(&program).unwrap();
     let check = source.checks_of(Aspect::Temporal).exactly_one().ok().unwrap();
-    let claim = outline.claims(check, Scope::AnyCall).into_iter().exactly_one().unwrap();
+    let claim = outline.claims(&[check], Scope::AnyCall).into_iter().exactly_one().unwrap();
     let product = Product::of(&outline, &claim, deadline()).unwrap();
     let graph = product.liveness(&anything(&product.safety));
     let checks = |invariant: Term, measures: &[Term]| {

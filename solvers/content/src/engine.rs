@@ -1,6 +1,6 @@
 //! The order in which the methods are tried: the cheapest first, until no query is left.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
 use hornpipe_logic::{
@@ -51,7 +51,7 @@ pub(crate) fn solve(
     let spare = deadline.saturating_duration_since(Instant::now()) / 6;
     let mut engine = Engine {
         prover: Prover::new(&signature, deadline - spare),
-        knowledge: Knowledge::new(system),
+        knowledge: Knowledge::new(system, &signature),
         flow: &flow,
         open: system.clauses.indices().filter(|id| check_of(system, *id).is_some()).collect(),
         unproved: BTreeMap::new(),
@@ -71,7 +71,7 @@ pub(crate) fn solve(
         &mut prover,
         &system.clauses.indices().filter(is_proved).collect_vec(),
     );
-    Contents { unproved: unproved.into_iter().collect(), model }
+    Contents { unproved: unproved.into_iter().collect(), model, sites: BTreeMap::new() }
 }
 
 fn check_of(system: &System, clause: ClauseId) -> Option<CheckId> {
@@ -98,8 +98,8 @@ impl Engine<'_> {
             return;
         }
         let system = self.knowledge.system;
-        let samples =
-            Samples::of(system, self.prover.signature, &self.wanted(), self.prover.deadline);
+        let sampler = self.knowledge.sampler.clone();
+        let samples = Samples::of(system, sampler, &self.wanted(), self.prover.deadline);
         self.open.retain(|id| check_of(system, *id).is_none_or(|it| !samples.failed.contains(&it)));
         let cause = Cause::GaveUp("the shapes that were found do not rule out a failure".into());
         self.unproved.extend(samples.failed.iter().map(|check| (*check, cause.clone())));
@@ -125,21 +125,19 @@ impl Engine<'_> {
     }
 
     /// The predicates that the open queries rest on.
-    fn wanted(&self) -> Vec<PredicateId> {
+    fn wanted(&self) -> BTreeSet<PredicateId> {
         let clauses = &self.knowledge.system.clauses;
         let premises =
             |clause: &Clause| clause.body.iter().map(|atom| atom.predicate).collect_vec();
-        let mut wanted =
-            self.open.iter().flat_map(|id| premises(&clauses[*id])).unique().collect_vec();
-        let mut next = 0;
-        while let Some(&predicate) = wanted.get(next) {
-            let rules = clauses
-                .iter()
-                .filter(|it| it.head.atom().is_some_and(|it| it.predicate == predicate));
-            wanted.extend(
-                rules.flat_map(premises).filter(|it| !wanted.contains(it)).unique().collect_vec(),
-            );
-            next += 1;
+        let rules = clauses.iter().filter_map(|it| Some((it.head.atom()?.predicate, it)));
+        let (rules, mut wanted) = (rules.into_group_map(), BTreeSet::new());
+        let mut pending = self.open.iter().flat_map(|id| premises(&clauses[*id])).collect_vec();
+        while let Some(predicate) = pending.pop() {
+            if wanted.insert(predicate) {
+                pending.extend(
+                    rules.get(&predicate).into_iter().flatten().copied().flat_map(premises),
+                );
+            }
         }
         wanted
     }
@@ -150,16 +148,14 @@ impl Engine<'_> {
             return false;
         }
         let (system, wanted) = (self.knowledge.system, self.wanted());
+        let calls = system.clauses.iter().flat_map(|clause| clause.body.iter().skip(1));
+        let summaries: BTreeSet<_> = calls.map(|atom| atom.predicate).collect();
         let table = |id: PredicateId| Table {
             signature: self.prover.signature,
             parameters: &system.predicates[id].parameters,
             subjects: &self.flow.subjects[id],
             uniformities: &self.flow.uniformities,
-            is_summary: system
-                .clauses
-                .iter()
-                .flat_map(|it| it.body.iter().skip(1))
-                .any(|it| it.predicate == id),
+            is_summary: summaries.contains(&id),
             rows: samples.facts[id].iter().map(Vec::<Value>::as_slice).collect(),
         };
         let tables: IndexVec<PredicateId, _> =

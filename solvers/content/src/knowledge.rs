@@ -3,11 +3,12 @@
 use std::collections::BTreeSet;
 
 use hornpipe_logic::{Atom, Clause, ClauseId, Instance, PredicateId, System, Term};
+use hornpipe_rewrite::lists::Signature;
 use index_vec::IndexVec;
 use itertools::Itertools;
 
 use crate::prover::{Prover, Stage, Task};
-use crate::sample::finds_example;
+use crate::sample::Sampler;
 
 /// Formulas over the parameters of each predicate.
 pub(crate) type Formulas = IndexVec<PredicateId, Vec<Term>>;
@@ -15,6 +16,8 @@ pub(crate) type Formulas = IndexVec<PredicateId, Vec<Term>>;
 /// Facts that every rule keeps.
 pub(crate) struct Knowledge<'a> {
     pub(crate) system: &'a System,
+    /// Each use starts from a copy, so none depends on those before.
+    pub(crate) sampler: Sampler<'a>,
     pub(crate) facts: Formulas,
     /// The instances that suffice for what has been proved of each clause.
     pub(crate) used: IndexVec<ClauseId, Vec<Instance>>,
@@ -28,10 +31,11 @@ pub(crate) fn said_of(formulas: &Formulas, atom: &Atom) -> Vec<Term> {
 }
 
 impl<'a> Knowledge<'a> {
-    pub(crate) fn new(system: &'a System) -> Self {
+    pub(crate) fn new(system: &'a System, signature: &'a Signature) -> Self {
         let none = IndexVec::from(vec![Vec::new(); system.clauses.len()]);
         Self {
             system,
+            sampler: Sampler::new(system, signature),
             facts: vec![Vec::new(); system.predicates.len()].into(),
             used: none.clone(),
             hints: none,
@@ -54,7 +58,7 @@ impl<'a> Knowledge<'a> {
     pub(crate) fn excludes(&mut self, prover: &mut Prover, query: ClauseId, stage: Stage) -> bool {
         let clause = &self.system.clauses[query];
         let premises = self.premises(clause);
-        if finds_example(self.system, prover.signature, clause, &premises) {
+        if self.sampler.clone().finds_example(clause, &premises) {
             return false;
         }
         let instances = prover.refute(&premises, &self.hints[query], stage);

@@ -13,12 +13,13 @@ mod sample;
 mod show;
 mod trim;
 
+use std::collections::BTreeMap;
 use std::time::Instant;
 
 use hornpipe_check::{check_contents, check_model};
-use hornpipe_logic::blocks::Blocks;
-use hornpipe_logic::pointer::Program;
-use hornpipe_logic::{Cause, CheckId, HornOutcome, Model, System};
+use hornpipe_logic::blocks::{Blocks, Site};
+use hornpipe_logic::pointer::{ProcedureId, Program};
+use hornpipe_logic::{Cause, CheckId, HornOutcome, Model, PredicateId, System, Var};
 use index_vec::IndexVec;
 use serde::{Deserialize, Serialize};
 
@@ -32,6 +33,9 @@ pub struct Contents {
     pub unproved: Vec<(CheckId, Cause)>,
     /// A model of the clauses, without the queries for those checks.
     pub model: Model,
+    /// For clauses from a program, the predicate of each site, and the variables that it is over
+    /// beside the arguments.
+    sites: BTreeMap<(ProcedureId, Site), (PredicateId, Vec<Var>)>,
 }
 
 impl Contents {
@@ -48,13 +52,15 @@ pub fn prove(program: &Program, deadline: Instant, horn: HornSolver) -> Result<C
         engine::solve(&blocks.system(&program.datatypes), &program.functions, deadline, horn);
     let unproved: Vec<_> = contents.unproved.iter().map(|it| it.0).collect();
     check_contents(program, &unproved, &contents.model, deadline)?;
-    Ok(contents)
+    let cuts = blocks.cuts.into_iter_enumerated();
+    let sites = cuts.map(|(id, cut)| ((cut.procedure, cut.site), (id, cut.current))).collect();
+    Ok(Contents { sites, ..contents })
 }
 
 /// A model of `system`, in which its predicates are described by `@`, `rev` and measures.
 /// It has been checked.
 pub fn prove_clauses(system: &System, deadline: Instant, horn: HornSolver) -> Result<Model, Cause> {
-    let Contents { unproved, model } = engine::solve(system, &IndexVec::new(), deadline, horn);
+    let Contents { unproved, model, .. } = engine::solve(system, &IndexVec::new(), deadline, horn);
     match unproved.into_iter().next() {
         Some((_, cause)) => Err(cause),
         None => check_model(system, &model, deadline).map(|()| model),

@@ -1,5 +1,7 @@
 //! Clauses over integers and Booleans alone, in which data is known by its measures.
 
+use std::collections::BTreeSet;
+
 use hornpipe_logic::{
     Atom, Binder, Clause, ClauseId, ConstructorId, Head, Model, Predicate, PredicateId, Sort,
     System, Term,
@@ -32,7 +34,7 @@ impl Measured {
         knowledge: &mut Knowledge,
         prover: &mut Prover,
         flow: &Flow,
-        wanted: &[PredicateId],
+        wanted: &BTreeSet<PredicateId>,
         queries: &[ClauseId],
     ) -> Self {
         let system = knowledge.system;

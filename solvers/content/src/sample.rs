@@ -5,8 +5,8 @@ use std::time::Instant;
 
 use hornpipe_horn::simplify_formula;
 use hornpipe_logic::{
-    Atom, CheckId, Clause, ClauseId, Comparison, Head, Int, Linear, Op, PredicateId, Relation,
-    System, Term, Value, Var,
+    Atom, CheckId, Clause, Comparison, Head, Int, Linear, Op, PredicateId, Relation, System, Term,
+    Value, Var,
 };
 use hornpipe_rewrite::lists::{Dice, Signature};
 use index_vec::IndexVec;
@@ -15,8 +15,10 @@ use rustc_hash::FxHashSet;
 
 /// Sampling ends when this many runs have reached each predicate that is wanted.
 const ENOUGH_RUNS: usize = 24;
-/// It also ends after this many tries to apply a clause.
+/// It also ends after this many tries to apply a clause,
 const TRY_LIMIT: usize = 12_000;
+/// or in a large system after this many for each clause.
+const TRIES_PER_CLAUSE: usize = 100;
 /// A run derives at most this many facts.
 const RUN_LENGTH: usize = 80;
 /// How often a clause is tried on one fact, if it has made a choice.
@@ -29,6 +31,7 @@ const LOOK_BACK: usize = 24;
 const LARGEST: u32 = 60;
 
 /// What random runs have come to.
+#[derive(Clone, Default)]
 pub(crate) struct Samples {
     pub(crate) facts: IndexVec<PredicateId, Vec<Vec<Value>>>,
     /// The checks that a run has failed.
@@ -39,24 +42,30 @@ impl Samples {
     /// Runs the clauses until each of `wanted` has been reached often enough.
     pub(crate) fn of(
         system: &System,
-        signature: &Signature,
-        wanted: &[PredicateId],
+        mut sampler: Sampler,
+        wanted: &BTreeSet<PredicateId>,
         deadline: Instant,
     ) -> Self {
-        let mut sampler = Sampler::new(system, signature);
+        sampler.samples.facts.resize(system.predicates.len(), Vec::new());
         let clauses = system.clauses.iter().map(|clause| Clause {
             constraint: simplify_formula(&clause.constraint),
             ..clause.clone()
         });
-        let clauses: IndexVec<ClauseId, _> = clauses.collect();
+        let clauses = clauses.collect_vec();
+        let mut uses: Uses = vec![Vec::new(); system.predicates.len()].into();
+        for clause in &clauses {
+            let premises = clause.body.iter().enumerate();
+            premises.for_each(|(position, atom)| uses[atom.predicate].push((clause, position)));
+        }
+        let limit = TRY_LIMIT.max(TRIES_PER_CLAUSE * clauses.len());
         let mut runs = IndexVec::<PredicateId, _>::from(vec![0; system.predicates.len()]);
-        for _ in 0..TRY_LIMIT {
+        for _ in 0..limit {
             let is_enough = wanted.iter().all(|id| runs[*id] >= ENOUGH_RUNS);
-            if is_enough || sampler.tries > TRY_LIMIT || Instant::now() >= deadline {
+            if is_enough || sampler.tries > limit || Instant::now() >= deadline {
                 break;
             }
             let starts = clauses.iter().filter(|clause| clause.body.is_empty());
-            let reached = starts.flat_map(|start| sampler.run(&clauses.raw, start)).unique();
+            let reached = starts.flat_map(|start| sampler.run(&uses, start)).unique();
             reached.for_each(|id| runs[id] += 1);
         }
         let mut samples = sampler.samples;
@@ -65,7 +74,11 @@ impl Samples {
     }
 }
 
-struct Sampler<'a> {
+/// For each predicate, the clauses that have it as a premise, and where.
+type Uses<'a> = IndexVec<PredicateId, Vec<(&'a Clause, usize)>>;
+
+#[derive(Clone)]
+pub(crate) struct Sampler<'a> {
     signature: &'a Signature,
     dice: Dice<'a>,
     samples: Samples,
@@ -81,38 +94,24 @@ struct Partial {
     open: Vec<Term>,
 }
 
-/// Whether chance finds values for the variables of `clause` that satisfy `formula`.
-pub(crate) fn finds_example(
-    system: &System,
-    signature: &Signature,
-    clause: &Clause,
-    formula: &Term,
-) -> bool {
-    let constraint = simplify_formula(formula);
-    let clause = Clause { body: Vec::new(), constraint, ..clause.clone() };
-    let mut sampler = Sampler::new(system, signature);
-    (0..EXAMPLE_TRIES).any(|_| sampler.solve(&clause, None).is_some())
-}
-
 impl<'a> Sampler<'a> {
-    fn new(system: &'a System, signature: &'a Signature) -> Self {
+    /// One that draws on the constants of `system`.
+    pub(crate) fn new(system: &'a System, signature: &'a Signature) -> Self {
         let terms = system.clauses.iter().flat_map(Clause::terms);
-        let dice = Dice::new(
-            &system.datatypes,
-            terms.chain(signature.functions.iter().map(|it| &it.body)),
-        );
-        let facts = vec![Vec::new(); system.predicates.len()].into();
-        Self {
-            signature,
-            dice,
-            samples: Samples { facts, failed: BTreeSet::new() },
-            tries: 0,
-            has_chosen: false,
-        }
+        let terms = terms.chain(signature.functions.iter().map(|it| &it.body));
+        let (dice, samples) = (Dice::new(&system.datatypes, terms), Samples::default());
+        Self { signature, dice, samples, tries: 0, has_chosen: false }
+    }
+
+    /// Whether chance finds values for the variables of `clause` that satisfy `formula`.
+    pub(crate) fn finds_example(mut self, clause: &Clause, formula: &Term) -> bool {
+        let constraint = simplify_formula(formula);
+        let clause = Clause { body: Vec::new(), constraint, ..clause.clone() };
+        (0..EXAMPLE_TRIES).any(|_| self.solve(&clause, None).is_some())
     }
 
     /// Derives a fact by `start`, and then what follows from it. Gives the predicates that it reached.
-    fn run(&mut self, clauses: &[Clause], start: &Clause) -> Vec<PredicateId> {
+    fn run(&mut self, uses: &Uses, start: &Clause) -> Vec<PredicateId> {
         let mut pending = Vec::from_iter(self.apply(start, None));
         let (mut seen, mut reached) = (FxHashSet::default(), Vec::new());
         while let Some((predicate, fact)) = pending.pop().filter(|_| reached.len() < RUN_LENGTH) {
@@ -122,10 +121,8 @@ impl<'a> Sampler<'a> {
             reached.push(predicate);
             self.samples.facts[predicate].push(fact.clone());
             let before = pending.len();
-            for clause in clauses {
-                for position in clause.body.iter().positions(|atom| atom.predicate == predicate) {
-                    pending.extend(self.apply(clause, Some((position, &fact))));
-                }
+            for (clause, position) in &uses[predicate] {
+                pending.extend(self.apply(clause, Some((*position, &fact))));
             }
             self.dice.rng.shuffle(&mut pending[before..]);
         }

@@ -1,6 +1,6 @@
 //! What was found, for people to read.
 
-use hornpipe_logic::blocks::{Blocks, Site};
+use hornpipe_logic::blocks::Site;
 use hornpipe_logic::pointer::{ProcedureId, Program};
 use hornpipe_logic::{Datatypes, Notation, Term};
 
@@ -18,9 +18,7 @@ impl Contents {
         site: Site,
         results: &[Term],
     ) -> Option<Term> {
-        let (blocks, procedure) = (Blocks::of(program).ok()?, &program.procedures[id]);
-        let cut = blocks.at(id, site)?;
-        let current = &blocks.cuts[cut].current;
+        let (procedure, (cut, current)) = (&program.procedures[id], self.sites.get(&(id, site))?);
         let arguments = (0..procedure.arity).map(|at| match procedure.variable(at) {
             var if current.contains(&var) => {
                 Term::var(var.id + procedure.variables.len() as u32, var.sort)
@@ -29,7 +27,7 @@ impl Contents {
         });
         let state =
             arguments.chain(current.iter().cloned().map(Term::from)).chain(results.iter().cloned());
-        Some(self.model.formulas.get(cut)?.instantiate(&state.collect::<Vec<_>>()))
+        Some(self.model.formulas.get(*cut)?.instantiate(&state.collect::<Vec<_>>()))
     }
 
     /// The lemmas that were proved by induction, in the syntax of contracts.

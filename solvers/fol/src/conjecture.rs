@@ -6,6 +6,7 @@
 use hornpipe_cyclic::Premise;
 use hornpipe_logic::fol::{Atom, Case, Problem, Sequent, Term, fresh_ids};
 use itertools::Itertools;
+use petgraph::unionfind::UnionFind;
 
 use crate::link::using;
 use crate::resolve::derive;
@@ -29,6 +30,42 @@ pub(crate) fn lemmas(strategy: &mut Strategy, goal: &Sequent) -> Vec<Inference> 
         using(problem, goal, &lemma, values, |trace| Premise::goal(lemma.clone(), trace))
     });
     inferences.map(|inference| inference.costing(1)).collect()
+}
+
+/// Where the right side falls into parts that share no variable, the use as a lemma of the first
+/// that is still wanted. Proved together, their cases would multiply.
+pub(crate) fn independent_part(strategy: &mut Strategy, goal: &Sequent) -> Option<Inference> {
+    let (problem, left) = (strategy.problem, &goal.left[0]);
+    let [case] = &goal.right[..] else { return None };
+    if case.len() < 2 || fresh_ids(case).1 > 0 {
+        return None;
+    }
+    let mut classes = UnionFind::new(goal.fresh_id() as usize);
+    for variables in goal.atoms().map(variables) {
+        variables.iter().for_each(|other| _ = classes.union(variables[0], *other));
+    }
+    let class = |atom: &Atom| variables(atom).first().map(|it| classes.find(*it));
+    if case.iter().filter_map(class).all_equal() {
+        return None;
+    }
+    let is_wanted = |atom: &&Atom| derive(problem, left, std::slice::from_ref(atom)).is_err();
+    let first = class(case.iter().find(is_wanted)?)?;
+    let part =
+        |atoms: &Case| vec![atoms.iter().filter(|it| class(it) == Some(first)).cloned().collect()];
+    let lemma = Some(Sequent { left: part(left), right: part(case) });
+    let lemma = lemma.filter(|it| strategy.is_plausible(it))?;
+    let values = (0..lemma.fresh_id()).map(Term::Var).collect();
+    using(problem, goal, &lemma, values, |trace| Premise::goal(lemma.clone(), trace))
+}
+
+fn variables(atom: &Atom) -> Vec<u32> {
+    let mut found = Vec::new();
+    atom.visit(|term| {
+        if let Term::Var(id) = term {
+            found.push(*id);
+        }
+    });
+    found
 }
 
 fn strengthenings(strategy: &mut Strategy, goal: &Sequent, fresh: &[Atom]) -> Vec<Lemma> {

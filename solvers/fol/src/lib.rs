@@ -20,9 +20,9 @@ use self::resolve::Fuel;
 use self::strategy::Strategy;
 
 /// The steps of resolution that the first search for a counter-model may take.
-const FIRST_FUEL: u64 = 2000;
+const FIRST_FUEL: u64 = 125;
 /// The goals that the first search for a proof may visit.
-const FIRST_GOALS: u64 = 2000;
+const FIRST_GOALS: u64 = 125;
 /// The goals that may go to showing that the right side is false in one model.
 const DENIAL_GOALS: u64 = 300;
 

@@ -99,6 +99,9 @@ impl Logic for Strategy<'_> {
         if size(goal) > self.forced_size {
             return None;
         }
+        if let Some(inference) = conjecture::independent_part(self, goal) {
+            return Some(inference);
+        }
         let left = &goal.left[0];
         let computed = fresh_atoms(self.problem, left).find(|at| self.has_one_case(&left[*at]));
         let rule = computed.map(Rule::Cases).or_else(|| {

@@ -5,14 +5,12 @@
 //! which segments are empty, either the match goes through, or it names two locations to compare,
 //! or stretching one segment gives a counter-model.
 
-use hornpipe_check::entailment::State;
+use hornpipe_check::entailment::{Part, State};
 use hornpipe_cyclic::{Limits, Logic};
-use hornpipe_logic::heap::{Heap, Sequent, SequentProof, Step, Tactic};
-use hornpipe_logic::{Term, VarSet};
+use hornpipe_logic::heap::{Sequent, SequentProof, Step, Tactic};
 use itertools::Itertools;
 
-use crate::draft::{Draft, Source};
-use crate::matching::Match;
+use crate::draft::Draft;
 use crate::models::Branch;
 use crate::prover::{Inference, Prover};
 
@@ -50,22 +48,20 @@ impl Prover<'_> {
         &self,
         goal: &Sequent,
         state: &State,
-        mut fuel: usize,
+        fuel: usize,
     ) -> Result<SequentProof, Stuck> {
-        let mut draft = Draft::new(self, goal);
-        let tactic = match draft.by_components(state, fuel) {
-            Some(tactic) => tactic,
-            None => {
-                draft = Draft::new(self, goal);
-                draft.by_cases(Branch::new(state.clone()), &mut fuel)?
-            }
+        let by_cases = |goal: &Sequent, state: &State| {
+            let mut draft = Draft::new(self, goal);
+            let tactic = draft.by_cases(Branch::new(state.clone()), &mut { fuel })?;
+            conclude(goal, draft.finish(state, tactic)).ok_or(None)
         };
-        conclude(goal, draft.finish(state, tactic)).ok_or(None)
+        let whole = self.by_parts(goal, state, fuel, &|part, state| by_cases(part, state).ok());
+        whole.map_or_else(|| by_cases(goal, state), Ok)
     }
 }
 
 impl Draft<'_> {
-    fn by_cases(&mut self, branch: Branch, fuel: &mut usize) -> Result<Tactic, Stuck> {
+    pub(crate) fn by_cases(&mut self, branch: Branch, fuel: &mut usize) -> Result<Tactic, Stuck> {
         let (calculus, state) = (self.prover.calculus, &branch.state);
         *fuel = fuel.checked_sub(1).filter(|_| !calculus.arithmetic.is_late()).ok_or(None)?;
         if calculus.is_absurd(state) {
@@ -78,11 +74,8 @@ impl Draft<'_> {
                     Ok(tactic) => return Ok(tactic),
                     Err(missing) => missing,
                 };
-                let undecided = state.parts().iter().map(|part| part.open().len()).enumerate();
-                let undecided =
-                    undecided.filter(|(_, open)| *open > 1).min_by_key(|(_, open)| *open);
-                let (step, cases) = match (undecided, missing.into_iter().next()) {
-                    (Some((index, _)), _) => {
+                let (step, cases) = match (self.undecided(state), missing.into_iter().next()) {
+                    (Some(index), _) => {
                         (Step::Cases(index), calculus.cases(state, index).collect())
                     }
                     (None, Some(fact)) => self.prover.split(state, fact),
@@ -93,6 +86,21 @@ impl Draft<'_> {
         };
         let then = cases.into_iter().map(|case| self.by_cases(case, fuel)).try_collect()?;
         Ok(Tactic { step, then })
+    }
+
+    /// The instance with the fewest cases. Of those, one that starts where a wanted segment ends
+    /// comes first, as whether it is empty tells whether that end is outside the segment.
+    fn undecided(&self, state: &State) -> Option<usize> {
+        let wanted = self.goal.right.iter().flat_map(|case| &case.instances);
+        let ends = wanted.flat_map(|instance| {
+            instance.arguments.iter().filter(|it| !self.prover.roots(instance).contains(it))
+        });
+        let ends = ends.filter(|it| it.fresh_id() as usize <= self.goal.free.len()).collect_vec();
+        let is_at_an_end = |part: &Part| {
+            self.prover.roots(part.instance()).any(|it| state.is_among(it, ends.iter().copied()))
+        };
+        let open = state.parts().iter().enumerate().filter(|(_, part)| part.open().len() > 1);
+        Some(open.min_by_key(|(_, part)| (part.open().len(), !is_at_an_end(part)))?.0)
     }
 
     /// Unfolds an instance that can only be empty.
@@ -106,62 +114,4 @@ impl Draft<'_> {
             cases.iter().all(is_gone).then_some((Step::Unfold(index), cases))
         })
     }
-
-    /// Proves the parts of the goal that share no variable one by one, so their cases add up
-    /// instead of multiplying.
-    fn by_components(&mut self, state: &State, fuel: usize) -> Option<Tactic> {
-        let prover = self.prover;
-        let whole = match &Match::cases(state, self.goal)[..] {
-            [(_, only)] if self.goal.bound.is_empty() => only.clone(),
-            _ => return None,
-        };
-        let left = whole.unused();
-        let components = components([&left, &whole.wanted]);
-        if components.len() < 2 {
-            return None;
-        }
-        let (mut steps, mut rewritten) = (Vec::new(), state.clone());
-        for vars in &components {
-            let is_in = |terms: &mut dyn Iterator<Item = &Term>| {
-                terms.flat_map(Term::vars).any(|it| vars.contains(&it))
-            };
-            let mut part = whole.clone();
-            part.cells.retain(|index| is_in(&mut left.cells[*index].terms()));
-            part.parts.retain(|index| is_in(&mut left.instances[*index].terms()));
-            part.wanted.cells.retain(|cell| is_in(&mut cell.terms()));
-            part.wanted.instances.retain(|instance| is_in(&mut instance.terms()));
-            part.wanted.pure.retain(|fact| is_in(&mut [fact].into_iter()));
-            let restated = prover.restate(state, (&part.cells, &part.parts), &[&part]);
-            let start = prover.calculus.start(&restated.sequent)?;
-            let mut draft = Draft::new(prover, &restated.sequent);
-            let tactic = draft.by_cases(Branch::new(start.clone()), &mut { fuel }).ok()?;
-            let proof = conclude(&restated.sequent, draft.finish(&start, tactic))?;
-            let (mut cases, _) =
-                prover.calculus.apply(&rewritten, &restated.sequent, &restated.values).ok()?;
-            let step = self.apply(restated.sequent, Source::Lemma(proof.into()), restated.values);
-            match cases.pop() {
-                Some(next) => rewritten = next,
-                None => return Some(Tactic::from(step).after(steps.into_iter())),
-            }
-            steps.push(step);
-        }
-        Some(self.by_cases(Branch::new(rewritten), &mut { fuel }).ok()?.after(steps.into_iter()))
-    }
-}
-
-/// The classes of variables that atoms and facts connect.
-fn components(heaps: [&Heap; 2]) -> Vec<VarSet> {
-    let mut components: Vec<VarSet> = Vec::new();
-    for heap in heaps {
-        let cells = heap.cells.iter().map(|cell| cell.terms().collect_vec());
-        let instances = heap.instances.iter().map(|instance| instance.terms().collect());
-        for terms in cells.chain(instances).chain(heap.pure.iter().map(|fact| vec![fact])) {
-            let mut vars: VarSet = terms.into_iter().flat_map(Term::vars).collect();
-            let touching =
-                components.extract_if(.., |other| !other.is_disjoint(&vars)).collect_vec();
-            vars.extend(touching.into_iter().flatten());
-            components.extend((!vars.is_empty()).then_some(vars));
-        }
-    }
-    components
 }

@@ -6,7 +6,7 @@ use hornpipe_logic::heap::{Sequent, Step, Tactic};
 use hornpipe_logic::{Term, TracePair, Var, VarSet};
 use itertools::Itertools;
 
-use crate::matching::Match;
+use crate::matching::{Match, enough_fuel};
 use crate::prover::{Inference, Lemma, Prover};
 
 /// The steps of matching that one attempt to close a goal may take.
@@ -90,7 +90,7 @@ impl<'a> Draft<'a> {
     /// it narrowly did.
     pub(crate) fn close(&mut self, state: &State) -> Result<Tactic, Vec<Term>> {
         let prover = self.prover;
-        let (mut result, mut fuel) = (Err(Vec::new()), CLOSING_FUEL);
+        let (mut result, mut fuel) = (Err(Vec::new()), enough_fuel(CLOSING_FUEL, state));
         for (case, start) in Match::cases(state, self.goal) {
             start.cover(prover, &mut fuel, &mut |found| {
                 let Err(missing) = &mut result else { return false };

@@ -27,6 +27,10 @@ pub(crate) const THOROUGHNESS: usize = 6;
 /// Each round allows this many times the work of the one before.
 const GROWTH: usize = 4;
 const ROUNDS: u32 = 6;
+/// The cases that a proof by cases may have in the first round.
+const CASES: usize = 2000;
+/// A goal with more instances than this on its left is too much for the cyclic search.
+const LARGE: usize = 16;
 
 /// Proves or refutes `goal`. Either evidence has been checked.
 pub fn prove(goal: &Entailment, deadline: Instant, horn: HornSolver) -> HeapOutcome {
@@ -122,8 +126,14 @@ impl Attempt<'_> {
                 prover.stock_library(sequent, self.deadline);
             }
         }
+        if !sequent.right.is_empty()
+            && sequent.left.instances.len() > LARGE
+            && let Some(proof) = self.by_parts(prover, (sequent, &state), effort)
+        {
+            return Ok(Some(proof));
+        }
         if sequent.right.is_empty() || !prover.library.is_empty() {
-            match prover.decide(sequent, &state, 2000 * effort * effort) {
+            match prover.decide(sequent, &state, CASES * effort * effort) {
                 Ok(proof) => return Ok(Some(proof)),
                 Err(None) => {}
                 Err(Some(stuck)) => {
@@ -138,8 +148,25 @@ impl Attempt<'_> {
             return self.refute(prover, (case, sequent), Branch::new(state), count).map(|()| None);
         }
         self.refute(prover, (case, sequent), Branch::new(state), 32 * effort)?;
+        Ok(self.search(prover, sequent, effort))
+    }
+
+    fn search(&self, prover: &Prover, sequent: &Sequent, effort: usize) -> Option<SequentProof> {
         let search = |manner| prover.search(sequent, manner, self.limits(300 * effort)).ok();
-        Ok([Manner::Bold, Manner::Careful].into_iter().find_map(search))
+        [Manner::Bold, Manner::Careful].into_iter().find_map(search)
+    }
+
+    /// Proves each part of a large goal by whichever method does.
+    fn by_parts(
+        &self,
+        prover: &Prover,
+        (sequent, state): (&Sequent, &State),
+        effort: usize,
+    ) -> Option<SequentProof> {
+        let fuel = CASES * effort * effort;
+        prover.by_parts(sequent, state, fuel, &|part, state| {
+            prover.decide(part, state, fuel).ok().or_else(|| self.search(prover, part, effort))
+        })
     }
 
     fn limits(&self, goals: usize) -> Limits {

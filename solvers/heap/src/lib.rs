@@ -12,6 +12,7 @@ mod ground;
 mod horn;
 mod matching;
 mod models;
+mod parts;
 mod program;
 mod prover;
 mod restate;

@@ -11,12 +11,22 @@ use crate::prover::Prover;
 
 /// How many rules without cells may be unfolded in a row.
 const IDLE_LIMIT: usize = 8;
+/// The steps that may go to finding a formula in a frame.
+const FRAMING_FUEL: usize = 2000;
+/// The steps that a match takes for each atom, if it makes few wrong choices.
+const FUEL_PER_ATOM: usize = 8;
+
+/// So many steps of matching, or what `state` needs if it is large.
+pub(crate) fn enough_fuel(usual: usize, state: &State) -> usize {
+    usual.max(FUEL_PER_ATOM * (state.cells().len() + state.parts().len()))
+}
 
 /// A match under way. Unknowns are numbered after the variables of the state.
 #[derive(Clone)]
 pub(crate) struct Match<'s> {
     pub(crate) state: &'s State,
-    /// The role and value of each unknown. One that is still open is its own value.
+    /// The role and value of each unknown. One that is still open is its own value. A value may
+    /// mention unknowns that have got theirs since.
     unknowns: Vec<(Role, Term)>,
     /// What remains to be found, in normal form.
     pub(crate) wanted: Heap,
@@ -53,6 +63,12 @@ pub(crate) fn atoms(state: &State, cells: &[usize], parts: &[usize]) -> Heap {
         instances: parts.iter().map(|it| state.parts()[*it].instance().map(normal)).collect(),
         ..Heap::default()
     }
+}
+
+/// `term` in linear form, if it is arithmetic.
+fn tidy(term: Term) -> Term {
+    let is_arithmetic = term.as_app().is_some() && *term.sort() == Sort::Int;
+    if is_arithmetic { Linear::of(&term).to_term() } else { term }
 }
 
 impl<'s> Match<'s> {
@@ -111,7 +127,19 @@ impl<'s> Match<'s> {
 
     /// The values of the first `count` unknowns.
     pub(crate) fn values(&self, count: usize) -> Vec<Term> {
-        self.unknowns[..count].iter().map(|(_, value)| value.clone()).collect()
+        self.unknowns[..count].iter().map(|(_, value)| self.resolved(value)).collect()
+    }
+
+    /// `term` with the values of its unknowns.
+    fn resolved(&self, term: &Term) -> Term {
+        if self.is_known(term) {
+            return term.clone();
+        }
+        let changed = term.substitute(&|var| {
+            let (_, value) = &self.unknowns[var.id.checked_sub(self.first())? as usize];
+            (value.as_var() != Some(var)).then(|| self.resolved(value))
+        });
+        if changed == *term { changed } else { tidy(changed) }
     }
 
     /// The unknowns that have no value.
@@ -123,8 +151,9 @@ impl<'s> Match<'s> {
 
     /// The steps to take, in order, with `finish` applied to their terms.
     pub(crate) fn steps(&self, finish: impl Fn(&Term) -> Term) -> Vec<Step> {
-        let value =
-            |var: &Var| Some(self.unknowns[var.id.checked_sub(self.first())? as usize].1.clone());
+        let value = |var: &Var| {
+            Some(self.resolved(&self.unknowns[var.id.checked_sub(self.first())? as usize].1))
+        };
         let steps = std::iter::successors(self.steps.as_ref(), |list| list.1.as_ref());
         let mut steps = steps.map(|list| list.0.clone()).collect_vec();
         for step in &mut steps {
@@ -153,19 +182,19 @@ impl<'s> Match<'s> {
     }
 
     fn bind(&mut self, var: &Var, value: &Term) {
-        let values = self.unknowns.iter_mut().map(|(_, value)| value);
-        for term in self.wanted.terms_mut().chain(values).filter(|term| term.mentions(var)) {
-            *term = term.substitute(&|other| (other == var).then(|| value.clone()));
-            if term.as_app().is_some() && *term.sort() == Sort::Int {
-                *term = Linear::of(term).to_term();
-            }
+        let position = (var.id - self.first()) as usize;
+        self.unknowns[position].1 = tidy(value.clone());
+        for term in self.wanted.terms_mut().filter(|term| term.mentions(var)) {
+            *term = tidy(term.substitute(&|other| (other == var).then(|| value.clone())));
         }
     }
 
     pub(crate) fn compares_locations(&self, fact: &Term) -> bool {
-        let is_location =
-            |side: &&Term| side.as_var().is_some_and(|it| self.role(it) == Role::Location);
-        Literal::of(fact).is_some_and(|literal| literal.sides.iter().any(is_location))
+        Literal::of(fact).is_some_and(|literal| literal.sides.iter().any(|it| self.is_location(it)))
+    }
+
+    fn is_location(&self, term: &Term) -> bool {
+        term.as_var().is_some_and(|var| self.role(var) == Role::Location)
     }
 
     /// The unknown that `fact` gives a value to.
@@ -259,11 +288,12 @@ impl<'s> Match<'s> {
     ) -> Option<Self> {
         let mut equations = Vec::new();
         for (found, wanted) in found.zip(wanted) {
-            let equation = self.state.facts().normal(found).equals(wanted);
-            if self.is_known(wanted) && self.compares_locations(&equation) {
+            let found = self.state.facts().normal(found);
+            let has_location = self.is_location(&found) || self.is_location(wanted);
+            if has_location && self.is_known(wanted) && found != *wanted {
                 return None;
             }
-            equations.push(equation);
+            equations.push(found.equals(wanted));
         }
         let mut next = Match { idle: 0, ..self.clone() };
         next.wanted.pure.extend(equations);
@@ -341,8 +371,9 @@ impl<'s> Match<'s> {
                 continue;
             }
             let may_be_outside = |it: &Self| {
-                let values = &it.values(it.unknowns.len())[self.unknowns.len()..];
-                lemma.outside.iter().all(|address| it.state.excludes(&address.instantiate(values)))
+                let own = it.unknowns[self.unknowns.len()..].iter();
+                let values = own.map(|(_, value)| it.resolved(value)).collect_vec();
+                lemma.outside.iter().all(|address| it.state.excludes(&address.instantiate(&values)))
             };
             found.extend(self.through(index, premise, lemma).into_iter().filter(may_be_outside));
         }
@@ -428,12 +459,19 @@ impl<'s> Match<'s> {
 
     /// The matches that find every wanted atom as it is, leaving the rest of the state as a frame.
     pub(crate) fn within_frame(self) -> Vec<Self> {
+        let mut fuel = enough_fuel(FRAMING_FUEL, self.state);
+        self.framed(&mut fuel)
+    }
+
+    fn framed(self, fuel: &mut usize) -> Vec<Self> {
+        let Some(rest) = fuel.checked_sub(1) else { return Vec::new() };
+        *fuel = rest;
         let options = match (self.next_cell(), self.wanted.instances.len()) {
             (Some(index), _) => self.find_cell(index),
             (None, 0) => return vec![self],
             (None, _) => self.find_instance(0),
         };
-        options.into_iter().flat_map(Self::within_frame).take(8).collect()
+        options.into_iter().flat_map(|it| it.framed(fuel)).take(8).collect()
     }
 
     /// What the state must imply for the unknowns to have values that satisfy the pure part.

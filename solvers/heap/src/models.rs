@@ -154,7 +154,8 @@ impl Prover<'_> {
     fn counter(&self, goal: &Sequent, mut model: Branch) -> Option<Counter> {
         let facts = model.state.facts();
         let (mut apart, mut numbers) = (None, facts.arithmetic());
-        let mut fuel = 400 + 40 * model.state.cells().len();
+        let widest = goal.right.iter().map(Heap::atoms).max().unwrap_or(0);
+        let mut fuel = (400 + 40 * model.state.cells().len()).max(8 * widest);
         for (_, case) in Match::cases(&model.state, goal) {
             let walk = case.cover(self, &mut fuel, &mut |found| {
                 let conditions =

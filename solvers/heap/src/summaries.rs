@@ -2,6 +2,9 @@
 //! Gorogiannis and Navarro Pérez. A summary leaves open whatever its rules leave open, and carries
 //! the small bounds on numbers that all its derivations respect.
 
+use std::collections::BTreeSet;
+
+use hornpipe_check::cyclic_parts;
 use hornpipe_check::entailment::{Arithmetic, Calculus, Part, State};
 use hornpipe_logic::heap::{
     Definitions, Entailment, Role, Shape, ShapeId, Summaries, Summary, nil, variable,
@@ -56,7 +59,7 @@ pub(crate) fn reachable(
     order
 }
 
-fn used_by(shape: &Shape) -> impl Iterator<Item = ShapeId> {
+fn used_by(shape: &Shape) -> impl Iterator<Item = ShapeId> + Clone {
     shape.rules.iter().flat_map(|rule| &rule.body.instances).map(|instance| instance.shape)
 }
 
@@ -115,16 +118,21 @@ impl Knowledge {
             recursive: index_vec![false; count],
             is_exact: true,
         };
-        let mut shapes = reachable(definitions, roots);
-        for &shape in &shapes {
-            known.summaries[shape].clear();
-            let below = reachable(definitions, used_by(&definitions.shapes[shape]));
-            known.recursive[shape] = below.contains(&shape);
+        let shapes = reachable(definitions, roots);
+        let uses = shapes.iter().enumerate().flat_map(|(position, user)| {
+            used_by(&definitions.shapes[*user]).map(move |used| (used, position))
+        });
+        let edges = uses.clone().map(|(used, user)| (used.index(), shapes[user].index()));
+        let edges = edges.collect_vec();
+        for ((shape, _), part) in edges.iter().zip(cyclic_parts(&edges)) {
+            known.recursive[*shape] |= part.is_some();
         }
+        shapes.iter().for_each(|shape| known.summaries[*shape].clear());
+        let (users, mut given_up) = (uses.into_group_map(), BTreeSet::new());
         let mut drafts: IndexVec<ShapeId, Vec<Draft>> = index_vec![Vec::new(); count];
-        let mut pending = shapes.clone();
-        while !pending.is_empty() {
-            let id = pending.remove(0);
+        let mut pending: BTreeSet<_> = (0..shapes.len()).collect();
+        while let Some(position) = pending.pop_first() {
+            let id = shapes[position];
             let calculus = Calculus { definitions, summaries: &known.summaries, arithmetic };
             let grown = known.grow(calculus, &definitions.shapes[id], drafts[id].clone());
             match grown {
@@ -138,13 +146,11 @@ impl Knowledge {
                 None => {
                     (known.summaries[id], known.sizes[id]) = (vec![Summary::default()], vec![1]);
                     known.is_exact = false;
-                    shapes.retain(|shape| *shape != id);
+                    given_up.insert(position);
                 }
             }
-            let is_stale = |it: &ShapeId| {
-                pending.contains(it) || used_by(&definitions.shapes[*it]).contains(&id)
-            };
-            pending = shapes.iter().copied().filter(is_stale).collect();
+            pending
+                .extend(users.get(&id).into_iter().flatten().filter(|it| !given_up.contains(it)));
         }
         known
     }

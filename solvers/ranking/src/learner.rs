@@ -56,10 +56,6 @@ pub struct Learner {
 impl Learner {
     /// A learner that takes its hints from the guards of these transitions of `graph`.
     pub fn new(graph: &Graph, transitions: &[usize]) -> Self {
-        let coordinate = |var: Term| match var.sort() {
-            Sort::Bool => var.ite(&Term::int(1), &Term::int(0)),
-            _ => var,
-        };
         let location = |(id, parameters): (usize, &Vec<Binder>)| {
             let steps = transitions.iter().map(|step| &graph.transitions[*step]);
             let leaving = steps.filter(|step| step.from == id).collect_vec();
@@ -71,7 +67,7 @@ impl Learner {
                     hints.push(hint);
                 }
             }
-            let coordinates = Binder::vars(parameters, 0).into_iter().map(coordinate).collect();
+            let coordinates = Binder::vars(parameters, 0).iter().map(coordinate).collect();
             Location { coordinates, hints }
         };
         let locations = graph.locations.iter().map(|it| &it.parameters).enumerate().map(location);
@@ -161,6 +157,14 @@ impl Learner {
             levels.clone().map(|level| level[id].over(&location.coordinates).to_term()).collect()
         };
         self.locations.iter().enumerate().map(measures).collect()
+    }
+}
+
+/// An integer or a Boolean as an integer.
+pub(crate) fn coordinate(term: &Term) -> Term {
+    match term.sort() {
+        Sort::Bool => term.ite(&Term::int(1), &Term::int(0)),
+        _ => term.clone(),
     }
 }
 

@@ -3,11 +3,12 @@
 use std::time::Instant;
 
 use hornpipe_check::{check_ranking, marked_parts};
-use hornpipe_logic::ranking::{Graph, Ranking};
-use hornpipe_logic::{Cause, Datatypes, HornOutcome, Model, Outcome, System, Term};
+use hornpipe_logic::ranking::{Graph, Ranking, Transition};
+use hornpipe_logic::{Cause, Datatypes, HornOutcome, Int, Model, Outcome, System, Term};
 use hornpipe_smt::{Answer, Solver};
 use itertools::Itertools;
 
+use crate::learner::coordinate;
 use crate::{Candidate, Learner, Sample, size_change};
 
 /// Answers a Horn problem by the given time. Its answers are not trusted.
@@ -17,6 +18,8 @@ pub type HornSolver<'a> = &'a mut dyn FnMut(&System, Instant) -> HornOutcome;
 const MOST_CANDIDATES: usize = 48;
 /// What one query may take, in Z3's steps: some tens of milliseconds.
 const EFFORT: u32 = 300_000;
+/// No constant of a program has so many bits.
+const FAR_BITS: usize = 80;
 
 /// A checked ranking of `graph`. `horn` is asked only if the transitions alone do not give one.
 pub fn rank(graph: &Graph, deadline: Instant, horn: HornSolver) -> Result<Ranking, Cause> {
@@ -36,6 +39,29 @@ pub fn rank_without_invariants(graph: &Graph, deadline: Instant) -> Result<Ranki
         return Err(search.failure());
     }
     check_ranking(graph, &search.ranking, deadline).map(|()| search.ranking)
+}
+
+/// Why some transitions have no measures by themselves.
+enum Failure {
+    NotFound,
+    /// One of them seems to repeat for ever, so there is no use in looking further.
+    Endless,
+}
+
+/// Whether `step` can still take the stride of `sample` after more such strides than any constant
+/// of a program can count. A linear guard that lets it do so never stops it.
+fn goes_on_for_ever(step: &Transition, sample: &Sample, solver: &mut Solver) -> bool {
+    let state = |terms: &[Term], strides: Int| {
+        let values = sample.source.iter().zip(&sample.target);
+        let values = values.map(|(before, after)| Term::int(before + (after - before) * &strides));
+        Term::and(terms.iter().zip(values).map(|(term, value)| coordinate(term).equals(&value)))
+    };
+    let mut is_taken = |strides: Int| {
+        let ends = [state(&step.source, strides.clone()), state(&step.target, strides + Int::ONE)];
+        solver.check_assuming(&[Term::and(ends), step.constraint.clone()]) == Answer::Sat
+    };
+    let far = Int::ONE << FAR_BITS;
+    step.marked && step.from == step.to && is_taken(far.clone()) && is_taken(far + Int::ONE)
 }
 
 struct Search {
@@ -79,32 +105,38 @@ impl Search {
         solver.set_deadline(self.deadline);
         solver.set_effort(EFFORT);
         for part in std::mem::take(&mut self.open) {
-            if let Some(candidate) = self.learn(&part, &mut solver) {
-                self.adopt(&part, &candidate);
-            } else if !size_change::rank(&self.graph, &part, &mut solver, &mut self.ranking) {
-                self.open.push(part);
+            match self.learn(&part, &mut solver) {
+                Ok(candidate) => self.adopt(&part, &candidate),
+                Err(Failure::NotFound)
+                    if size_change::rank(&self.graph, &part, &mut solver, &mut self.ranking) => {}
+                Err(_) => self.open.push(part),
             }
         }
     }
 
-    fn learn(&self, part: &[usize], solver: &mut Solver) -> Option<Candidate> {
+    fn learn(&self, part: &[usize], solver: &mut Solver) -> Result<Candidate, Failure> {
         let mut learner = Learner::new(&self.graph, part);
         for _ in 0..MOST_CANDIDATES {
-            let candidate = learner.propose(self.deadline)?;
+            let candidate = learner.propose(self.deadline).ok_or(Failure::NotFound)?;
             let known = learner.samples.len();
             for step in part.iter().map(|id| &self.graph.transitions[*id]) {
                 let violation = step.query(&step.descent(&candidate, None)).constraint;
                 match solver.check_assuming(&[violation]) {
-                    Answer::Sat => learner.samples.push(Sample::of(step, |it| solver.value(it))?),
-                    Answer::Unsat => {}
-                    Answer::Unknown(_) => return None,
+                    Answer::Sat => {}
+                    Answer::Unsat => continue,
+                    Answer::Unknown(_) => return Err(Failure::NotFound),
                 }
+                let sample = Sample::of(step, |it| solver.value(it)).ok_or(Failure::NotFound)?;
+                if known > 0 && goes_on_for_ever(step, &sample, solver) {
+                    return Err(Failure::Endless);
+                }
+                learner.samples.push(sample);
             }
             if learner.samples.len() == known {
-                return Some(candidate);
+                return Ok(candidate);
             }
         }
-        None
+        Err(Failure::NotFound)
     }
 
     /// Asks for invariants under which the candidates of all open parts fall. A derivation gives a

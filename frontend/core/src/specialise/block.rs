@@ -24,7 +24,7 @@ impl Specialiser<'_> {
                 return self.only_constant(constructor).map(|nil| Value::of_term(ty, nil));
             }
             let (record, fields) = (self.layouts.record(ty, constructor), self.flatten_all(&parts));
-            let (cell, mut address) = self.fresh(ty, "");
+            let (cell, mut address) = self.fresh(ty);
             self.graph.perform(Operation::Allocate(address.remove(0), record, fields), path);
             return Ok(cell);
         }
@@ -144,7 +144,7 @@ impl Specialiser<'_> {
                 self.assemble(ty, &mut all[positions].iter().cloned())
             }
             (_, Layout::Cell { .. }) => {
-                let (value, vars) = self.fresh(ty, "");
+                let (value, vars) = self.fresh(ty);
                 for (var, place) in
                     vars.into_iter().zip(self.places(block, constructor, field, check, path)?)
                 {

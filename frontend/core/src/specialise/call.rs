@@ -2,8 +2,9 @@
 
 use std::rc::Rc;
 
-use hornpipe_logic::pointer::Loop;
-use hornpipe_logic::{CheckId, Op, Span, Term};
+use hornpipe_logic::heap::{Role, Slot};
+use hornpipe_logic::pointer::{Loop, Point};
+use hornpipe_logic::{CheckId, List, Op, Span, Term};
 use itertools::Itertools;
 
 use super::expression::Outcomes;
@@ -177,19 +178,47 @@ impl Specialiser<'_> {
         let mut holes = Holes::default();
         let shapes = self.shapes(&closure.arguments, Constants::Vary, &mut holes);
         let fields = path.fields.keys().copied().collect_vec();
+        let name = self.scopes.functions[&closure.function].name;
+        if name.is_some_and(|var| self.source[var].origin == Origin::Library) {
+            // The user has no name for the part of a list that the library has yet to walk.
+            let is_list = |slot: &&mut Slot| match slot.role {
+                Role::Data(datatype) => List::of(datatype, &self.layouts.datatypes).is_some(),
+                _ => false,
+            };
+            holes
+                .slots
+                .iter_mut()
+                .rfind(is_list)
+                .into_iter()
+                .for_each(|it| it.name = "rest".into());
+        }
         let slots = holes.slots.into_iter().chain(self.field_slots(&fields));
         let variables = slots.map(|slot| self.graph.variable(slot)).collect_vec();
         let mut terms = variables.iter().cloned().map(Term::from).collect_vec();
         let mut body = self.graph.start();
         self.set_fields(&fields, &mut terms.split_off(holes.terms.len()).into_iter(), &mut body);
         let arguments = shapes.iter().map(|shape| shape.instantiate(&terms)).collect();
-        let (span, termination) = self.identity(closure.function);
-        self.graph.loops.push(Loop { head: body.point, span, termination });
+        self.graph.loops.push(self.describe_loop(closure.function, body.point));
         self.graph.heads.push(Head { point: body.point, shapes, fields, variables });
         self.turn(closure.function, &closure.arguments, path);
         let outcomes = self.enter(&Closure { arguments, ..closure.clone() }, body)?;
         self.graph.heads.pop();
         Ok(outcomes)
+    }
+
+    /// The loop that `function` becomes. One of the library is placed in the user's code.
+    fn describe_loop(&self, function: ExprId, head: Point) -> Loop {
+        let (span, termination) = self.identity(function);
+        let mut nest = self.building.iter().chain([&function]).rev();
+        let owner = nest.find_map(|it| self.scopes.functions[it].owner).map(|it| &self.source[it]);
+        let places = [span, self.graph.here].into_iter().chain(owner.map(|it| it.span));
+        let placed = { places }.find(|place| owner.is_none_or(|it| it.span.file == place.file));
+        Loop {
+            head,
+            span: placed.unwrap_or(span),
+            owner: owner.map(|it| it.name.clone()),
+            termination,
+        }
     }
 
     /// Goes to the head of the innermost loop.

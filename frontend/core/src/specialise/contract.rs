@@ -91,7 +91,7 @@ impl Specialiser<'_> {
             }
         }
         self.graph.described.clear();
-        let (result, mut results) = self.fresh(ty, "");
+        let (result, mut results) = self.fresh(ty);
         let contents = self
             .field_slots(written)
             .into_iter()
@@ -132,7 +132,7 @@ impl Specialiser<'_> {
 
     fn quantified(&mut self, var: VarId, environment: &mut Environment) -> (Value, Vec<Var>) {
         let ty = self.layouts.concrete(self.source[var].ty, &environment.types);
-        let (value, vars) = self.fresh(ty, "");
+        let (value, vars) = self.fresh(ty);
         self.bind(var, value.clone(), environment);
         (value, vars)
     }
@@ -225,8 +225,9 @@ impl Specialiser<'_> {
                 Type::Int => source.integers == Integers::Wrapping,
                 ref other => *other == Type::Char || self.layouts.is_never_nil(*part),
             };
+            let is_data = |slot: &heap::Slot| matches!(slot.role, heap::Role::Data(_));
             if inside.iter().any(is_bounded)
-                && self.layouts.roles(ty).iter().any(|it| matches!(it, heap::Role::Data(_)))
+                && self.layouts.slots(ty, &"".into()).iter().any(is_data)
             {
                 self.graph.here = source[*var].span;
                 return Err(self

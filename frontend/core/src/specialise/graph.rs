@@ -9,7 +9,7 @@ use hornpipe_logic::{CheckId, Name, Span, Term, Var};
 use index_vec::IndexVec;
 
 use super::shape::Head;
-use super::value::{Kind, Value};
+use super::value::Value;
 use crate::{ConstructorId, ExprId, TypeId};
 
 index_vec::define_index_type! {
@@ -162,30 +162,12 @@ impl Graph {
         number
     }
 
-    /// Gives `name` to the variables and fields of `value` that have none.
-    pub(super) fn name(&mut self, value: &Value, name: &str) {
-        let own = match &value.kind {
-            Kind::Term(term) => term.as_var().map(|var| &mut self.variables[var.id as usize].name),
-            Kind::Field(field) => Some(&mut self.fields[*field].name),
-            Kind::Block(_, parts) if parts.len() == 1 => return self.name(&parts[0], name),
-            Kind::Block(_, parts) => {
-                let named = parts.iter().zip(1..);
-                return named
-                    .for_each(|(part, position)| self.name(part, &format!("{name}.{position}")));
-            }
-            _ => None,
-        };
-        if let Some(own) = own.filter(|own| own.is_empty()) {
-            *own = name.into();
-        }
-    }
-
     pub(super) fn finish(
         self,
         name: Name,
         span: Span,
         arity: usize,
-        exits: IndexVec<Exit, Vec<Role>>,
+        exits: IndexVec<Exit, Vec<Slot>>,
     ) -> Procedure {
         let Self { mut variables, commands, loops, .. } = self;
         name_the_rest(&mut variables);

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use hornpipe_logic::heap::{Record, RecordId, Role, Slot};
+use hornpipe_logic::heap::{Record, RecordId, Role, Slot, Spelling};
 use hornpipe_logic::{self as logic, Binder, DatatypeId, Datatypes, List, Name};
 use index_vec::IndexVec;
 use indexmap::{IndexMap, IndexSet};
@@ -132,15 +132,40 @@ impl Layouts {
         self.types.field_types(constructor, &arguments)
     }
 
-    pub(super) fn roles(&mut self, ty: TypeId) -> Vec<Role> {
+    /// A slot with this `name` for each term of a value of type `ty`.
+    pub(super) fn slots(&mut self, ty: TypeId, name: &Name) -> Vec<Slot> {
+        let role = match self.of(ty) {
+            Layout::Number => Role::Number,
+            Layout::Boolean => Role::Boolean,
+            Layout::Cell { .. } | Layout::Link(..) => Role::Location,
+            Layout::Data(datatype) => Role::Data(datatype),
+            Layout::Product(_, parts) => {
+                return parts.iter().flat_map(|part| self.slots(*part, name)).collect();
+            }
+            Layout::Nothing => return Vec::new(),
+        };
+        vec![Slot { name: name.clone(), role, spelling: self.spelling(ty) }]
+    }
+
+    /// How many terms a value of type `ty` takes.
+    pub(super) fn width(&mut self, ty: TypeId) -> usize {
         match self.of(ty) {
-            Layout::Number => vec![Role::Number],
-            Layout::Boolean => vec![Role::Boolean],
-            Layout::Product(_, parts) => parts.iter().flat_map(|part| self.roles(*part)).collect(),
-            Layout::Cell { .. } | Layout::Link(..) => vec![Role::Location],
-            Layout::Data(datatype) => vec![Role::Data(datatype)],
-            Layout::Nothing => Vec::new(),
+            Layout::Product(_, parts) => parts.iter().map(|part| self.width(*part)).sum(),
+            Layout::Nothing => 0,
+            _ => 1,
         }
+    }
+
+    /// How values of type `ty` are written, if they are locations.
+    pub(super) fn spelling(&mut self, ty: TypeId) -> Option<Spelling> {
+        let wrapper = match self.of(ty) {
+            Layout::Cell { .. } => None,
+            Layout::Link(wrapper, _) => self.types[wrapper].name.clone(),
+            _ => return None,
+        };
+        let Type::Data(data, _) = self.types[ty] else { return None };
+        let nil = self.constructors(data).0.first().and_then(|it| self.types[*it].name.clone());
+        Some(Spelling { nil, wrapper })
     }
 
     fn field_slots(&mut self, ty: TypeId, constructor: ConstructorId) -> Vec<Slot> {
@@ -148,7 +173,7 @@ impl Layouts {
         for (position, field) in self.fields(ty, constructor).into_iter().enumerate() {
             let label = self.types[constructor].fields[position].label.clone();
             let name: Name = label.unwrap_or_else(|| format!("_{}", position + 1).into());
-            slots.extend(self.roles(field).into_iter().map(|role| Slot::new(name.clone(), role)));
+            slots.extend(self.slots(field, &name));
         }
         slots
     }
@@ -160,8 +185,7 @@ impl Layouts {
         block: ConstructorId,
         field: usize,
     ) -> Range<usize> {
-        let widths =
-            self.fields(ty, block).into_iter().map(|it| self.roles(it).len()).collect_vec();
+        let widths = self.fields(ty, block).into_iter().map(|it| self.width(it)).collect_vec();
         let start = widths[..field].iter().sum();
         start..start + widths[field]
     }

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 
 use hornpipe_logic::heap::Slot;
 use hornpipe_logic::pointer::{Action, Call, Exit, History, Operation, Procedure, ProcedureId};
-use hornpipe_logic::{CheckId, Term};
+use hornpipe_logic::{CheckId, Name, Term};
 use index_vec::IndexVec;
 use itertools::{Itertools, chain};
 use rustc_hash::FxHashMap;
@@ -75,7 +75,7 @@ impl Specialiser<'_> {
         let written = interface.written.iter().map(|field| fields[field.index()]).collect_vec();
         self.graph.written.extend(&written);
 
-        let (result, vars) = self.fresh(ty, "");
+        let (result, vars) = self.fresh(ty);
         let mut exits = vec![(result, vars, None)];
         for Exception { shape, slots, check } in interface.exceptions {
             let vars = slots.into_iter().map(|slot| self.graph.variable(slot)).collect_vec();
@@ -172,10 +172,11 @@ impl Specialiser<'_> {
         for (exit, terms, path) in ends {
             self.graph.end(Action::Leave(exit, [terms, path.contents(&written)].concat()), path);
         }
-        let roles = |slots: &[Slot]| slots.iter().map(|slot| slot.role).collect_vec();
-        let state = roles(&self.field_slots(&written));
+        let (state, name) = (self.field_slots(&written), Name::from("r"));
+        let payload = |it: &Exception| it.slots.iter().map(|it| it.renamed(name.clone())).collect();
         let values =
-            chain([self.layouts.roles(ty)], interface.exceptions.iter().map(|it| roles(&it.slots)));
+            chain([self.layouts.slots(ty, &name)], interface.exceptions.iter().map(payload));
+        let state = state.iter().map(|it| it.renamed(name.clone())).collect_vec();
         let exits = values.map(|values| [values, state.clone()].concat()).collect();
         if interface != known {
             self.lessons.interfaces.insert(key.clone(), interface);

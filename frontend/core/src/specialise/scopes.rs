@@ -6,7 +6,9 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::{Binding, ExprId, ExprKind, Program, Specification, TypeVar, VarId, free_variables};
+use crate::{
+    Binding, ExprId, ExprKind, Origin, Program, Specification, TypeVar, VarId, free_variables,
+};
 
 #[derive(Default)]
 pub(super) struct Scopes {
@@ -16,12 +18,16 @@ pub(super) struct Scopes {
     pub(super) functions: FxHashMap<ExprId, FunctionScope>,
     /// The calls by which a [`Recursion::Tail`] function calls itself.
     pub(super) turns: FxHashSet<ExprId>,
+    /// The owner of the functions that are being visited.
+    owner: Option<VarId>,
     captures: RefCell<FxHashMap<ExprId, Rc<[VarId]>>>,
     free: RefCell<FxHashMap<ExprId, Rc<BTreeSet<VarId>>>>,
 }
 
 pub(super) struct FunctionScope {
     pub(super) name: Option<VarId>,
+    /// The innermost function of the user's that has a name, and is this one or around it.
+    pub(super) owner: Option<VarId>,
     pub(super) is_top_level: bool,
     pub(super) recursion: Recursion,
     /// Those of its own definition and of the ones around it.
@@ -59,7 +65,13 @@ impl Scopes {
         let own = members.iter().flat_map(|(var, _)| &program[*var].generalised);
         let type_variables: Vec<_> = outer.iter().chain(own).copied().collect();
         for (var, value) in members {
+            let is_function = matches!(program[value].kind, ExprKind::Function(..));
+            let around = self.owner;
+            if is_function && program[var].origin == Origin::User {
+                self.owner = Some(var);
+            }
             self.expr(program, value, &type_variables);
+            self.owner = around;
             let recursion = match binding {
                 Binding::Value(..) => Recursion::None,
                 Binding::Recursive(group) if group.len() == 1 => {
@@ -85,6 +97,7 @@ impl Scopes {
             ExprKind::Function(..) => {
                 let function = FunctionScope {
                     name: None,
+                    owner: self.owner,
                     is_top_level: false,
                     recursion: Recursion::None,
                     type_variables: type_variables.to_vec(),

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use hornpipe_logic::heap::Slot;
 use hornpipe_logic::pointer::Point;
-use hornpipe_logic::{Term, Var};
+use hornpipe_logic::{Name, Term, Var};
 use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 use rustc_hash::FxBuildHasher;
@@ -43,10 +43,9 @@ impl Specialiser<'_> {
         let is_name = holes.fields.is_some() && self.layouts.types[value.ty] == Type::String;
         let kind = match &value.kind {
             Kind::Term(term) if term.fresh_id() > 0 || constants == Constants::Vary && !is_name => {
-                let role = self.layouts.roles(value.ty)[0];
-                holes.slots.push(Slot::new("", role));
+                holes.slots.extend(self.layouts.slots(value.ty, &Name::default()));
                 holes.terms.push(term.clone());
-                Kind::Term(Term::var(holes.terms.len() as u32 - 1, role.sort()))
+                Kind::Term(Term::var(holes.terms.len() as u32 - 1, term.sort().clone()))
             }
             Kind::Block(..) if constants == Constants::Vary && self.is_better_as_term(value) => {
                 let value = self.dynamic(value);
@@ -167,11 +166,8 @@ impl Specialiser<'_> {
 
     pub(super) fn field_slots(&mut self, fields: &[FieldId]) -> Vec<Slot> {
         let slots = |field: &FieldId| {
-            let field = self.graph.fields[*field].clone();
-            self.layouts
-                .roles(field.ty)
-                .into_iter()
-                .map(move |role| Slot::new(field.name.clone(), role))
+            let field = &self.graph.fields[*field];
+            self.layouts.slots(field.ty, &field.name)
         };
         fields.iter().flat_map(slots).collect()
     }
@@ -183,7 +179,7 @@ impl Specialiser<'_> {
         path: &mut Path,
     ) {
         for field in fields {
-            let width = self.layouts.roles(self.graph.fields[*field].ty).len();
+            let width = self.layouts.width(self.graph.fields[*field].ty);
             path.fields.insert(*field, terms.take(width).collect());
         }
     }

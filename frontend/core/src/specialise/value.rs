@@ -2,9 +2,9 @@
 
 use std::rc::Rc;
 
-use hornpipe_logic::heap::{Slot, nil};
+use hornpipe_logic::heap::nil;
 use hornpipe_logic::pointer::Operation;
-use hornpipe_logic::{self as logic, DatatypeId, Term};
+use hornpipe_logic::{self as logic, DatatypeId, Name, Term};
 
 use super::Specialiser;
 use super::graph::{FieldId, Path};
@@ -162,14 +162,14 @@ impl Specialiser<'_> {
     }
 
     /// A value of type `ty` in new variables, and those.
-    pub(super) fn fresh(&mut self, ty: TypeId, name: &str) -> (Value, Vec<logic::Var>) {
-        let roles = self.layouts.roles(ty).into_iter();
-        let vars: Vec<_> = roles.map(|role| self.graph.variable(Slot::new(name, role))).collect();
+    pub(super) fn fresh(&mut self, ty: TypeId) -> (Value, Vec<logic::Var>) {
+        let slots = self.layouts.slots(ty, &Name::default()).into_iter();
+        let vars: Vec<_> = slots.map(|slot| self.graph.variable(slot)).collect();
         (self.assemble(ty, &mut vars.iter().cloned().map(Term::from)), vars)
     }
 
     pub(super) fn arbitrary(&mut self, ty: TypeId, functions: Functions, path: &mut Path) -> Value {
-        let (value, vars) = self.fresh(ty, "");
+        let (value, vars) = self.fresh(ty);
         // Even with no variable, this shows that the value is not exact.
         self.graph.perform(Operation::Choose(vars), path);
         self.graph.assume(self.in_range(&value), path);
@@ -211,7 +211,7 @@ impl Specialiser<'_> {
         if let Kind::Term(term) = &value.kind
             && term.size() > LARGEST_TERM
         {
-            let (small, mut vars) = self.fresh(value.ty, "");
+            let (small, mut vars) = self.fresh(value.ty);
             self.graph.perform(Operation::Assign(vec![(vars.remove(0), term.clone())]), path);
             *value = small;
         }
@@ -220,8 +220,33 @@ impl Specialiser<'_> {
     /// Binds `var`, and names after it what has no name yet.
     pub(super) fn bind(&mut self, var: VarId, value: Value, environment: &mut Environment) {
         if self.source[var].origin == Origin::User {
-            self.graph.name(&value, &self.source[var].name);
+            self.name(&value, value.ty, &self.source[var].name);
         }
         environment.values.insert(var, value);
+    }
+
+    /// Gives `name`, which has type `ty`, to the variables and fields of `value` that have none.
+    fn name(&mut self, value: &Value, ty: TypeId, name: &str) {
+        match &value.kind {
+            Kind::Term(term) if let Some(var) = term.as_var() => {
+                let slot = &mut self.graph.variables[var.id as usize];
+                if slot.name.is_empty() {
+                    (slot.name, slot.spelling) = (name.into(), self.layouts.spelling(ty));
+                }
+            }
+            Kind::Field(field) if self.graph.fields[*field].name.is_empty() => {
+                self.graph.fields[*field].name = name.into();
+            }
+            Kind::Block(_, parts) if let [only] = &parts[..] => {
+                let is_link = matches!(self.layouts.of(ty), Layout::Link(..));
+                self.name(only, if is_link { ty } else { only.ty }, name);
+            }
+            Kind::Block(_, parts) => {
+                for (part, position) in parts.iter().zip(1..) {
+                    self.name(part, part.ty, &format!("{name}.{position}"));
+                }
+            }
+            _ => {}
+        }
     }
 }

@@ -175,7 +175,7 @@ impl<'u, 'a> Body<'u, 'a> {
             self.push(Action::Do(Operation::Assign(Vec::new()), OPEN), span);
         }
         let head = self.test(condition, span)?;
-        self.loops.push(Loop { head, span, termination: self.unit.ends(span) });
+        self.loops.push(Loop { head, span, owner: None, termination: self.unit.ends(span) });
         self.block(body)?;
         self.close(head);
         self.open.push((head, 1));

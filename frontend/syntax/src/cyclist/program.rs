@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use hornpipe_core::{Check, CheckKind};
-use hornpipe_logic::heap::{Heap, RecordId, Role};
-use hornpipe_logic::pointer::{self, Contract, Exit, ProcedureId};
+use hornpipe_logic::heap::{Heap, RecordId};
+use hornpipe_logic::pointer::{self, Contract, ProcedureId};
 use hornpipe_logic::{CheckId, Diagnostic, Span};
 use index_vec::{IndexVec, index_vec};
 use indexmap::IndexMap;
@@ -212,7 +212,7 @@ impl<'a> Unit<'a> {
 
 fn procedure(body: Body, name: Word, arity: usize, contracts: Vec<Contract>) -> pointer::Procedure {
     let (variables, commands, loops) = body.finish();
-    let exits: IndexVec<Exit, Vec<Role>> = index_vec![Vec::new()];
+    let exits = index_vec![Vec::new()];
     let (name, span) = (name.text.into(), name.span);
     pointer::Procedure {
         name,

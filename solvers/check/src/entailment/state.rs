@@ -90,9 +90,11 @@ impl State {
 
     /// Whether `summary` is evidently false of the part at `index`.
     fn rules_out(&self, index: usize, summary: &Summary) -> bool {
-        let taken = |address| {
-            self.is_among(address, self.owned_beside(Some(index)).chain(&self.outside))
-                || self.facts.same(address, &nil()) == Some(true)
+        // What is owned is known not to be nil, which saves looking for most addresses.
+        let taken = |address| match self.facts.same(address, &nil()) {
+            Some(true) => true,
+            Some(false) if self.is_among(address, self.owned_beside(Some(index))) => true,
+            _ => self.is_among(address, &self.outside),
         };
         summary.pure.iter().any(|fact| self.facts.truth(fact) == Some(false))
             || summary.owns.iter().any(taken)

@@ -12,7 +12,8 @@ use super::rules::require;
 
 type Result<T> = std::result::Result<T, &'static str>;
 
-/// How many rules in a row may be tried without reaching a cell.
+/// How many rules in a row may be tried without reaching a cell, beyond one for each instance of
+/// the goal.
 const IDLE_LIMIT: usize = 64;
 
 /// Checks the derivation of the left side step by step, and that no derivation of the right side
@@ -25,7 +26,9 @@ pub fn check_witness(
     require(witness.stack.len() == goal.variables.len(), "each variable needs one value")?;
     check_left(goal, witness)?;
     let arithmetic = Arithmetic::new(deadline);
-    let search = Search { definitions: &goal.definitions, memory: &witness.memory, arithmetic };
+    let idle_limit = IDLE_LIMIT + goal.right.iter().map(|it| it.instances.len()).max().unwrap_or(0);
+    let (definitions, memory) = (&goal.definitions, &witness.memory);
+    let search = Search { definitions, memory, arithmetic, idle_limit };
     for case in &goal.right {
         let value = |var: &Var| {
             (!case.exists.contains(var)).then(|| Term::int(witness.stack[var.id as usize]))
@@ -131,6 +134,7 @@ struct Search<'a> {
     definitions: &'a Definitions,
     memory: &'a Memory,
     arithmetic: Arithmetic,
+    idle_limit: usize,
 }
 
 impl Search<'_> {
@@ -138,7 +142,7 @@ impl Search<'_> {
     /// since the last cell: a shortest derivation never comes back to any of that.
     fn holds(&self, wanted: Heap, used: &mut Vec<i64>, idle: &mut Vec<Heap>) -> Result<bool> {
         require(!self.arithmetic.is_late(), "the time limit was reached")?;
-        require(idle.len() < IDLE_LIMIT, "the right side cannot be decided")?;
+        require(idle.len() < self.idle_limit, "the right side cannot be decided")?;
         let Some(mut wanted) = solved(wanted).filter(|it| !idle.contains(it)) else {
             return Ok(false);
         };

@@ -1,12 +1,12 @@
 //! Carries out commands.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::VecDeque;
 use std::time::Instant;
 
 use hornpipe_logic::heap::{Constant, nil};
 use hornpipe_logic::pointer::{
     Access, Action, Call, Cells, Exit, Operation, Place, Point, Procedure, ProcedureId, Program,
-    Start,
+    Start, Variables,
 };
 use hornpipe_logic::{Cause, CheckId, Op, Span, Term, Var};
 use itertools::Itertools;
@@ -27,7 +27,7 @@ type Oracle<'o> = &'o mut dyn FnMut(Question) -> Option<u64>;
 pub struct Interpreter<'a> {
     program: &'a Program,
     /// For the head of each loop that must end, its check and the variables that matter there.
-    heads: FxHashMap<(ProcedureId, Point), (CheckId, BTreeSet<Var>)>,
+    heads: FxHashMap<(ProcedureId, Point), (CheckId, Variables)>,
     deadline: Instant,
 }
 

@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use hornpipe_logic::heap::{Heap, Role, Shape, Slot};
 use hornpipe_logic::pointer::{
-    Action, Assertion, Certificate, Node, Operation, Point, Procedure, ProcedureId, Program,
+    Action, Assertion, Certificate, Exit, Node, Operation, Point, Procedure, ProcedureId, Program,
     Reduction, Triple,
 };
 use hornpipe_logic::{List, ProofEdge, Sort};
@@ -117,7 +117,8 @@ fn covers(program: &Program, triples: &[Triple]) -> bool {
             .all(|id| triples.contains(&Triple::of_entry(*id, &program.procedures[*id])))
 }
 
-/// Whether `triple` says what its contract does, but for more facts in what it ensures.
+/// Whether `triple` says what its contract does, but for more facts in what it ensures. Of
+/// exceptions the contract says nothing, so the triple may say whatever it proves.
 fn is_faithful(procedure: &Procedure, triple: &Triple) -> bool {
     let Some((index, case)) = triple.contract else { return true };
     if procedure.contracts.get(index).is_none_or(|it| case >= it.requires.len()) {
@@ -125,9 +126,12 @@ fn is_faithful(procedure: &Procedure, triple: &Triple) -> bool {
     }
     let (stated, mut weaker) =
         (Triple::stated(triple.procedure, procedure, (index, case)), triple.clone());
-    for (case, stated) in weaker.ensures.iter_mut().flatten().zip(stated.ensures.iter().flatten()) {
+    for (case, stated) in weaker.ensures[Exit::RETURN].iter_mut().zip(&stated.ensures[Exit::RETURN])
+    {
         case.heap.pure.truncate(stated.heap.pure.len());
     }
+    weaker.ensures.raw[1..].clone_from_slice(&stated.ensures.raw[1..]);
+    weaker.covers_exceptions = false;
     weaker == stated
 }
 
@@ -140,9 +144,9 @@ fn is_well_formed(program: &Program, certificate: &Certificate, calculus: Calcul
     };
     let is_triple = |triple: &Triple| {
         let Some(procedure) = program.procedures.get(triple.procedure) else { return false };
-        let is_case = |case: &Assertion, results: &Vec<_>| {
+        let is_case = |case: &Assertion, results: &[Slot]| {
             is_over(&case.heap, &triple.fixed, &case.bound)
-                && roles(&case.bound).take(results.len()).eq(results.iter().copied())
+                && roles(&case.bound).take(results.len()).eq(roles(results))
         };
         let mut exits = triple.ensures.iter().zip(&procedure.exits);
         roles(&triple.fixed)

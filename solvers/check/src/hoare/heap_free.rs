@@ -131,8 +131,7 @@ impl<'a> Writer<'a> {
             let bound = roles(&assertion.bound).enumerate().skip(results.len());
             bound.map(move |(index, role)| (Passed::Ghost(case, index), role))
         });
-        let results =
-            results.iter().enumerate().map(|(index, role)| (Passed::Result(index), *role));
+        let results = roles(results).enumerate().map(|(index, role)| (Passed::Result(index), role));
         let selector = (cases.len() > 1).then_some((Passed::Case, Role::Number));
         results.chain(selector).chain(ghosts.filter(|(_, role)| self.keeps(*role))).collect()
     }
@@ -194,7 +193,7 @@ impl<'a> Writer<'a> {
         for (id, node) in nodes {
             let head = self.points[&id];
             for it in source.loops.iter().filter(|it| it.head == node.point) {
-                loops.push(Loop { head, span: it.span, termination: left(it.termination) });
+                loops.push(Loop { head, termination: left(it.termination), ..it.clone() });
                 let heap = self.display(&node.assertion, node.holders.len());
                 invariants.push(Invariant { source: node.point, head, heap });
             }
@@ -205,12 +204,12 @@ impl<'a> Writer<'a> {
             bodies[id.index()].iter().for_each(|body| self.case(body, Vec::clone(&scope)));
         }
         let version = self.version(triple, source, invariants);
-        let exits: IndexVec<Exit, Vec<Role>> = (source.exits.indices())
-            .map(|exit| self.passed(triple, exit).into_iter().map(|it| it.1).collect())
+        let exits: IndexVec<Exit, Vec<Slot>> = (source.exits.indices())
+            .map(|exit| self.passed(triple, exit).iter().map(|it| Slot::new("r", it.1)).collect())
             .collect();
         let contracts = triple.contract.map(|_| Contract {
             requires: vec![Heap::default()],
-            results: exits[0].iter().map(|role| self.variable(Slot::new("r", *role))).collect(),
+            results: exits[0].iter().map(|slot| self.variable(slot.clone())).collect(),
             ensures: vec![Heap::default()],
             broken: self.graph.check_of(self.id, None),
             leak: None,

@@ -50,7 +50,7 @@ pub fn variables(slots: &[Slot], first: usize) -> Vec<Term> {
 
 /// Whether `triple` may leave cells out of what it ensures at `exit`.
 fn may_lose(triple: &Triple, exit: Exit) -> bool {
-    !triple.is_exact || triple.contract.is_some() && exit != Exit::RETURN
+    !triple.is_exact || !triple.covers_exceptions && exit != Exit::RETURN
 }
 
 impl Configuration {

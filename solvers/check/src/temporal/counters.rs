@@ -31,9 +31,14 @@ impl Counters {
             && term.as_int().is_none_or(|count| *count > Int::from(UNROLLED))
     }
 
+    /// Derivatives have terms only if some are written, and most effects have none.
+    fn map(&self, events: &Events, change: &mut impl FnMut(&Term) -> Term) -> Events {
+        if self.written.is_empty() { events.clone() } else { events.map_terms(change) }
+    }
+
     /// Replaces each exponent that varies by the counter that has its position in `values`.
     pub(super) fn name(&self, events: &Events, values: &mut Vec<Term>) -> Events {
-        events.map_terms(&mut |term| {
+        self.map(events, &mut |term| {
             if !self.varies(term) {
                 return term.clone();
             }
@@ -46,12 +51,13 @@ impl Counters {
 
     /// Each exponent of `events` that varies. None is negative, as only a positive one is decreased.
     pub(super) fn varying(&self, events: &Events) -> impl Iterator<Item = Term> {
-        events.terms().into_iter().filter(|term| self.varies(term))
+        let terms = if self.written.is_empty() { Vec::new() } else { events.terms() };
+        terms.into_iter().filter(|term| self.varies(term))
     }
 
     /// What is left of `events` when the exponents that vary are all alike.
     pub(super) fn skeleton(&self, events: &Events) -> Events {
-        events.map_terms(&mut |term| match self.varies(term) {
+        self.map(events, &mut |term| match self.varies(term) {
             true => self.variable(0),
             false => term.clone(),
         })

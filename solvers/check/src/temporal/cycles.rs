@@ -49,6 +49,8 @@ impl Cycles {
             }
         }
         let locations = locations.iter().map(|(_, node)| system.predicates.raw[*node].clone());
+        // Without a transition, nothing refers to the clauses.
+        let system = if transitions.is_empty() { &System::default() } else { system };
         Graph { system: system.clone(), locations: locations.collect(), transitions }
     }
 }

@@ -77,8 +77,8 @@ impl Caller {
 
     fn call(&mut self, procedure: ProcedureId) -> Point {
         let exits = self.0.exits.clone();
-        let resume = |(exit, roles): (_, &Vec<Role>)| {
-            let results = roles.iter().map(|role| self.declare(*role)).collect_vec();
+        let resume = |(exit, slots): (_, &Vec<Slot>)| {
+            let results = slots.iter().map(|slot| self.declare(slot.role)).collect_vec();
             let values = results.iter().cloned().map(Term::from).collect();
             (results, self.add(Action::Leave(exit, values)))
         };
@@ -115,7 +115,12 @@ impl Caller {
                 }
             }
             self.0.commands[heads[state]].action = Action::Branch(cases);
-            self.0.loops.push(Loop { head: heads[state], span: self.0.span, termination: None });
+            self.0.loops.push(Loop {
+                head: heads[state],
+                span: self.0.span,
+                owner: None,
+                termination: None,
+            });
             state += 1;
         }
         heads[0]

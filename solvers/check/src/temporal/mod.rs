@@ -15,6 +15,7 @@ mod product;
 mod tableau;
 mod threads;
 
+use std::collections::BTreeSet;
 use std::time::Instant;
 
 use hornpipe_logic::blocks::Path;
@@ -68,9 +69,9 @@ pub enum Property {
     Behaves(Behaviour),
     /// This holds of its trace.
     Satisfies(Ltl),
-    /// If the call has this check, a suffix of the history is in the effect. The scope plays no
+    /// If the call has one of these checks, a suffix of the history is in the effect. The scope plays no
     /// part: a history is that of a run.
-    After(Effect, CheckId),
+    After(Effect, BTreeSet<CheckId>),
 }
 
 /// The traces of a procedure, by what becomes of the call.
@@ -170,8 +171,9 @@ impl Claim {
 
     /// Whether `path` ends in a call whose history the claim is about.
     fn is_checked_at_end_of(&self, path: &Path, outline: &Outline) -> bool {
-        let Property::After(_, check) = self.property else { return false };
-        outline.clause_checked(path, check).is_some_and(|(callee, _)| callee == self.procedure)
+        let Property::After(_, checks) = &self.property else { return false };
+        let mut checked = outline.clauses_checked(path);
+        checked.any(|((callee, _), check)| callee == self.procedure && checks.contains(&check))
     }
 }
 

@@ -41,7 +41,7 @@ pub(super) struct Move {
 ///
 /// The variables of its terms are its constants, and then the counters of the state at hand.
 pub(super) trait Monitor {
-    /// The events that it tells apart from all others.
+    /// The events that it tells apart from all others, in order.
     fn names(&self) -> &[Name];
 
     /// The parameters that the property depends on.

@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use hornpipe_logic::blocks::{Blocks, End, Path, Site, Step, UsesHeap};
-use hornpipe_logic::effect::Case;
+use hornpipe_logic::effect::{Case, conjoin};
+use hornpipe_logic::ltl::Ltl;
 use hornpipe_logic::pointer::{Action, History, Point, ProcedureId, Program, Temporal};
 use hornpipe_logic::{Binder, CheckId, Datatypes, Term};
 use index_vec::IndexVec;
@@ -91,31 +92,43 @@ impl Outline {
         self.histories.get(&(self.blocks.cuts[path.from?].procedure, point))
     }
 
-    /// The procedure that `path` ends by calling, and the position of its `after` clause that has
-    /// this check.
-    pub(super) fn clause_checked(
+    /// The `after` clauses of the call that `path` ends in, each as its procedure and position, with
+    /// their checks.
+    pub(super) fn clauses_checked(
         &self,
         path: &Path,
-        check: CheckId,
-    ) -> Option<(ProcedureId, usize)> {
-        let End::Enter(point, entry) = &path.end else { return None };
-        let History::Continues(checks) = self.history(path, *point)? else { return None };
-        let clause = checks.iter().position(|other| *other == check)?;
-        Some((self.blocks.cuts[entry.predicate].procedure, clause))
+    ) -> impl Iterator<Item = ((ProcedureId, usize), CheckId)> + use<'_> {
+        let checked = match &path.end {
+            End::Enter(point, entry)
+                if let Some(History::Continues(checks)) = self.history(path, *point) =>
+            {
+                Some((self.blocks.cuts[entry.predicate].procedure, checks))
+            }
+            _ => None,
+        };
+        checked.into_iter().flat_map(|(callee, checks)| {
+            checks.iter().enumerate().map(move |(clause, check)| ((callee, clause), *check))
+        })
     }
 
-    /// The claims, of either scope, that together say that `check` never fails.
-    pub fn claims(&self, check: CheckId, scope: Scope) -> Vec<Claim> {
-        let mut properties = Vec::new();
+    /// The claims, of either scope, that together say that none of `checks` ever fails.
+    pub fn claims(&self, checks: &[CheckId], scope: Scope) -> Vec<Claim> {
+        let (checks, mut properties) = (BTreeSet::from_iter(checks), Vec::new());
         for (id, Temporal { emits, satisfies, .. }) in self.clauses.iter_enumerated() {
-            let emits = emits.iter().filter(|it| it.1 == check);
+            let emits = emits.iter().filter(|it| checks.contains(&it.1));
             properties.extend(emits.map(|it| (id, Property::Emits(it.0.clone()))));
-            let satisfies = satisfies.iter().filter(|it| it.1 == check);
-            properties.extend(satisfies.map(|it| (id, Property::Satisfies(it.0.clone()))));
+            let formulas = satisfies.iter().filter(|it| checks.contains(&it.1));
+            let formulas = formulas.flat_map(|it| conjuncts(&it.0));
+            properties.extend(formulas.map(|it| (id, Property::Satisfies(it))));
         }
-        let checked = self.blocks.paths.iter().filter_map(|path| self.clause_checked(path, check));
-        properties.extend(checked.unique().map(|(callee, clause)| {
-            (callee, Property::After(self.clauses[callee].after[clause].clone(), check))
+        let mut calls = BTreeMap::<_, BTreeSet<_>>::new();
+        for (clause, check) in self.blocks.paths.iter().flat_map(|it| self.clauses_checked(it)) {
+            if checks.contains(&check) {
+                calls.entry(clause).or_default().insert(check);
+            }
+        }
+        properties.extend(calls.into_iter().map(|((callee, clause), checks)| {
+            (callee, Property::After(self.clauses[callee].after[clause].clone(), checks))
         }));
         let claim = |(procedure, property)| Claim::new(procedure, scope, property);
         properties.into_iter().map(claim).collect()
@@ -139,6 +152,29 @@ impl Outline {
         }
         found
     }
+}
+
+/// Formulas whose conjunction is `formula`. Their monitors add up, where its own would multiply.
+fn conjuncts(formula: &Ltl) -> Vec<Ltl> {
+    match formula {
+        Ltl::And(first, second) => [conjuncts(first), conjuncts(second)].concat(),
+        Ltl::Always(body) => conjuncts(body).into_iter().map(|it| Ltl::Always(it.into())).collect(),
+        _ => vec![formula.clone()],
+    }
+}
+
+/// `steps` with each run of assumptions as one, which a product then takes at once.
+fn condensed(steps: Vec<Step>) -> Vec<Step> {
+    let runs = steps.chunk_by(|a, b| matches!((a, b), (Step::Assume(_), Step::Assume(_))));
+    let condition = |step: &Step| match step {
+        Step::Assume(condition) => Some(condition.clone()),
+        _ => None,
+    };
+    let one = |run: &[Step]| match run {
+        [only] => only.clone(),
+        _ => Step::Assume(conjoin(run.iter().filter_map(condition))),
+    };
+    runs.map(one).collect()
 }
 
 /// Leaves out each case of an effect, and each part of the assumption, that `translate` does not
@@ -174,5 +210,5 @@ fn measured(path: &Path, measures: &Measures) -> Path {
         End::Fail(_) | End::Stop => path.end.clone(),
     };
     steps.insert(0, Step::Assume(terms.facts()));
-    Path { from: path.from, variables: terms.variables().to_vec(), steps, end }
+    Path { from: path.from, variables: terms.variables().to_vec(), steps: condensed(steps), end }
 }

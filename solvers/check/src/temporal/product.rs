@@ -24,8 +24,10 @@ use super::cycles::Cycles;
 use super::monitor::{Ending, Monitor, Move, NO_EVENT, Priority, State};
 use super::{Claim, Outline, Scope};
 
-/// A product with more clauses than this is given up.
+/// A product is given up if it has more clauses than this,
 const MOST_CLAUSES: usize = 20_000;
+/// and more than this for each path of the program.
+const MOST_COPIES: usize = 200;
 
 /// What is left to show of a [`Claim`].
 #[derive(Clone, Debug)]
@@ -104,7 +106,10 @@ impl Walk {
 
     /// The walk on which `condition` holds too, unless it plainly does not.
     fn assuming(&self, condition: Term) -> Option<Self> {
-        let constraint = conjoin([self.constraint.clone(), condition]);
+        let constraint = match condition.as_bool() {
+            Some(true) => self.constraint.clone(),
+            _ => conjoin([self.constraint.clone(), condition]),
+        };
         (constraint.as_bool() != Some(false)).then(|| Self { constraint, ..self.clone() })
     }
 
@@ -163,7 +168,8 @@ impl<'a> Builder<'a> {
     pub(super) fn build(mut self, deadline: Instant) -> Result<Product, Cause> {
         self.begin_runs();
         while let Some(walk) = self.pending.pop() {
-            if self.clauses.len() > MOST_CLAUSES {
+            if self.clauses.len() > MOST_CLAUSES.max(MOST_COPIES * self.outline.blocks.paths.len())
+            {
                 return Err(Cause::GaveUp("the contract has too many states".into()));
             }
             if Instant::now() > deadline {
@@ -294,10 +300,10 @@ impl<'a> Builder<'a> {
     }
 
     fn emit(&mut self, walk: &Walk, state: State, event: &Option<Name>) {
-        let names = self.monitor.names().iter().cloned().map(Some);
+        let names = self.monitor.names();
         let letters = match event {
-            Some(_) => vec![names.into_iter().find(|name| name == event).flatten()],
-            None => names.chain([None]).collect(),
+            Some(name) => vec![event.clone().filter(|_| names.binary_search(name).is_ok())],
+            None => names.iter().cloned().map(Some).chain([None]).collect(),
         };
         for letter in letters {
             let known = self.moves.entry((state, letter));

@@ -199,6 +199,13 @@ impl Folder<'_> {
     /// The instance of `shape` that takes most atoms, and those. Only its locations mean anything.
     fn largest(&self, shape: ShapeId) -> Option<(Instance, Vec<Atom>)> {
         let (theory, state, start) = (self.theory, self.state, self.free[0]);
+        let is_apt = match start {
+            Atom::Cell(index) => theory.kinds[shape].contains(&state.cells()[index].record),
+            Atom::Part(index) => theory.may_fold(state.parts()[index].instance().shape, shape),
+        };
+        if !is_apt {
+            return None;
+        }
         let slots = &theory.shape(shape).parameters;
         let pattern = Instance { shape, arguments: variables(slots, 0), label: None };
         let pattern = Heap { instances: vec![pattern], ..Heap::default() };
@@ -231,7 +238,7 @@ impl Folder<'_> {
             Atom::Part(_) => !is_named && theory.profiles[shape].head.is_none(),
         };
         let mut best: Option<(Instance, Vec<Atom>)> = None;
-        Search::new(theory, &[]).cover(wanted, &mut Walk::default(), &mut |found| {
+        Search::new(theory, &[]).cover(wanted, &mut Walk::over(state), &mut |found| {
             let is_used = |atom: &Atom| match atom {
                 Atom::Cell(index) => !found.cells.contains(index),
                 Atom::Part(index) => !found.parts.contains(index),
@@ -262,9 +269,12 @@ impl Folder<'_> {
             .flat_map(|it| theory.locations(state, *it))
             .collect_vec();
         let is_inside = |it: &Term| {
-            used.iter().any(|atom| {
- matches!(atom, Atom::Part(at) if state.is_among(it, theory.prover.roots(state.parts()[*at].instance())))
-})
+            used.iter().any(|atom| match *atom {
+                Atom::Part(at) => {
+                    state.is_among(it, theory.prover.roots(state.parts()[at].instance()))
+                }
+                Atom::Cell(_) => false,
+            })
         };
         let is_lost = |it: &Term| {
             !instance.arguments.contains(it)

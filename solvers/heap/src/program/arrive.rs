@@ -92,9 +92,11 @@ impl Run<'_, '_> {
     ) -> Option<Plan> {
         let root = self.explorer.claims[self.claim].root;
         let limit = 2 * outlook.roots().len() + self.rules.triple.requires.atoms() + ATOM_SLACK;
+        let is_tangled = self.explorer.flows[self.rules.triple.procedure].is_tangled;
         let widening = |cases: &[Case]| {
-            let folds = recurs || cases.len() >= CROWD;
-            let merges = folds && self.strategy.precision != Precision::Detailed;
+            let is_detailed = self.strategy.precision == Precision::Detailed;
+            let folds = recurs || is_tangled && !is_detailed || cases.len() >= CROWD;
+            let merges = folds && !is_detailed;
             Widening {
                 theory: self.theory,
                 outlook,
@@ -128,7 +130,8 @@ impl Run<'_, '_> {
         let (triple, claim) = (self.rules.triple, &self.explorer.claims[self.claim]);
         let (flow, shapes) = (&self.explorer.flows[triple.procedure], claim.shapes.clone());
         let holders = flow.holders(at.point);
-        let constant = flow.live[at.point].intersection(&flow.constant).map(|it| it.id as usize);
+        let constant = flow.constant.iter().filter(|it| flow.live[at.point].contains(*it));
+        let constant = constant.map(|it| it.id as usize);
         let constant = constant.filter(|it| triple.fixed[*it].role == Role::Location);
         let anchors = claim.anchors.iter().copied().chain(constant).sorted().dedup().collect();
         let followed =
@@ -166,7 +169,14 @@ impl Run<'_, '_> {
             .insert(point, cases.to_vec())
             .unwrap_or_default();
         if old.iter().any(|old| cases.iter().all(|new| new.node != old.node)) {
-            explorer.stale.extend(explorer.nodes_of(self.claim));
+            // The nodes that may link to one that is gone.
+            let flow = &explorer.flows[self.rules.triple.procedure];
+            let is_straight = flow.is_tangled && self.rules.procedure().loops.is_empty();
+            let mut nodes = explorer.nodes_of(self.claim);
+            nodes.retain(|it| {
+                !is_straight || flow.ranks[explorer.nodes[*it].point] < flow.ranks[point]
+            });
+            explorer.stale.extend(nodes);
         }
     }
 
@@ -242,8 +252,8 @@ impl Run<'_, '_> {
             return Move::Fail(self.leak()).into();
         }
         let mut cases = claim.ensures[exit].clone();
-        let outcome = if claim.is_inferred {
-            let slots = self.rules.procedure().exits[exit].iter().map(|role| Slot::new("r", *role));
+        let outcome = if claim.is_inferred || exit != Exit::RETURN && triple.covers_exceptions {
+            let slots = self.rules.procedure().exits[exit].iter().cloned();
             let (shapes, held) = (claim.shapes.clone(), slots.zip(results).collect());
             let outlook = self.outlook(
                 &triple.fixed,

@@ -127,7 +127,7 @@ impl Run<'_, '_> {
         let live = call.resumptions.iter().flat_map(|(results, next)| {
             self.explorer.flows[triple.procedure].live[*next]
                 .iter()
-                .filter(|it| !results.contains(it))
+                .filter(|it| !results.contains(*it))
         });
         let fixed = variables(&triple.fixed, 0);
         let anchors = self.explorer.claims[self.claim].anchors.iter().map(|it| fixed[*it].clone());
@@ -234,6 +234,7 @@ impl Run<'_, '_> {
                     requires: assertion.heap,
                     ensures: callee.exits.iter().map(|_| Vec::new()).collect(),
                     is_exact: self.rules.triple.is_exact,
+                    covers_exceptions: true,
                 };
                 let id = self.explorer.claim(triple, root, anchors, shapes.clone());
                 self.explorer.settle(self.explorer.claims[id].start);

@@ -11,7 +11,7 @@ use super::lemmas::Conjecture;
 use super::profile::Use;
 use super::theory::Theory;
 use super::witness::Verdict;
-use crate::matching::Match;
+use crate::matching::{Match, enough_fuel};
 
 /// The steps of matching for one state and goal.
 const FUEL: usize = 600;
@@ -81,9 +81,9 @@ pub(super) struct Walk {
     obstacles: Vec<Step>,
 }
 
-impl Default for Walk {
-    fn default() -> Self {
-        Walk { fuel: FUEL, obstacles: Vec::new() }
+impl Walk {
+    pub(super) fn over(state: &State) -> Self {
+        Walk { fuel: enough_fuel(FUEL, state), obstacles: Vec::new() }
     }
 }
 
@@ -180,7 +180,7 @@ impl<'a> Search<'a> {
             let Some(start) = Match::new(state, goal.heap, &goal.given, &goal.roles) else {
                 continue;
             };
-            let (mut walk, mut is_done) = (Walk::default(), false);
+            let (mut walk, mut is_done) = (Walk::over(state), false);
             self.cover(start, &mut walk, &mut |found| {
                 match self.conclude(index, found) {
                     Verdict::No => return true,

@@ -17,7 +17,7 @@ use itertools::Itertools;
 
 use super::execute::Run;
 use super::family::{Case, label_guesses};
-use super::flow::Flow;
+use super::flow::Flows;
 use super::lemmas::Conjecture;
 use super::theory::Theory;
 use crate::summaries::reachable;
@@ -41,6 +41,8 @@ pub(super) struct Strategy {
     pub(super) precision: Precision,
     /// Whether constraints on labels are inferred.
     pub(super) measures: bool,
+    /// Whether it is inferred what the root's contract leaves open: its cells after an exception.
+    pub(super) exceptions: bool,
 }
 
 /// A triple in the making.
@@ -65,7 +67,7 @@ pub(super) struct Claim {
 pub(super) struct Explorer<'a> {
     pub(super) theory: &'a Theory<'a>,
     pub(super) program: &'a Program,
-    pub(super) flows: &'a IndexVec<ProcedureId, Flow>,
+    pub(super) flows: &'a Flows,
     pub(super) strategies: &'a IndexVec<ProcedureId, Strategy>,
     pub(super) claims: IndexVec<TripleId, Claim>,
     pub(super) nodes: IndexVec<NodeId, Node>,
@@ -74,6 +76,8 @@ pub(super) struct Explorer<'a> {
     pub(super) joins: BTreeSet<(ProcedureId, Point)>,
     /// The roots whose assertions grow without end.
     pub(super) diverged: BTreeSet<ProcedureId>,
+    /// Whether any assertion has to be found.
+    infers: bool,
 }
 
 /// A certificate, and for each of its triples the root that it is for.
@@ -92,12 +96,23 @@ impl<'a> Explorer<'a> {
     pub(super) fn attempt(
         theory: &'a Theory,
         program: &'a Program,
-        flows: &'a IndexVec<ProcedureId, Flow>,
+        flows: &'a Flows,
         strategies: &'a IndexVec<ProcedureId, Strategy>,
     ) -> Attempt {
         let (claims, nodes, stale, joins, diverged) = Default::default();
-        let mut explorer =
-            Explorer { theory, program, flows, strategies, claims, nodes, stale, joins, diverged };
+        let infers = super::infers(program, flows);
+        let mut explorer = Explorer {
+            theory,
+            program,
+            flows,
+            strategies,
+            claims,
+            nodes,
+            stale,
+            joins,
+            diverged,
+            infers,
+        };
         for (id, procedure) in program.procedures.iter_enumerated() {
             let contracts = procedure.contracts.iter().enumerate();
             let cases = contracts
@@ -114,12 +129,19 @@ impl<'a> Explorer<'a> {
     }
 
     /// Adds the triple of a contract or an entry.
-    fn state(&mut self, triple: Triple) {
+    fn state(&mut self, mut triple: Triple) {
+        let root = triple.procedure;
+        if self.strategies[root].exceptions && triple.contract.is_some() {
+            triple.covers_exceptions = true;
+            triple.ensures.raw[1..].fill(Vec::new());
+        }
         let returns = &triple.ensures[Exit::RETURN];
         let is_mentioned = |(id, role): &(usize, Role)| {
             let var = Var { id: *id as u32, sort: role.sort() };
+            let is_argument = *id < self.program.procedures[root].arity;
             *role == Role::Location
-                && returns.iter().flat_map(|it| it.heap.terms()).any(|it| it.mentions(&var))
+                && (triple.covers_exceptions && is_argument
+                    || returns.iter().flat_map(|it| it.heap.terms()).any(|it| it.mentions(&var)))
         };
         let anchors = triple
             .fixed
@@ -130,7 +152,6 @@ impl<'a> Explorer<'a> {
             .map(|it| it.0)
             .collect();
         let shapes = self.shapes_for(returns.iter().map(|it| &it.heap).chain([&triple.requires]));
-        let root = triple.procedure;
         let id = self.claim(triple, root, anchors, shapes);
         let claim = &mut self.claims[id];
         claim.is_inferred = false;
@@ -170,7 +191,7 @@ impl<'a> Explorer<'a> {
                     && theory.lemma(Conjecture::Fill(*it, *whole)).is_some()
             })
         };
-        if !super::infers(self.program) {
+        if !self.infers {
             return shapes.into();
         }
         let (segments, wholes): (Vec<_>, Vec<_>) = shapes.iter().copied().partition(is_segment);
@@ -247,9 +268,22 @@ impl<'a> Explorer<'a> {
             .collect()
     }
 
+    /// The newest stale node from `first` on. In a tangled procedure it is the one of the same triple
+    /// that comes earliest, or else each change would have all later joins derived again.
+    fn next_stale(&self, first: NodeId) -> Option<NodeId> {
+        let newest = *self.stale.last().filter(|it| **it >= first)?;
+        let triple = self.nodes[newest].triple;
+        let flow = &self.flows[self.claims[triple].triple.procedure];
+        if !flow.is_tangled {
+            return Some(newest);
+        }
+        let own = self.stale.range(first..).filter(|it| self.nodes[**it].triple == triple);
+        own.copied().min_by_key(|it| flow.ranks[self.nodes[*it].point])
+    }
+
     /// Derives the nodes from `first` on, until none of those is stale.
     pub(super) fn settle(&mut self, first: NodeId) {
-        while let Some(&id) = self.stale.last().filter(|it| **it >= first) {
+        while let Some(id) = self.next_stale(first) {
             self.stale.remove(&id);
             let owner = self.nodes[id].triple;
             if self.nodes_of(owner).contains(&id) {

@@ -57,10 +57,11 @@ fn tree(vocabulary: &Program, record: RecordId, counts_events: bool) -> Option<S
         cells: vec![Cell { address: root, record, fields }],
         instances: links.into_iter().zip(below).map(instance).collect(),
     };
+    let link = kind.fields.iter().find(|field| field.role == Role::Location)?;
     let locals = [kind.fields.clone(), inner].concat();
     Some(Shape {
         name: format!("{}_cells", kind.name.to_lowercase()).trim_start_matches('_').into(),
-        parameters: vec![Slot::new("x", Role::Location), content],
+        parameters: vec![link.renamed("x"), content],
         rules: vec![Rule { locals: Vec::new(), body: empty }, Rule { locals, body: full }],
     })
 }
@@ -79,8 +80,8 @@ fn segment(vocabulary: &Program, whole: ShapeId) -> Option<Shape> {
         |it: &Use| matches!(it, Use::Threaded | Use::Word { before: true, after: true });
     let doubled = profile.uses.iter().positions(is_doubled).collect_vec();
     let second = |index: &usize| {
-        let Slot { name, role } = &shape.parameters[*index];
-        Slot::new(format!("{name}_end"), *role)
+        let first = &shape.parameters[*index];
+        first.renamed(format!("{}_end", first.name))
     };
     let parameters =
         shape.parameters.iter().cloned().chain(doubled.iter().map(second)).collect_vec();

@@ -39,7 +39,7 @@ impl Conjecture {
 }
 
 /// The roles of the variables so far.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Variables(Vec<Role>);
 
 impl Variables {
@@ -56,6 +56,12 @@ fn of_instances(instances: impl IntoIterator<Item = Instance>) -> Heap {
 impl Theory<'_> {
     /// The strongest form of `conjecture` that can be proved.
     pub(super) fn lemma(&self, conjecture: Conjecture) -> Option<Lemma> {
+        if let Conjecture::Fill(part, whole) | Conjecture::FillAlong((part, _), (whole, _)) =
+            conjecture
+            && !self.may_fold(part, whole)
+        {
+            return None;
+        }
         self.conjectures.get(&conjecture, || {
             let forms = match conjecture {
                 Conjecture::Fill(first, second) => self.fillings(first, second)?,
@@ -189,7 +195,14 @@ impl Theory<'_> {
 
     /// That a last step can be split off: always, or if the threaded locations are outside.
     fn last_steps(&self, shape: ShapeId) -> Option<Vec<Sequent>> {
-        let bare = self.last_step(shape).or_else(|| self.last_piece(shape))?;
+        let (given, whole) = self.general(shape);
+        let (mut all, right) =
+            [Self::last_step, Self::last_piece].into_iter().find_map(|cases| {
+                let mut all = given.clone();
+                cases(self, &whole, &mut all).map(|right| (all, right))
+            })?;
+        let (bound, left) = (all.0.split_off(given.0.len()), of_instances([whole]));
+        let bare = Sequent { free: all.0, bound, left, right, outside: Vec::new() };
         let is_source = |(at, _): &(usize, &Term)| {
             self.profiles[shape].uses[*at] == Use::Threaded && bare.free[*at] == Role::Location
         };
@@ -198,11 +211,10 @@ impl Theory<'_> {
         Some(vec![bare, guarded])
     }
 
-    /// The same for a predicate between two locations that has no empty rule: it is one piece, as
+    /// The cases of a predicate between two locations that has no empty rule: it is one piece, as
     /// a rule without recursion has it, or a shorter instance and one piece.
-    fn last_piece(&self, shape: ShapeId) -> Option<Sequent> {
-        let (mut all, whole) = self.general(shape);
-        let (uses, count) = (&self.profiles[shape].uses, all.0.len());
+    fn last_piece(&self, whole: &Instance, all: &mut Variables) -> Option<Vec<Heap>> {
+        let (shape, uses) = (whole.shape, &self.profiles[whole.shape].uses);
         let only = |wanted| uses.iter().positions(move |it| *it == wanted).exactly_one().ok();
         let (source, target) = (only(Use::Threaded)?, only(Use::Fixed)?);
         let label = whole.label.as_ref().map(|it| it.plus(&Term::int(-1)));
@@ -219,20 +231,13 @@ impl Theory<'_> {
                 Heap { instances: vec![front.clone()], ..piece(&last) },
             ]);
         }
-        let bound = all.0.split_off(count);
-        Some(Sequent {
-            free: all.0,
-            bound,
-            left: of_instances([whole]),
-            right,
-            outside: Vec::new(),
-        })
+        Some(right)
     }
 
-    fn last_step(&self, shape: ShapeId) -> Option<Sequent> {
-        let (mut all, whole) = self.general(shape);
-        let (profile, rules, count) =
-            (&self.profiles[shape], &self.shape(shape).rules, all.0.len());
+    /// The cases of a segment: it is empty, or a shorter one and a last step.
+    fn last_step(&self, whole: &Instance, all: &mut Variables) -> Option<Vec<Heap>> {
+        let shape = whole.shape;
+        let (profile, rules) = (&self.profiles[shape], &self.shape(shape).rules);
         let (empty, ends) = profile.segment.as_ref()?;
         let (mut front, mut last, mut pure) = (whole.clone(), whole.arguments.clone(), Vec::new());
         for &(source, target) in ends {
@@ -270,14 +275,7 @@ impl Theory<'_> {
             });
             right.push(case);
         }
-        let bound = all.0.split_off(count);
-        Some(Sequent {
-            free: all.0,
-            bound,
-            left: of_instances([whole]),
-            right,
-            outside: Vec::new(),
-        })
+        Some(right)
     }
 
     /// A proof by induction on the first instance of `lemma`.

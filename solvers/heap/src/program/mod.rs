@@ -21,9 +21,10 @@ use std::time::Instant;
 
 use hornpipe_check::entailment::{Arithmetic, Calculus};
 use hornpipe_check::hoare::vocabulary;
-use hornpipe_logic::pointer::{Certificate, Program, Reduction};
+use hornpipe_logic::pointer::{Certificate, ProcedureId, Program, Reduction};
 use hornpipe_logic::{Cause, ProofEdge};
 
+use self::flow::{Flow, Flows};
 use self::theory::Theory;
 use crate::engine::THOROUGHNESS;
 use crate::prover::Prover;
@@ -43,7 +44,8 @@ pub struct Shapes {
 pub fn prove_shapes(program: &Program, deadline: Instant) -> Result<Shapes, Cause> {
     let arithmetic = &Arithmetic::for_labels(deadline);
     let mut vocabulary = vocabulary(program, &[]);
-    if infers(program) {
+    let flows = Flow::of(program);
+    if infers(program, &flows) {
         invent::invent(&mut vocabulary, program.procedures.iter().any(|it| it.temporal.is_some()));
     }
     let definitions = &vocabulary.definitions;
@@ -54,7 +56,7 @@ pub fn prove_shapes(program: &Program, deadline: Instant) -> Result<Shapes, Caus
         &vocabulary,
         program.definitions.shapes.len(),
     );
-    let mut shapes = strategy::search(&theory, program)?;
+    let mut shapes = strategy::search(&theory, program, &flows)?;
     let Reduction { program, versions, .. } = &mut shapes.reduction;
     for (version, procedure) in versions.iter_mut().zip(&program.procedures) {
         let invariants = version.invariants.iter_mut().map(|it| &mut it.heap);
@@ -65,10 +67,15 @@ pub fn prove_shapes(program: &Program, deadline: Instant) -> Result<Shapes, Caus
     Ok(shapes)
 }
 
-/// Whether `program` has a loop, or calls a procedure without contracts.
-fn infers(program: &Program) -> bool {
-    program.procedures.iter().any(|procedure| {
-        let mut callees = procedure.callees();
-        !procedure.loops.is_empty() || callees.any(|it| program.procedures[it].contracts.is_empty())
-    })
+/// Whether some procedure of `program` needs assertions that are not written.
+fn infers(program: &Program, flows: &Flows) -> bool {
+    program.procedures.indices().any(|id| infers_in(program, flows, id))
+}
+
+/// Whether procedure `id` has a loop or very many paths, or calls one without contracts.
+fn infers_in(program: &Program, flows: &Flows, id: ProcedureId) -> bool {
+    let procedure = &program.procedures[id];
+    !procedure.loops.is_empty()
+        || flows[id].is_tangled
+        || procedure.callees().any(|it| program.procedures[it].contracts.is_empty())
 }

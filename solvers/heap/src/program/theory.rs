@@ -1,11 +1,12 @@
 //! The predicates of a program, and the lemmas that have been proved of them.
 
 use std::cell::RefCell;
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use hornpipe_check::entailment::{Calculus, State};
 use hornpipe_logic::Term;
-use hornpipe_logic::heap::{Instance, Sequent, SequentProof, Shape, ShapeId, Step};
+use hornpipe_logic::heap::{Instance, RecordId, Sequent, SequentProof, Shape, ShapeId, Step};
 use hornpipe_logic::pointer::Program;
 use index_vec::IndexVec;
 use itertools::Itertools;
@@ -13,6 +14,7 @@ use itertools::Itertools;
 use super::lemmas::Conjecture;
 use super::profile::Profile;
 use crate::prover::{Memo, Prover};
+use crate::summaries::reachable;
 
 pub(super) struct Theory<'a> {
     pub(super) prover: Prover<'a>,
@@ -22,6 +24,8 @@ pub(super) struct Theory<'a> {
     /// How many predicates the program has itself.
     written: usize,
     pub(super) profiles: IndexVec<ShapeId, Profile>,
+    /// The kinds of cell that each predicate can own.
+    pub(super) kinds: IndexVec<ShapeId, BTreeSet<RecordId>>,
     pub(super) lemmas: RefCell<Vec<SequentProof>>,
     pub(super) conjectures: Memo<Conjecture, Option<Lemma>>,
     /// The sequents that the general search was asked for.
@@ -39,6 +43,12 @@ impl<'a> Theory<'a> {
     pub(super) fn new(prover: Prover<'a>, vocabulary: &'a Program, written: usize) -> Self {
         let profiles =
             vocabulary.definitions.shapes.indices().map(|id| Profile::of(id, vocabulary));
+        let definitions = &vocabulary.definitions;
+        let kinds = |id| {
+            let shapes = reachable(definitions, [id]).into_iter();
+            let rules = shapes.flat_map(|it| &definitions.shapes[it].rules);
+            rules.flat_map(|rule| &rule.body.cells).map(|cell| cell.record).collect()
+        };
         let (lemmas, conjectures, searched) = Default::default();
         Theory {
             calculus: prover.calculus,
@@ -46,6 +56,7 @@ impl<'a> Theory<'a> {
             vocabulary,
             written,
             profiles: profiles.collect(),
+            kinds: definitions.shapes.indices().map(kinds).collect(),
             lemmas,
             conjectures,
             searched,
@@ -58,6 +69,11 @@ impl<'a> Theory<'a> {
 
     pub(super) fn is_recursive(&self, id: ShapeId) -> bool {
         self.prover.knowledge.recursive[id]
+    }
+
+    /// Whether an instance of `part` could be inside one of `whole`, going by their kinds of cell.
+    pub(super) fn may_fold(&self, part: ShapeId, whole: ShapeId) -> bool {
+        self.kinds[part].is_empty() || !self.kinds[part].is_disjoint(&self.kinds[whole])
     }
 
     pub(super) fn is_invented_segment(&self, id: ShapeId) -> bool {

@@ -13,6 +13,7 @@ const RANGES: [RangeInclusive<i8>; 6] = [-2..=5, -2..=5, -4..=8, -3..=0, 0..=2, 
 const DEEPEST: usize = 12;
 
 /// A source of values that is the same on every run.
+#[derive(Clone)]
 pub struct Dice<'a> {
     datatypes: &'a Datatypes,
     /// Chooses among other things.

@@ -48,17 +48,19 @@ enum Method {
 /// A way to rank a graph.
 type Ranker = fn(&Graph, Instant, HornSolver) -> Result<Ranking, Cause>;
 
-/// Proves that the `after`, `emits` or `satisfies` clause with this check holds wherever it is
+/// Proves that the `after`, `emits` and `satisfies` clauses with these checks hold wherever they are
 /// checked in `program`. Failure shows nothing, since the program may have runs that its source has not.
+///
+/// All the calls that must meet one `after` clause take one product.
 pub fn prove(
     program: &Program,
-    check: CheckId,
+    checks: &[CheckId],
     deadline: Instant,
     horn: HornSolver,
 ) -> Result<Proved, Cause> {
     let outline = Outline::measured(program).map_err(|fault| Cause::GaveUp(fault.to_string()))?;
     let mut whole = Proved::default();
-    for (position, claim) in outline.claims(check, Scope::AnyCall).into_iter().enumerate() {
+    for (position, claim) in outline.claims(checks, Scope::AnyCall).into_iter().enumerate() {
         let is_about_calls = !matches!(claim.property, Property::After(..));
         let methods = [
             (Method::Product, true),
@@ -79,7 +81,7 @@ pub fn prove(
             Method::Forward => by_entailment(&outline, &claim, deadline, horn),
             Method::Exact => {
                 let exact = Outline::exact(program).map_err(|it| Cause::GaveUp(it.to_string()))?;
-                let claims = exact.claims(check, Scope::Reachable);
+                let claims = exact.claims(checks, Scope::Reachable);
                 by_monitor(&exact, &claims[position], deadline, horn)
             }
             Method::Learning => {

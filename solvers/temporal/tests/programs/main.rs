@@ -34,5 +34,5 @@ fn compile(text: &str, inlining: Inlining) -> (Program, Vec<CheckId>) {
 fn prove_all(text: &str) -> Result<Vec<Proved>, Cause> {
     let (program, checks) = compile(text, Inlining::Eager);
     assert!(!checks.is_empty(), "nothing to prove in\n{text}");
-    checks.into_iter().map(|check| prove(&program, check, deadline(), &mut horn)).collect()
+    checks.into_iter().map(|check| prove(&program, &[check], deadline(), &mut horn)).collect()
 }

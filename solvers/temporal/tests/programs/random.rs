@@ -205,7 +205,7 @@ fn nothing_that_is_proved_has_a_violation() {
             runs.iter().any(|run| !clause.allows(run, n))
         });
         let (program, checks) = compile(&text, Inlining::Eager);
-        match (prove(&program, checks[0], deadline(), &mut horn).is_ok(), has_violation) {
+        match (prove(&program, &checks[..1], deadline(), &mut horn).is_ok(), has_violation) {
             (true, true) => panic!("this is proved, but has a violation:\n{text}"),
             (true, false) => proved += 1,
             (false, true) => violated += 1,

@@ -29,6 +29,8 @@ pub struct Graph<'a> {
     instances: Vec<Instance>,
     tried: FxHashSet<Instance>,
     is_absurd: bool,
+    /// How many blocks it has been given. A call on a chain of them takes a round for each.
+    blocks: usize,
 }
 
 /// Whether the values of `sort` hold no constructors.
@@ -47,7 +49,7 @@ impl<'a> Graph<'a> {
         let leaf = |truth: bool| Node { symbol: Symbol::Leaf(truth.into()), children: Vec::new() };
         let truths = [false, true].map(|truth| classes.add(leaf(truth)));
         let (added, instances, tried) = Default::default();
-        Self { signature, classes, added, truths, instances, tried, is_absurd: false }
+        Self { signature, classes, added, truths, instances, tried, is_absurd: false, blocks: 0 }
     }
 
     /// Makes rewriting apply to `term`.
@@ -97,6 +99,8 @@ impl<'a> Graph<'a> {
 
     /// Takes `formula` to hold.
     pub fn assume(&mut self, formula: &Term) {
+        let is_block = |term: &Term| matches!(term.as_app(), Some((Op::Construct(_), [_, ..])));
+        formula.visit(&mut |term| self.blocks += usize::from(is_block(term)));
         self.decide(formula, true, true);
     }
 
@@ -128,7 +132,7 @@ impl<'a> Graph<'a> {
 
     /// Applies `rules` until they give nothing new, or a limit is reached.
     pub fn saturate<'r>(&mut self, rules: impl Iterator<Item = &'r Rule> + Clone) {
-        for _ in 0..ROUNDS {
+        for _ in 0..ROUNDS.max(self.blocks + 1) {
             self.classes.rebuild();
             let mut changed = self.settle();
             self.classes.rebuild();
