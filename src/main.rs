@@ -32,7 +32,12 @@ unsafe fn execute(command: Command, worker: Worker) -> anyhow::Result<Status> {
     // SAFETY: passed on to the caller.
     let verifier = unsafe { command.common().verifier(worker, command.start()) }?;
     let thread = roomy_thread().spawn(move || {
-        command.execute(&verifier).unwrap_or_else(|error| complain(&error, Status::Rejected))
+        let status =
+            command.execute(&verifier).unwrap_or_else(|error| complain(&error, Status::Rejected));
+        if status == Status::Rejected {
+            command.advise();
+        }
+        status
     });
     // A panic has been reported already.
     Ok(thread.map_err(no_thread)?.join().unwrap_or(Status::Internal))

@@ -122,7 +122,7 @@ pub fn printable(text: &str) -> String {
 }
 
 /// `text` without any control character, and without those that XML forbids.
-pub(crate) fn one_line(text: &str) -> String {
+pub fn one_line(text: &str) -> String {
     text.replace(|c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}'), "\u{fffd}")
 }
 

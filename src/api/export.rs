@@ -5,6 +5,7 @@ use hornpipe_logic::Diagnostic;
 
 use super::{Program, Task};
 use crate::ladder::{Rung, Subject};
+use crate::project::Kind;
 use crate::queue::{Answer, Goal, Syntax};
 use crate::report::Halt;
 use crate::source::Sources;
@@ -29,7 +30,7 @@ impl Default for ExportOptions {
 impl Task {
     /// The Horn clauses of an OCaml program, or of a problem in Horus's syntax.
     pub fn export(&self, program: &Program, options: ExportOptions) -> Result<String, Halt> {
-        let (subject, sources) = if program.main.is_horus() {
+        let (subject, sources) = if Kind::of(program.main.path()) == Some(Kind::Horus) {
             let source = self.read(&program.main)?;
             (Subject::Horus(source.bytes.as_slice().into()), Sources::new(vec![source]))
         } else {

@@ -1,8 +1,8 @@
 //! What is to be read.
 
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+use crate::project::Kind;
 use crate::source::Source;
 
 /// A file, or text in its place.
@@ -37,16 +37,6 @@ impl Input {
     pub fn name(&self) -> String {
         self.path().display().to_string()
     }
-
-    /// Its extension, in lower case.
-    pub fn extension(&self) -> OsString {
-        self.path().extension().unwrap_or_default().to_ascii_lowercase()
-    }
-
-    /// Whether its name is that of a problem in Horus's syntax.
-    pub fn is_horus(&self) -> bool {
-        matches!(self.extension().to_str(), Some("inp" | "hochc"))
-    }
 }
 
 /// A program in OCaml or in Cyclist's pointer language, and what it means.
@@ -72,9 +62,9 @@ impl Program {
 
     /// Whether it is in OCaml: an `.ml` file, or any but a `.wl` or `.wl2` file without definitions.
     pub fn is_ocaml(&self) -> bool {
-        match self.main.extension().to_str() {
-            Some("wl" | "wl2") => false,
-            Some("ml") => true,
+        match Kind::of(self.main.path()) {
+            Some(Kind::Pointers) => false,
+            Some(Kind::Ocaml) => true,
             _ => self.definitions.is_none(),
         }
     }

@@ -11,6 +11,7 @@ use crate::Verifier;
 use crate::backend::keeper::{Finished, Job, Quota};
 use crate::backend::response::Response;
 use crate::backend::{Adapter, Backend, Keeper};
+use crate::project::Kind;
 use crate::queue::{self, Goal};
 use crate::source::read_text;
 
@@ -80,7 +81,7 @@ impl<'a> Runner<'a> {
 
     fn whole(&mut self, task: &Task, backend: &Backend) -> Run {
         let has_engine = backend.command.iter().any(|word| word.starts_with("--engine"));
-        if has_engine && (task.is_for("check-heap") || task.argument(&["wl", "wl2"]).is_some()) {
+        if has_engine && (task.is_for("check-heap") || task.argument(&[Kind::Pointers]).is_some()) {
             let verdict = Verdict::unchecked(Answer::Unsupported, "the task takes no `--engine`");
             return self.record(task, backend, verdict, None);
         }
@@ -149,7 +150,7 @@ impl<'a> Runner<'a> {
         let unsupported = |why: &str| Err(Verdict::unchecked(Answer::Unsupported, why));
         let rest = &task.arguments[1..];
         if task.is_for("solve")
-            && let Some(file) = task.argument(&["smt2"]).or(rest.first())
+            && let Some(file) = task.argument(&[Kind::Script]).or(rest.first())
         {
             let file = Path::new(&task.folder).join(file);
             let script = read_text(&file).map_err(|error| {
@@ -162,7 +163,7 @@ impl<'a> Runner<'a> {
         }
         if rest.iter().any(|word| word == "--termination") {
             unsupported("termination is not Horn")
-        } else if task.argument(&["ml", "hochc", "inp"]).is_some() {
+        } else if task.argument(&[Kind::Ocaml, Kind::Horus]).is_some() {
             self.export(task, rest)
         } else {
             unsupported("the task has no Horn clauses")

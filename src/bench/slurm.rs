@@ -17,7 +17,7 @@ use super::collect::TICK;
 use super::journal::Contents;
 use super::record::Line;
 use super::runner::{LEAST_UNTIMED, LEAST_UNTIMED_MEGABYTES, Runner};
-use super::task::has_extension;
+use super::suite::has_extension;
 use super::{Answer, Collector, Journal, Machine, Plan, Workspace};
 use crate::Verifier;
 use crate::queue::wire;

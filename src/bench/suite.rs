@@ -8,14 +8,15 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Deserialize;
 
-use super::task::{COMMANDS, arguments, has_extension};
+use super::task::{COMMANDS, arguments};
 use super::{Answer, Task, benchexec};
+use crate::project::Kind;
 use crate::source::read_text;
 
 pub(super) const TABLE: &str = "cases.tsv";
 
 /// The kinds of file that use inductive definitions.
-const NEED_DEFINITIONS: [&str; 3] = ["wl", "wl2", "tst"];
+const NEED_DEFINITIONS: &[Kind] = &[Kind::Pointers, Kind::Sequents];
 
 /// The tasks of the suites at `paths`, each once.
 pub fn read(paths: &[PathBuf]) -> Result<Vec<Task>> {
@@ -134,12 +135,13 @@ impl Reader {
 
     /// The file of definitions beside `file`, if that needs one and there is exactly one.
     fn definitions(&mut self, file: &Path) -> Result<Option<PathBuf>> {
-        if !has_extension(file, &NEED_DEFINITIONS) {
+        if !Kind::is_among(file, NEED_DEFINITIONS) {
             return Ok(None);
         }
         let folder = folder_of(file);
         if !self.definitions.contains_key(folder) {
-            let all = entries(folder)?.into_iter().filter(|it| has_extension(it, &["defs"]));
+            let all =
+                entries(folder)?.into_iter().filter(|it| Kind::of(it) == Some(Kind::Definitions));
             self.definitions.insert(folder.to_owned(), all.exactly_one().ok());
         }
         Ok(self.definitions[folder].clone())
@@ -189,6 +191,10 @@ pub(super) fn cases(table: &str, suite: &str, folder: &Path, prefix: &Path) -> R
     let mut format = csv::ReaderBuilder::new();
     format.delimiter(b'\t').quoting(false).flexible(true);
     format.from_reader(table.as_bytes()).deserialize().map(task).collect()
+}
+
+pub(super) fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    path.extension().is_some_and(|found| extensions.iter().any(|wanted| found == *wanted))
 }
 
 pub(super) fn folder_of(file: &Path) -> &Path {

@@ -8,12 +8,13 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::Answer;
+use crate::project::Kind;
 
 /// The commands that decide something, and the kinds of file that are problems for each.
-pub(super) const COMMANDS: [(&str, &[&str]); 4] = [
-    ("solve", &["smt2"]),
-    ("verify", &["ml", "wl", "wl2"]),
-    ("prove", &["hochc", "inp", "tst", "ee"]),
+pub(super) const COMMANDS: [(&str, &[Kind]); 4] = [
+    ("solve", &[Kind::Script]),
+    ("verify", Kind::PROGRAMS),
+    ("prove", Kind::PROBLEMS),
     ("check-heap", &[]),
 ];
 
@@ -59,8 +60,8 @@ impl Task {
     }
 
     /// Its first argument that is a file of one of these kinds.
-    pub(super) fn argument(&self, extensions: &[&str]) -> Option<&OsString> {
-        self.arguments.iter().find(|word| has_extension(word, extensions))
+    pub(super) fn argument(&self, kinds: &[Kind]) -> Option<&OsString> {
+        self.arguments.iter().find(|word| Kind::is_among(word, kinds))
     }
 
     /// What is answered if it holds, and if it does not.
@@ -75,15 +76,11 @@ impl Task {
 /// How hornpipe is called on some files: definitions, modules in order, and the problem.
 pub(super) fn arguments(files: &[PathBuf]) -> Option<Vec<OsString>> {
     let (definitions, sources): (Vec<_>, Vec<_>) =
-        files.iter().partition(|file| has_extension(file, &["defs"]));
+        files.iter().partition(|file| Kind::of(file) == Some(Kind::Definitions));
     let (problem, modules) = sources.split_last()?;
-    let (command, _) = COMMANDS.iter().find(|(_, ends)| has_extension(problem, ends))?;
+    let (command, _) = COMMANDS.iter().find(|(_, kinds)| Kind::is_among(problem, kinds))?;
     let options = definitions.iter().map(|file| ("--defs", file));
     let options = options.chain(modules.iter().map(|file| ("--with", file)));
     let options = options.flat_map(|(option, file)| [option.into(), file.into()]);
     Some([command.into(), problem.into()].into_iter().chain(options).collect())
-}
-
-pub(super) fn has_extension(path: impl AsRef<Path>, extensions: &[&str]) -> bool {
-    path.as_ref().extension().is_some_and(|found| extensions.iter().any(|wanted| found == *wanted))
 }

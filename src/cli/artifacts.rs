@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use clap::Args;
 use hornpipe::evidence::{Layout, render};
+use hornpipe::project::Kind;
 use hornpipe::report::{Examined, html};
 use hornpipe::{Verification, VerifyOptions};
 use itertools::Itertools;
@@ -12,7 +13,7 @@ use itertools::Itertools;
 use super::output::{self, OutputFile};
 
 /// A report is never named like this, but a source that was meant as an argument is.
-const SOURCES: [&str; 5] = ["ml", "mli", "wl", "wl2", "defs"];
+const SOURCES: &[Kind] = &[Kind::Ocaml, Kind::Interface, Kind::Pointers, Kind::Definitions];
 
 #[derive(Args)]
 #[command(next_help_heading = "Files to write")]
@@ -70,10 +71,8 @@ impl Artifacts {
             anyhow::bail!("cannot write {file}: two outputs name it");
         }
         if let Some(file) = &outputs.report {
-            let extension = file.destination().extension().unwrap_or_default().to_ascii_lowercase();
-            let is_source = SOURCES.iter().any(|source| extension == *source);
             ensure!(
-                !is_source,
+                !Kind::is_among(file.destination(), SOURCES),
                 "cannot write {file}: `--report` takes the name of a page, not of a source"
             );
         }

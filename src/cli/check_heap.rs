@@ -12,7 +12,7 @@ use super::common::Common;
 #[derive(Args)]
 pub(crate) struct CheckHeap {
     /// The stack and heap; `-` is standard input
-    model: PathBuf,
+    pub(super) model: PathBuf,
     /// The inductive definitions that the formula uses
     #[arg(long, value_name = "FILE")]
     defs: Option<PathBuf>,

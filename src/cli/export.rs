@@ -14,7 +14,7 @@ use super::output::OutputFile;
 #[derive(Args)]
 pub(crate) struct Export {
     /// An OCaml program, or a problem in Horus's syntax (`.inp` or `.hochc`)
-    file: PathBuf,
+    pub(super) file: PathBuf,
     /// Which clauses to write
     #[arg(long, value_enum, default_value_t = Target::Smtlib)]
     to: Target,

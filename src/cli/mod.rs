@@ -1,5 +1,6 @@
 //! The command line.
 
+mod advice;
 mod artifacts;
 mod backend;
 mod batch;
@@ -17,9 +18,13 @@ mod solve;
 mod status;
 mod verify;
 
+use std::path::PathBuf;
+use std::slice;
+
 use clap::{Parser, Subcommand};
 use hornpipe::Verifier;
 use hornpipe::internals::Start;
+use hornpipe::project::Kind;
 use hornpipe::report::Status;
 
 use self::common::Common;
@@ -56,7 +61,7 @@ pub(crate) enum Command {
     Export(export::Export),
     /// Answer an SMT-LIB script of Horn clauses or separation logic, as a solver does
     Solve(solve::Solve),
-    /// Decide higher-order Horn problems, and sequents with inductive definitions
+    /// Decide higher-order Horn problems, sequents with inductive definitions, and entailments between effects
     Prove(prove::Prove),
     /// Decide whether a concrete heap satisfies a formula of separation logic
     CheckHeap(check_heap::CheckHeap),
@@ -87,6 +92,20 @@ impl Command {
             Self::Verify(command) if !command.has_ocaml() => Start::Cold,
             _ => Start::Warm,
         }
+    }
+
+    /// After a rejection, says what the files are for that this command does not take.
+    pub(crate) fn advise(&self) {
+        let (files, taken): (&[PathBuf], &[Kind]) = match self {
+            Self::Verify(command) => (&command.files, Kind::PROGRAMS),
+            Self::Export(command) => (slice::from_ref(&command.file), &[Kind::Ocaml, Kind::Horus]),
+            Self::Solve(command) => (slice::from_ref(&command.file), &[Kind::Script]),
+            Self::Prove(command) => (&command.files, Kind::PROBLEMS),
+            Self::CheckHeap(command) => (slice::from_ref(&command.model), &[Kind::Heap]),
+            Self::Run(command) => (slice::from_ref(&command.file), Kind::PROGRAMS),
+            Self::Bench(_) => return,
+        };
+        advice::advise(files, taken);
     }
 
     pub(crate) fn execute(&self, verifier: &Verifier) -> anyhow::Result<Status> {

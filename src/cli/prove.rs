@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use hornpipe::evidence::{Layout, Verdict, render};
-use hornpipe::project::{Target, targets};
+use hornpipe::project::{Kind, Target, targets};
 use hornpipe::report::{GoalReport, Halt, Report, SequentsReport, Status};
 use hornpipe::source::STANDARD_INPUT;
 use hornpipe::{Input, Logic, ProveOptions, Task, Verifier};
@@ -14,15 +14,12 @@ use super::common::{Common, Engine};
 use super::output::OutputFile;
 use super::sequents::Sequents;
 
-/// The files of a folder that are problems.
-const EXTENSIONS: &[&str] = &["hochc", "inp", "tst", "ee"];
-
 #[derive(Args)]
 #[command(mut_arg("format", batch::with_sarif))]
 pub(crate) struct Prove {
     /// Problems in Horus's syntax, sequents (.tst) or entailments between effects (.ee), or folders of them; `-` is standard input
     #[arg(value_name = "FILE", default_value = STANDARD_INPUT)]
-    files: Vec<PathBuf>,
+    pub(super) files: Vec<PathBuf>,
     /// Print the refinement types that the proof gives to relations
     #[arg(long)]
     types: bool,
@@ -55,7 +52,7 @@ impl Prove {
 
     pub(super) fn execute(&self, verifier: &Verifier) -> anyhow::Result<Status> {
         let (Sequents { defs, proof, .. }, targets) =
-            (&self.sequents, targets(&self.files, EXTENSIONS, &[]));
+            (&self.sequents, targets(&self.files, Kind::PROBLEMS, &[]));
         for target in targets.iter().filter(|target| target.fault.is_none()) {
             self.sequents.check_options(&self.input(&target.path))?;
         }

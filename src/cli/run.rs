@@ -13,7 +13,7 @@ use super::common::{Common, Definitions, Meaning};
 #[derive(Args)]
 pub(crate) struct Run {
     /// The program
-    file: PathBuf,
+    pub(super) file: PathBuf,
     /// The entry's arguments, each an OCaml expression; a `let` with no `in` names values for them; for a pointer program, a .mdl file
     #[arg(allow_negative_numbers = true, value_name = "ARGS")]
     arguments: Vec<String>,

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use anyhow::ensure;
 use clap::{Args, ValueEnum};
 use hornpipe::Input;
+use hornpipe::project::Kind;
 
 #[derive(Args)]
 #[command(next_help_heading = "Sequents")]
@@ -46,10 +47,11 @@ impl Sequents {
     /// The logic of the sequents in `input`; `None` if it is a problem in Horus's syntax.
     pub(super) fn logic_of(&self, input: &Input) -> Option<hornpipe::Logic> {
         let is_asked = self.goal.is_some() || self.defs.is_some() || self.logic.is_some();
-        let usual = match input.extension().to_str() {
-            Some("ee") => Logic::Effects,
-            Some("tst") => Logic::Sl,
-            _ if is_asked && !input.is_horus() => Logic::Sl,
+        let usual = match Kind::of(input.path()) {
+            Some(Kind::Effects) => Logic::Effects,
+            Some(Kind::Sequents) => Logic::Sl,
+            Some(Kind::Horus) => return None,
+            _ if is_asked => Logic::Sl,
             _ => return None,
         };
         Some(match self.logic.unwrap_or(usual) {

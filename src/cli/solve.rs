@@ -16,7 +16,7 @@ use super::output::{self, OutputFile};
 pub(crate) struct Solve {
     /// The script; `-` is standard input
     #[arg(default_value = STANDARD_INPUT)]
-    file: PathBuf,
+    pub(super) file: PathBuf,
     /// Print a model of satisfiable clauses, or a stack and heap
     #[arg(long)]
     model: bool,

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::ensure;
 use clap::Args;
 use hornpipe::evidence::Outcome;
-use hornpipe::project::{Linked, Surroundings, Target, targets};
+use hornpipe::project::{Kind, Linked, Surroundings, Target, targets};
 use hornpipe::report::{Examined, Findings, ProgramReport, Report, Status, Survey};
 use hornpipe::{Program, Task, Verifier, VerifyOptions};
 
@@ -16,15 +16,12 @@ use super::batch::{self, Batch};
 use super::common::{Common, Definitions, Engine, Meaning};
 use super::output::{self, wants_colour};
 
-/// The files of a folder that are programs.
-const EXTENSIONS: &[&str] = &["ml", "wl", "wl2"];
-
 #[derive(Args)]
 #[command(mut_arg("format", batch::with_sarif))]
 pub(crate) struct Verify {
     /// The programs (.ml, .wl or .wl2), or folders of them
     #[arg(required = true, value_name = "FILE")]
-    files: Vec<PathBuf>,
+    pub(super) files: Vec<PathBuf>,
     #[command(flatten)]
     meaning: Meaning,
     #[command(flatten)]
@@ -62,7 +59,7 @@ impl Verify {
     }
 
     pub(super) fn execute(&self, verifier: &Verifier) -> anyhow::Result<Status> {
-        let targets = targets(&self.files, EXTENSIONS, &self.meaning.with);
+        let targets = targets(&self.files, Kind::PROGRAMS, &self.meaning.with);
         self.refuse_idle_options(&targets)?;
         self.delegate.install(verifier, &self.common)?;
         let inputs = targets.iter().map(|target| &target.path).chain(&self.meaning.with);

@@ -1,15 +1,18 @@
 //! Finds what to work on: the programs in a folder, and the modules of each.
 
+mod kind;
 mod link;
 mod walk;
 
 use std::collections::hash_map::Entry;
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
 use petgraph::graphmap::DiGraphMap;
 use petgraph::visit::{Dfs, DfsPostOrder};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub use self::kind::Kind;
 pub use self::link::{Linked, Surroundings};
 use crate::report::Halt;
 use crate::source::{self, STANDARD_INPUT, Source};
@@ -32,18 +35,18 @@ impl Target {
     }
 }
 
-/// The files among `arguments`, and those with one of the `extensions` below the folders, each once.
+/// The files among `arguments`, and those of one of the `kinds` below the folders, each once.
 ///
 /// Of a folder's `.ml` files, those that another uses as a module are left to
 /// [`Task::link`](crate::Task::link). So are the modules `given` by hand. This parses on the caller's
 /// thread, which needs a large stack for modules that are nested thousands deep.
-pub fn targets(arguments: &[PathBuf], extensions: &[&str], given: &[PathBuf]) -> Vec<Target> {
+pub fn targets(arguments: &[PathBuf], kinds: &[Kind], given: &[PathBuf]) -> Vec<Target> {
     let mut targets: Vec<Target> = Vec::new();
     let mut positions = FxHashMap::default();
     let mut standalone = FxHashSet::default();
     for argument in arguments {
         let found = if argument != Path::new(STANDARD_INPUT) && argument.is_dir() {
-            programs(argument, extensions, given)
+            programs(argument, kinds, given)
         } else {
             vec![(Target::named(argument), false)]
         };
@@ -67,9 +70,9 @@ pub fn targets(arguments: &[PathBuf], extensions: &[&str], given: &[PathBuf]) ->
 }
 
 /// The programs below `folder`, in order, each with whether it needs no module beside it.
-fn programs(folder: &Path, extensions: &[&str], given: &[PathBuf]) -> Vec<(Target, bool)> {
+fn programs(folder: &Path, kinds: &[Kind], given: &[PathBuf]) -> Vec<(Target, bool)> {
     let by_hand: FxHashSet<_> = given.iter().map(|path| identity(path)).collect();
-    let mut files = walk::files(folder, extensions);
+    let mut files = walk::files(folder, kinds);
     files.retain(|file| by_hand.is_empty() || !by_hand.contains(&identity(&file.path)));
     let needs = Needs::all(&files, given);
     let is_program = programs_among(&needs);
@@ -81,7 +84,8 @@ fn programs(folder: &Path, extensions: &[&str], given: &[PathBuf]) -> Vec<(Targe
     if !found.is_empty() {
         return found;
     }
-    let fault = format!("the folder has nothing to work on (.{})", extensions.join(", ."));
+    let extensions = Kind::extensions(kinds).join(", .");
+    let fault = format!("the folder has nothing to work on (.{extensions})");
     vec![(
         Target { path: folder.into(), is_in_folder: true, fault: Some(Halt::rejected(fault)) },
         false,

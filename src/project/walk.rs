@@ -7,16 +7,12 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 use walkdir::{DirEntry, WalkDir};
 
-use super::{Target, identity};
+use super::{Kind, Target, identity};
 use crate::report::Halt;
 
-/// The files that have one of the `extensions`, and what cannot be read, in the order of their paths.
-pub(super) fn files(folder: &Path, extensions: &[&str]) -> Vec<Target> {
-    let is_wanted = |path: &Path| {
-        let has =
-            |wanted: &&str| path.extension().is_some_and(|it| it.eq_ignore_ascii_case(wanted));
-        !is_hidden(path) && extensions.iter().any(has)
-    };
+/// The files of one of the `kinds`, and what cannot be read, in the order of their paths.
+pub(super) fn files(folder: &Path, kinds: &[Kind]) -> Vec<Target> {
+    let is_wanted = |path: &Path| !is_hidden(path) && Kind::is_among(path, kinds);
     let mut entered = FxHashSet::default();
     let enters = |entry: &DirEntry| {
         !entry.file_type().is_dir()

@@ -89,3 +89,21 @@ fn an_input_is_never_written_over() {
     let nowhere = folder.hornpipe(&["export", "a.ml", "-o", "absent/a.smt2"]);
     assert!(nowhere.rejection().contains("its folder does not exist"));
 }
+
+#[test]
+fn a_file_for_another_command_is_sent_there() {
+    for (command, file, advice) in [
+        ("verify", "logic/counter.smt2", "use `hornpipe solve`"),
+        ("verify", "iter.hochc", "use `hornpipe prove`"),
+        ("prove", "pointer/shapes.defs", "give it with `--defs`"),
+        ("solve", "iter.ml", "use `hornpipe verify`"),
+        ("export", "pointer/drain.wl", "use `hornpipe verify`"),
+        ("run", "pointer/three.mdl", "use `hornpipe check-heap`"),
+    ] {
+        let ran = hornpipe(&[command, &format!("../examples/{file}")]);
+        assert!(ran.status == 2 && ran.stderr.contains(advice), "{ran:?}");
+    }
+    // A name does not stop a file that the command can read.
+    let misnamed = Folder::new().with("a.smt2", "let main x = x");
+    assert_eq!(misnamed.hornpipe(&["verify", "a.smt2"]).stderr, "");
+}
