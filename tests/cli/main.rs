@@ -15,6 +15,7 @@ mod folders;
 mod harness;
 mod installed;
 mod json;
+mod lsp;
 mod outputs;
 mod pointers;
 #[cfg(target_os = "linux")]

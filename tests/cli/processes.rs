@@ -19,7 +19,7 @@ fn feed(child: &mut Child, script: &str) {
 }
 
 /// Waits until `count` children of `parent` have each had a tenth of a second of processor time.
-fn busy_workers(parent: &mut Child, count: usize) -> Vec<u32> {
+pub(crate) fn busy_workers(parent: &mut Child, count: usize) -> Vec<u32> {
     loop {
         assert_eq!(parent.try_wait().unwrap(), None, "it ended before its workers were busy");
         let busy = fs::read_dir("/proc").unwrap().filter_map(|entry| {
@@ -37,7 +37,7 @@ fn busy_workers(parent: &mut Child, count: usize) -> Vec<u32> {
     }
 }
 
-fn signal(pid: u32, signal: i32) {
+pub(crate) fn signal(pid: u32, signal: i32) {
     // SAFETY: `kill` takes no pointers.
     assert_eq!(unsafe { libc::kill(pid as libc::pid_t, signal) }, 0);
 }
