@@ -1,6 +1,6 @@
 //! `hornpipe bench report` and `hornpipe bench compare`, and the reports after a run.
 
-use std::path::{self, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
@@ -80,15 +80,17 @@ impl Reports {
             .into_iter()
             .filter_map(|(kind, path)| Some((kind, path.as_deref()?)))
             .collect_vec();
-        let paths = asked.iter().map(|(_, path)| *path).chain([results]);
-        if let Some(path) = paths.duplicates_by(|path| destination(path)).next() {
-            bail!("cannot write {}: it is named twice", path.display());
-        }
         let inputs = if asked.is_empty() { Vec::new() } else { inputs.collect() };
-        let files = asked.into_iter().map(|(kind, path)| {
+        let open = asked.into_iter().map(|(kind, path)| {
             ensure!(!is_results_file(path), "cannot write {}: it holds results", path.display());
             Ok((kind, OutputFile::new(path, &inputs)?))
         });
+        let files: Vec<_> = open.try_collect()?;
+        let results = OutputFile::new(results, None::<&Path>)?;
+        let all = files.iter().map(|(_, file)| file).chain([&results]);
+        if let Some(file) = all.duplicates_by(|file| file.destination()).next() {
+            bail!("cannot write {file}: it is named twice");
+        }
         let pair = match &self.pair[..] {
             [] => backends.iter().take(2).map(|name| name.to_string()).collect(),
             named => named.to_vec(),
@@ -97,15 +99,8 @@ impl Reports {
         if let Some(name) = pair.iter().find(|name| !backends.contains(&name.as_str())) {
             bail!("there is no back end `{name}`, only {}", backends.join(", "));
         }
-        Ok(Outputs { files: files.try_collect()?, pair })
+        Ok(Outputs { files, pair })
     }
-}
-
-/// The same for all paths to one place, whether or not a file is there yet.
-fn destination(path: &Path) -> Option<PathBuf> {
-    let path = path::absolute(path).ok()?;
-    let in_folder = || Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?));
-    path.canonicalize().ok().or_else(in_folder).or(Some(path))
 }
 
 impl Outputs {

@@ -50,7 +50,7 @@ fn a_file_that_cannot_be_resumed_is_left_as_it_is() {
         (&good, &["--resume"], "it has other suites; repeat"),
         (&good, &ARGUMENTS[..2], "give `--resume`"),
         (&good, &["suite", "--resume", "--timeout=3"], "its limits are 10 s"),
-        (&good, &["suite", "--resume", "--csv", "./results.jsonl"], "named twice"),
+        (&good, &["suite", "--resume", "--csv", "./results.jsonl"], "it holds results"),
         (&good.replace("\"unknown\"", "\"0.9\""), &ARGUMENTS, "its back end `counter`"),
         (&good.replace("\"version\":1", "\"version\":2"), &ARGUMENTS, "version 2 of the format"),
         (&good.replacen("\"run\":{", "", 1), &ARGUMENTS, "line 3"),
@@ -119,5 +119,15 @@ fn a_report_replaces_neither_a_solver_nor_results_of_a_later_version() {
     let folder = folder().with("later.jsonl", "{\"version\":2,\"session\":[]}\n");
     for (file, words) in [("counter", "it is an input"), ("later.jsonl", "it holds results")] {
         assert!(folder.bench(&["suite", "-bcounter", "--csv", file]).rejection().contains(words));
+    }
+}
+
+#[test]
+fn a_report_does_not_lead_to_the_results_that_are_yet_to_come() {
+    let folder = folder();
+    std::os::unix::fs::symlink(RESULTS, folder.path("link.csv")).unwrap();
+    for report in ["./results.jsonl", "link.csv"] {
+        let complaint = folder.bench(&["suite", "-bcounter", "--csv", report]).rejection();
+        assert!(complaint.contains("named twice"), "{complaint}");
     }
 }
