@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::project::Kind;
+use crate::project::{Kind, Library};
 use crate::source::Source;
 
 /// A file, or text in its place.
@@ -48,6 +48,8 @@ pub struct Program {
     pub modules: Vec<Input>,
     /// The inductive definitions of a pointer program.
     pub definitions: Option<Input>,
+    /// The modules whose unused functions are entries too, unless the main file has its own.
+    pub libraries: Vec<Library>,
     /// The function to call in place of the usual entries.
     pub entry: Option<String>,
     /// Whether integers wrap at 63 bits, as OCaml's do.
@@ -57,7 +59,14 @@ pub struct Program {
 impl Program {
     /// The program that `main` is by itself.
     pub fn new(main: Input) -> Self {
-        Self { main, modules: Vec::new(), definitions: None, entry: None, int63: false }
+        Self {
+            main,
+            modules: Vec::new(),
+            libraries: Vec::new(),
+            definitions: None,
+            entry: None,
+            int63: false,
+        }
     }
 
     /// Whether it is in OCaml: an `.ml` file, or any but a `.wl` or `.wl2` file without definitions.
@@ -70,6 +79,10 @@ impl Program {
     }
 
     pub(super) fn options(&self) -> hornpipe_syntax::Options {
-        hornpipe_syntax::Options { entry: self.entry.clone(), int63: self.int63 }
+        hornpipe_syntax::Options {
+            entry: self.entry.clone(),
+            int63: self.int63,
+            libraries: self.libraries.clone(),
+        }
     }
 }

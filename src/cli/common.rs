@@ -143,6 +143,7 @@ impl Meaning {
             main: Input::file(file),
             modules: self.with.iter().map(Input::file).collect(),
             definitions,
+            libraries: Vec::new(),
             entry: self.entry.clone(),
             int63: self.int63,
         }

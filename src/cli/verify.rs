@@ -67,7 +67,8 @@ impl Verify {
         let outputs =
             self.artifacts.open(targets.len(), &Vec::from_iter(inputs.map(PathBuf::as_path)))?;
         let work = |target: &Target| {
-            let program = self.program(&target.path);
+            let libraries = target.libraries.clone();
+            let program = Program { libraries, ..self.program(&target.path) };
             let task = self.common.task(verifier, &program.main).last(targets.len() == 1);
             self.examine(task, &program, target, outputs.has_page())
         };

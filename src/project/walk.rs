@@ -42,8 +42,7 @@ pub(super) fn files(folder: &Path, kinds: &[Kind]) -> Vec<Target> {
 
 fn target(path: &Path, cause: Option<String>) -> Target {
     let path = path.strip_prefix(".").ok().filter(|rest| *rest != Path::new("")).unwrap_or(path);
-    let fault = cause.map(|cause| Halt::unreadable(path, cause));
-    Target { path: path.into(), is_in_folder: true, fault }
+    Target::found(path, cause.map(|cause| Halt::unreadable(path, cause)))
 }
 
 fn name(path: &Path) -> &[u8] {

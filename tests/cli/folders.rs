@@ -193,3 +193,28 @@ fn the_modules_of_a_file_are_those_that_ocamldep_finds() {
         assert_eq!(found, expected, "{}", source.name);
     }
 }
+
+#[test]
+fn a_library_is_called_wherever_no_file_uses_it() {
+    let util = "type t = int\nlet div a b = a / b\nlet rem a b = a mod b\n\
+        let inverse t = 1 / t\nlet last x = assert (x <> 7)\n";
+    let interface = "type t val div : int -> int -> int val rem : int -> int -> int \
+        val inverse : t -> int val last : int -> unit";
+    let folder = folder(&[
+        ("util.ml", util),
+        ("util.mli", interface),
+        ("a.ml", "let half x = Util.div x 2"),
+        ("b.ml", "open Util\nlet parity x = rem x 2"),
+    ]);
+    assert_eq!(verdicts(&folder, &["verify", "."], 1), ["a.ml unsafe", "b.ml safe"]);
+    let text = folder.hornpipe(&["verify", "."]).expect(1);
+    assert!(text.contains("on   Util.last 7") && text.matches("Error").count() == 1, "{text}");
+    folder.write("util.ml", util.replace("x <> 7", "x = x"));
+    let text = folder.hornpipe(&["verify", "."]).expect(0);
+    assert!(
+        text.contains("line 4, characters 16-21:\nUnused") && text.matches("Unused").count() == 1
+    );
+    folder.write("util.ml", util);
+    folder.write("z.ml", "let main x = Util.div x 3");
+    assert_eq!(verdicts(&folder, &["verify", "."], 0), ["a.ml safe", "b.ml safe", "z.ml safe"]);
+}

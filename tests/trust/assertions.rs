@@ -13,7 +13,7 @@ use crate::{LIMITS, compile};
 /// tried, and some that a single one of those runs breaks.
 pub(crate) fn program(seed: u64) -> (String, Options) {
     let generated = generate(seed, 2 + (seed % 2) as u32, true);
-    let options = Options { entry: None, int63: seed.is_multiple_of(7) };
+    let options = Options { int63: seed.is_multiple_of(7), ..Options::default() };
     let mut rng = Rng::with_seed(seed);
     let mut results = observe(&generated.text, &options, &mut rng);
 

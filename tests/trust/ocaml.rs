@@ -51,8 +51,11 @@ fn predict(seed: u64) -> Result<Prediction, String> {
     let arms =
         generated.arguments.iter().enumerate().map(|(i, a)| format!("  | {i} -> subject {a}\n"));
     let text = format!("{}let case = function\n{}  | _ -> 0\n", generated.text, arms.format(""));
-    let program = try_compile(&text, &Options { entry: Some("case".into()), int63: true })
-        .map_err(|error| format!("seed {seed}: {error}, in\n{text}"))?;
+    let program = try_compile(
+        &text,
+        &Options { entry: Some("case".into()), int63: true, ..Options::default() },
+    )
+    .map_err(|error| format!("seed {seed}: {error}, in\n{text}"))?;
     let results = (0..generated.arguments.len()).filter_map(|case| {
         match run(&program, Some(0), LIMITS, |_| Some(case.into())) {
             Ending::Returned(value) => Some((case, value)),

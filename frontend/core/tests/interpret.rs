@@ -6,7 +6,7 @@ use hornpipe_syntax::{Options, Source};
 
 fn compile(text: &str, int63: bool) -> Program {
     let source = Source { name: "a.ml".into(), bytes: text.into() };
-    hornpipe_syntax::compile(&[source], &Options { entry: None, int63 }).expect(text)
+    hornpipe_syntax::compile(&[source], &Options { int63, ..Options::default() }).expect(text)
 }
 
 fn ending(text: &str, answers: &[i64], limits: Limits) -> Ending {

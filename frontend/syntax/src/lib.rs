@@ -20,7 +20,7 @@ use hornpipe_logic::Diagnostic;
 use self::complaint::{check_depth, check_size, counted, distinct, illegal_character, unsupported};
 pub use self::effects::read_entailments;
 pub use self::horus::read_horus;
-pub use self::outline::{Outline, Use};
+pub use self::outline::{Library, Outline, Use};
 
 /// The most bytes that a file may have.
 pub const MAX_FILE_SIZE: usize = 16 << 20;
@@ -47,6 +47,8 @@ pub struct Options {
     pub entry: Option<String>,
     /// Whether integers wrap at 63 bits.
     pub int63: bool,
+    /// The modules whose unused functions are entries too, if those of the main file are.
+    pub libraries: Vec<Library>,
 }
 
 /// Compiles a program. The last source is the main file, and each earlier one is a module named

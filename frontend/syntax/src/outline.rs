@@ -1,11 +1,13 @@
 //! What must be known of a file to find the others of its program.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use bumpalo::Bump;
 use hornpipe_logic::Span;
 
-use crate::elaborate::is_standard;
+use crate::elaborate::{is_script, is_standard};
+use crate::ocaml::ast::{Binding, Item, ItemKind, PatternKind};
 use crate::ocaml::{parse_file, parse_interface, uses};
 use crate::{Result, Source};
 
@@ -14,8 +16,23 @@ use crate::{Result, Source};
 pub struct Outline {
     /// The modules that it names but does not define, in alphabetical order.
     pub uses: Vec<Use>,
+    /// The names of the values that it may take from them.
+    pub values: BTreeSet<String>,
+    /// Whether it has `let () =`, `let _ =` or a bare expression.
+    pub is_script: bool,
+    /// Whether it has that or a `main`, so that its unused functions are no entries.
+    pub has_entries: bool,
     /// Whether it is an `.ml` file that defines nothing.
     pub is_empty: bool,
+}
+
+/// A module that is there to be used by code that is not at hand.
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub struct Library {
+    /// Its name.
+    pub module: String,
+    /// The names that count as used, though this program may not use them.
+    pub used: BTreeSet<String>,
 }
 
 /// A module that a file names.
@@ -50,19 +67,31 @@ impl Source {
     /// Parses it as OCaml.
     pub fn outline(&self) -> Result<Outline> {
         let arena = Bump::new();
-        let (free, is_empty) = if self.is_interface() {
-            (uses::of_signature(parse_interface(&arena, 0, &self.bytes)?)?, false)
+        let (free, items) = if self.is_interface() {
+            (uses::of_signature(parse_interface(&arena, 0, &self.bytes)?)?, None)
         } else {
             let items = parse_file(&arena, 0, &self.bytes)?;
-            (uses::of_structure(items)?, items.is_empty())
+            (uses::of_structure(items)?, Some(items))
         };
+        let has = |test: fn(&Item) -> bool| items.unwrap_or_default().iter().any(test);
         let used = |(module, span): (&str, Span)| Use {
             module: module.into(),
             span,
             is_standard: is_standard(module),
         };
-        Ok(Outline { uses: free.into_iter().map(used).collect(), is_empty })
+        Ok(Outline {
+            uses: free.modules.into_iter().map(used).collect(),
+            values: free.values.into_iter().map(String::from).collect(),
+            is_script: has(is_script),
+            has_entries: has(is_script) || has(defines_main),
+            is_empty: items.is_some_and(<[_]>::is_empty),
+        })
     }
+}
+
+fn defines_main(item: &Item) -> bool {
+    let is_main = |it: &Binding| matches!(it.pattern.kind, PatternKind::Variable(name) if name.text == "main");
+    matches!(item.kind, ItemKind::Let(bindings) if bindings.each.iter().any(is_main))
 }
 
 #[cfg(test)]

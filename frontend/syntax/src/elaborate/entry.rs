@@ -12,7 +12,7 @@ use super::scope::{Known, Module, Referent, Scope, Value};
 use crate::infer::{Shape, UNIT};
 use crate::ocaml::ast::{self, ItemKind, Label, Path, PatternKind};
 use crate::ocaml::{parse_argument, parse_definition};
-use crate::{Options, Result, counted, unsupported};
+use crate::{Library, Options, Result, counted, unsupported};
 
 /// A value, and its name at the end of the main file.
 #[derive(Clone)]
@@ -31,7 +31,7 @@ impl Target<'_> {
 }
 
 /// Whether an item is there to be run: `let () = ...`, `let _ = ...` or a bare expression.
-fn is_script(item: &ast::Item) -> bool {
+pub(crate) fn is_script(item: &ast::Item) -> bool {
     fn binds_nothing(pattern: ast::Pattern) -> bool {
         match *pattern.kind {
             PatternKind::Annotated(inner, _) => binds_nothing(inner),
@@ -106,7 +106,8 @@ impl<'a> Elaborator<'a> {
         if main.exports.values.contains_key("main") {
             targets.push(self.main(main)?);
         } else if !main.items.iter().any(is_script) {
-            targets.extend(self.unused(main));
+            let candidates = self.candidates(main, options);
+            targets.extend(self.unused(candidates));
         }
         targets.retain(|target| self.is_function(target.known.scheme.ty));
         Ok(targets.into_iter().unique_by(Target::variable).collect())
@@ -134,8 +135,32 @@ impl<'a> Elaborator<'a> {
         Ok(Target { name: name.to_owned(), known })
     }
 
-    /// The values of the main file that nothing uses outside their own recursion.
-    fn unused(&self, main: &MainFile<'a>) -> Vec<Target<'a>> {
+    /// The values of the main file, and those of libraries that a caller could give any arguments.
+    fn candidates(&mut self, main: &MainFile<'a>, options: &Options) -> Vec<Target<'a>> {
+        let (mut own, mut offered) = (Vec::new(), Vec::new());
+        collect_targets(&main.exports, "", &mut own);
+        for Library { module, used } in &options.libraries {
+            let mut all = Vec::new();
+            if let Some(Module::Structure(scope)) = main.outside.modules.get(&**module) {
+                collect_targets(scope, &format!("{module}."), &mut all);
+            }
+            let is_used = |name: &str| name.rsplit('.').next().is_some_and(|it| used.contains(it));
+            offered.extend(all.into_iter().filter(|target| !is_used(&target.name)));
+        }
+        let file = |target: &Target| Some(self.draft.variables[target.variable()?].span.file);
+        own.retain(|target| file(target) == Some(main.file));
+        offered.retain(|target| file(target).is_some_and(|file| file < main.file));
+        offered.retain(|target| {
+            let (parameters, _) = self.draft.types.uncurry(target.known.scheme.ty);
+            let mut shapes =
+                parameters.into_iter().flat_map(|(_, ty)| self.draft.types.reachable(ty));
+            !shapes.any(|shape| matches!(shape, Shape::Named(id, _) if self.is_abstract(id, false)))
+        });
+        own.into_iter().chain(offered).collect()
+    }
+
+    /// The `targets` that nothing uses outside their own recursion.
+    fn unused(&self, mut targets: Vec<Target<'a>>) -> Vec<Target<'a>> {
         let mut definitions = FxHashMap::default();
         for binding in &self.draft.top_level {
             if let Binding::Recursive(functions) = binding {
@@ -153,13 +178,7 @@ impl<'a> Elaborator<'a> {
         };
         let uses = self.draft.uses(ExprId::new(0), self.draft.exprs.next_idx());
         let used: FxHashSet<_> = uses.filter(is_outside).map(|(_, var)| var).collect();
-        let mut targets = Vec::new();
-        collect_targets(&main.exports, "", &mut targets);
-        targets.retain(|target| {
-            target.variable().is_some_and(|var| {
-                !used.contains(&var) && self.draft.variables[var].span.file == main.file
-            })
-        });
+        targets.retain(|target| target.variable().is_some_and(|var| !used.contains(&var)));
         targets.sort_by_key(Target::variable);
         targets
     }
@@ -208,10 +227,7 @@ impl<'a> Elaborator<'a> {
         let declaration = &self.draft.types.declarations[id];
         if id == DataId::EXN {
             self.admit_exceptions()?;
-        } else if self.library.owner(id).is_some()
-            || declaration.hidden && declaration.constructors.is_empty() && !has_contract
-        {
-            // Not every value of the hidden type could be made by a caller.
+        } else if self.is_abstract(id, has_contract) {
             let what = format!(
                 "an arbitrary value of the abstract type `{}`, as an argument of the entry `{entry}`,",
                 declaration.name
@@ -221,6 +237,13 @@ impl<'a> Elaborator<'a> {
             return Err(refusal);
         }
         Ok(())
+    }
+
+    /// Whether a caller could not make every value of the type that is hidden behind `id`.
+    fn is_abstract(&self, id: DataId, has_contract: bool) -> bool {
+        let declaration = &self.draft.types.declarations[id];
+        self.library.owner(id).is_some()
+            || declaration.hidden && declaration.constructors.is_empty() && !has_contract
     }
 
     fn admit_exceptions(&mut self) -> Result<()> {

@@ -45,6 +45,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::behaviour::Functions;
 pub(crate) use self::draft::Draft;
+pub(crate) use self::entry::is_script;
 pub(crate) use self::library::is_standard;
 pub(crate) use self::pattern::{for_each_binder, subpatterns};
 use self::scope::Scope;

@@ -21,6 +21,8 @@ pub(super) struct MainFile<'a> {
     pub file: u32,
     pub items: &'a [ast::Item<'a>],
     pub exports: Scope<'a>,
+    /// The scope that it starts in, which has the other files.
+    pub outside: Scope<'a>,
 }
 
 /// A structure may not define one type, module, signature or exception twice.
@@ -61,10 +63,11 @@ impl<'a> Elaborator<'a> {
         if items.is_empty() {
             return self.error("the file is empty: it has no definition to verify");
         }
+        let outside = self.context.scope.clone();
         self.items(items)?;
         self.check_generalised(&self.context.exports.clone())?;
         self.draft.top_level = std::mem::take(&mut self.context.emitted);
-        Ok(MainFile { file, items, exports: self.context.exports.clone() })
+        Ok(MainFile { file, items, exports: self.context.exports.clone(), outside })
     }
 
     /// The module of an `.ml` file, as its `.mli` file shows it.

@@ -1,6 +1,6 @@
 //! The modules that a file names but does not define, as `ocamldep` finds them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use hornpipe_logic::Span;
 
@@ -30,15 +30,24 @@ enum Part<'a> {
     Effect(Effect<'a>),
 }
 
-/// The free modules of an `.ml` file, each with the first place that names it.
-pub(crate) fn of_structure<'a>(items: &'a [Item<'a>]) -> Result<BTreeMap<&'a str, Span>> {
+/// What a file takes from elsewhere.
+#[derive(Default)]
+pub(crate) struct Free<'a> {
+    /// Each with the first place that names it.
+    pub modules: BTreeMap<&'a str, Span>,
+    /// The last names of values. If the file opens a module, any may come from there.
+    pub values: BTreeSet<&'a str>,
+}
+
+/// That of an `.ml` file.
+pub(crate) fn of_structure<'a>(items: &'a [Item<'a>]) -> Result<Free<'a>> {
     let mut walk = Walk::default();
     walk.structure(items)?;
     walk.finish()
 }
 
-/// Those of an `.mli` file.
-pub(crate) fn of_signature(signature: Signature<'_>) -> Result<BTreeMap<&str, Span>> {
+/// That of an `.mli` file.
+pub(crate) fn of_signature(signature: Signature<'_>) -> Result<Free<'_>> {
     let mut walk = Walk::default();
     walk.signature(signature)?;
     walk.finish()
@@ -46,7 +55,10 @@ pub(crate) fn of_signature(signature: Signature<'_>) -> Result<BTreeMap<&str, Sp
 
 #[derive(Default)]
 struct Walk<'a> {
-    free: BTreeMap<&'a str, Span>,
+    free: Free<'a>,
+    /// The values that are named without a module.
+    bare: BTreeSet<&'a str>,
+    has_open: bool,
     scope: Modules<'a>,
     /// Each with its scope. Only modules are walked by recursion.
     pending: Vec<(Part<'a>, Modules<'a>)>,
@@ -54,7 +66,7 @@ struct Walk<'a> {
 }
 
 impl<'a> Walk<'a> {
-    fn finish(mut self) -> Result<BTreeMap<&'a str, Span>> {
+    fn finish(mut self) -> Result<Free<'a>> {
         while let Some((part, scope)) = self.pending.pop() {
             self.scope = scope;
             match part {
@@ -64,6 +76,7 @@ impl<'a> Walk<'a> {
                 Part::Effect(effect) => self.effect(effect),
             }
         }
+        self.free.values.extend(self.bare.iter().filter(|_| self.has_open));
         Ok(self.free)
     }
 
@@ -86,7 +99,7 @@ impl<'a> Walk<'a> {
     /// What the module at the end of `names` is known to hold.
     fn follow(&mut self, names: &[&'a str], span: Span) -> Modules<'a> {
         if let Some(first) = names.first().filter(|first| !self.scope.0.contains_key(*first)) {
-            let place = self.free.entry(first).or_insert(span);
+            let place = self.free.modules.entry(first).or_insert(span);
             *place = span.min(*place);
         }
         let found = names.iter().try_fold(&self.scope, |outer, name| outer.0.get(name));
@@ -125,6 +138,7 @@ impl<'a> Walk<'a> {
     }
 
     fn open(&mut self, module: Module<'a>) -> Result<()> {
+        self.has_open = true;
         self.module(module).map(|inner| self.scope.open(&inner))
     }
 
@@ -249,7 +263,11 @@ impl<'a> Walk<'a> {
     fn expr(&mut self, expr: Expr<'a>) -> Result<()> {
         match *expr.kind {
             ExprKind::Constant(_) | ExprKind::Logic(Logic::Wildcard) => {}
-            ExprKind::Variable(path) => self.path(path),
+            ExprKind::Variable(path) if path.modules.is_empty() => _ = self.bare.insert(path.name),
+            ExprKind::Variable(path) => {
+                self.path(path);
+                self.free.values.insert(path.name);
+            }
             ExprKind::Apply(function, arguments) => {
                 self.exprs(arguments.iter().map(|(_, value)| *value).chain([function]));
             }
