@@ -90,8 +90,8 @@ def log(hornpipe: Path, validator: Draft7Validator, tmp_path: Path) -> Logger:
         assert ran.returncode == status, ran.stderr
         whole = json.loads(ran.stdout)
         validator.validate(whole)
-        only: Json
-        [only] = whole["runs"]
+        assert len(whole["runs"]) == 1
+        only: Json = whole["runs"][0]
         check_rules(only, status)
         return only
 

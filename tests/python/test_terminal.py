@@ -35,7 +35,9 @@ def on_terminal(
         termios.tcsetwinsize(1, (24, COLUMNS))
         signal.signal(signal.SIGINT, signal.SIG_DFL)
         os.chdir(folder)
-        os.execve(command[0], command, os.environ | {"TERM": "xterm", "NO_COLOR": ""} | variables)
+        os.execve(
+            command[0], [*command], os.environ | {"TERM": "xterm", "NO_COLOR": ""} | variables
+        )
     shown = b""
     # Linux reports the end of a terminal as an error.
     with contextlib.suppress(OSError):

@@ -109,15 +109,18 @@ impl Sarif {
             "exitCode": status.code(),
             "toolExecutionNotifications": self.notifications.into_iter().unique().collect_vec(),
         });
-        let run = json!({
+        let mut run = json!({
             "tool": { "driver": driver },
             "invocations": [invocation],
             "originalUriBaseIds": self.root.bases(),
             "columnKind": "utf16CodeUnits",
-            "results": self.results,
             "properties": { "proved": self.proved },
         });
-        format!("{:#}\n", json!({ "$schema": SCHEMA, "version": "2.1.0", "runs": [run] }))
+        // `json!` would copy the results.
+        run["results"] = self.results.into();
+        let mut log = json!({ "$schema": SCHEMA, "version": "2.1.0" });
+        log["runs"] = vec![run].into();
+        format!("{log:#}\n")
     }
 
     /// The results of `report`. If it has none, a notification says why.
