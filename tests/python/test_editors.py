@@ -89,7 +89,11 @@ def code_server(
         subprocess.run(["npm", *step.split()], cwd=extension, check=True)
     for folder in ["data/Machine", "none"]:
         (tmp_path / folder).mkdir(parents=True)
-    settings = {"hornpipe.path": str(hornpipe), "hornpipe.timeout": 60}
+    settings = {
+        "hornpipe.path": str(hornpipe),
+        "hornpipe.timeout": 60,
+        "chat.disableAIFeatures": True,
+    }
     (tmp_path / "data/Machine/settings.json").write_text(json.dumps(settings))
     # Nothing may use the network, and the built-in extensions would, whatever the options say.
     environment["EXTENSIONS_GALLERY"] = "{}"
@@ -125,7 +129,8 @@ def code_server(
 def code(code_server: str, tmp_path: Path) -> Iterator[Page]:
     """VS Code in a browser, with the program open."""
     (tmp_path / "double.ml").write_text(PROGRAM)
-    opened = json.dumps([["openFile", f"vscode-remote://remote{tmp_path}/double.ml"]])
+    remote = code_server.replace("http", "vscode-remote")
+    opened = json.dumps([["openFile", f"{remote}{tmp_path}/double.ml"]])
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=installed("chromium")).new_page()
         page.route(lambda url: not url.startswith(code_server), lambda route: route.abort())
@@ -133,23 +138,26 @@ def code(code_server: str, tmp_path: Path) -> Iterator[Page]:
         yield page
 
 
+def hover_until(code: Page, words: str) -> str:
+    """Asks for the hover at the cursor until it has `words`."""
+    hover, seen = code.locator(".monaco-hover:visible"), ""
+    for _ in range(30):
+        for key in ["Escape", "Control+k", "Control+i"]:
+            code.keyboard.press(key)
+        code.wait_for_timeout(2000)
+        if words in (seen := " ".join(" ".join(hover.all_inner_texts()).split())):
+            return seen
+    pytest.fail(f"the hover lacks `{words}`: {seen}")
+
+
 def test_vs_code(code: Page) -> None:
-    status, hover = code.locator(".statusbar"), code.locator(".monaco-hover:visible")
+    status = code.locator(".statusbar")
     expect(status).to_contain_text("hornpipe: unsafe", timeout=2 * MINUTE)
-    code.locator(".view-line", has_text="let rec").click()
-    # To the start of the error, and from there over `assert (double n >`.
-    code.keyboard.press("F8")
-    expect(code.locator(".marker-widget")).to_contain_text("assertion fails", timeout=MINUTE)
-    for key in ["Escape", *["ArrowRight"] * 18, "="]:
+    code.locator(".view-line", has_text="été").click()
+    for key in ["End", *["ArrowLeft"] * len(" 0)")]:
+        code.keyboard.press(key)
+    assert "assertion fails on main" in hover_until(code, "hornpipe(assertion)")
+    for key in ["Escape", "=", *["ArrowLeft"] * len("ble n >=")]:
         code.keyboard.press(key)
     expect(status).to_contain_text("hornpipe: safe", timeout=MINUTE)
-    for key in ["ArrowLeft"] * 8:
-        code.keyboard.press(key)
-    for _ in range(60):
-        for key in ["Escape", "Control+K", "Control+I"]:
-            code.keyboard.press(key)
-        expect(hover).to_contain_text("val double", timeout=MINUTE)
-        if "More " not in hover.inner_text():
-            break
-    expect(hover).to_contain_text("val double : n:int -> {r:int |")
-    expect(hover).to_contain_text("Proved: the assertion holds")
+    assert "Proved: the assertion holds" in hover_until(code, "val double : n:int -> {r:int |")
