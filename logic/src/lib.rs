@@ -4,6 +4,7 @@ pub mod blocks;
 mod build;
 mod clause;
 mod conditions;
+mod dice;
 pub mod effect;
 mod evidence;
 pub mod fol;
@@ -26,6 +27,7 @@ mod value;
 
 pub use clause::*;
 pub use conditions::*;
+pub use dice::Dice;
 pub use evidence::*;
 pub use linear::*;
 pub use list::{Extreme, List};

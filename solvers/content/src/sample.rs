@@ -5,10 +5,10 @@ use std::time::Instant;
 
 use hornpipe_horn::simplify_formula;
 use hornpipe_logic::{
-    Atom, CheckId, Clause, Comparison, Head, Int, Linear, Op, PredicateId, Relation, System, Term,
-    Value, Var,
+    Atom, CheckId, Clause, Comparison, Dice, Head, Int, Linear, Op, PredicateId, Relation, System,
+    Term, Value, Var,
 };
-use hornpipe_rewrite::lists::{Dice, Signature};
+use hornpipe_rewrite::lists::Signature;
 use index_vec::IndexVec;
 use itertools::Itertools;
 use rustc_hash::FxHashSet;

@@ -4,7 +4,7 @@
 
 use hornpipe_logic::{Clause, Int, Kind, Op, Sort, Term, Value};
 
-use super::dice::Dice;
+use super::chance::Chance;
 
 /// An attempt in progress. Its methods return `None` on a conflict.
 pub(super) struct Instance<'a> {
@@ -102,27 +102,27 @@ impl<'a> Instance<'a> {
     }
 
     /// Makes the remaining choices, and returns a value for each variable.
-    pub(super) fn finish(mut self, dice: &mut Dice) -> Option<Vec<Value>> {
+    pub(super) fn finish(mut self, chance: &mut Chance) -> Option<Vec<Value>> {
         while !self.waiting.is_empty() {
-            let (term, wanted) = self.waiting.remove(dice.below(self.waiting.len()));
-            self.decide(term, wanted, dice)?;
+            let (term, wanted) = self.waiting.remove(chance.below(self.waiting.len()));
+            self.decide(term, wanted, chance)?;
             self.propagate()?;
         }
         let variables = self.values.into_iter().zip(&self.clause.variables);
-        variables.map(|(value, variable)| value.or_else(|| dice.value(&variable.sort))).collect()
+        variables.map(|(value, variable)| value.or_else(|| chance.value(&variable.sort))).collect()
     }
 
     /// Makes one choice that brings a waiting demand closer to being met.
-    fn decide(&mut self, term: &'a Term, wanted: Value, dice: &mut Dice) -> Option<()> {
+    fn decide(&mut self, term: &'a Term, wanted: Value, chance: &mut Chance) -> Option<()> {
         match (term.as_app()?, &wanted) {
             ((Op::And | Op::Or, parts), _) => {
                 let open: Vec<_> = parts.iter().filter(|part| self.value(part).is_none()).collect();
                 if !open.is_empty() {
-                    return self.require(open[dice.below(open.len())], wanted);
+                    return self.require(open[chance.below(open.len())], wanted);
                 }
             }
             ((Op::Le, [low, high]), Value::Bool(truth)) => {
-                let gap = if *truth { dice.slack() } else { -dice.slack() - Int::ONE };
+                let gap = if *truth { chance.slack() } else { -chance.slack() - Int::ONE };
                 let aim = match (self.value(low), self.value(high)) {
                     (Some(Value::Int(low)), None) => Some((high, low + gap)),
                     (None, Some(Value::Int(high))) => Some((low, high - gap)),
@@ -130,22 +130,23 @@ impl<'a> Instance<'a> {
                 };
                 // Far from zero, a boundary is only one of the places worth a visit.
                 let near = |value: &Int| i8::try_from(value).is_ok();
-                if let Some((side, value)) = aim.filter(|aim| near(&aim.1) || dice.below(2) == 0) {
+                if let Some((side, value)) = aim.filter(|aim| near(&aim.1) || chance.below(2) == 0)
+                {
                     return self.require(side, Value::Int(value));
                 }
             }
             _ => {}
         }
         if self.value(term).is_none() {
-            let (variable, sort) = self.open_variable(term, dice)?;
-            self.values[variable] = Some(dice.value(&sort)?);
+            let (variable, sort) = self.open_variable(term, chance)?;
+            self.values[variable] = Some(chance.value(&sort)?);
             self.assigned += 1;
         }
         self.require(term, wanted)
     }
 
     /// A variable without a value, and not one that `term` would define if it had the others.
-    fn open_variable(&self, term: &Term, dice: &mut Dice) -> Option<(usize, Sort)> {
+    fn open_variable(&self, term: &Term, chance: &mut Chance) -> Option<(usize, Sort)> {
         let source = match term.as_app() {
             Some((Op::Eq, [defined, source] | [source, defined]))
                 if defined.as_var().is_some() && self.value(source).is_none() =>
@@ -156,7 +157,7 @@ impl<'a> Instance<'a> {
         };
         let mut open = source.vars();
         open.retain(|var| self.values[var.id as usize].is_none());
-        let var = open.get_index(dice.below(open.len().max(1)))?;
+        let var = open.get_index(chance.below(open.len().max(1)))?;
         Some((var.id as usize, var.sort.clone()))
     }
 }

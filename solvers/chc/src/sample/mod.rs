@@ -2,7 +2,7 @@
 //!
 //! The facts are what invariants are guessed from, and one that satisfies a query is a refutation.
 
-mod dice;
+mod chance;
 mod instance;
 
 use std::rc::Rc;
@@ -17,7 +17,7 @@ use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use crate::graph::Graph;
-use dice::Dice;
+use chance::Chance;
 use instance::Instance;
 
 /// The arguments of a ground atom.
@@ -27,6 +27,11 @@ pub(crate) type Point = Rc<[Value]>;
 const ATTEMPTS: usize = 3;
 /// How many of the latest facts are searched for one that fits a partly known premise.
 const JOIN_WINDOW: usize = 256;
+/// A clause with more premises takes them in order, and is tried on only some of their facts.
+const MANY_PREMISES: usize = 12;
+const SURVEY_RUNS: usize = 6;
+/// Every level of guessing reads all facts, so it is given about this many at most.
+const ENOUGH_FACTS: usize = 20_000;
 /// Bounds the memory of a long search.
 const MAX_FACTS: usize = 400_000;
 
@@ -51,7 +56,7 @@ pub(crate) struct Sampler<'a> {
     pub(crate) system: &'a System,
     pub(crate) graph: &'a Graph,
     deadline: Instant,
-    dice: Dice<'a>,
+    chance: Chance<'a>,
     facts: Vec<Fact>,
     known: IndexVec<PredicateId, IndexMap<Point, usize, FxBuildHasher>>,
     /// Facts whose consequences were not followed.
@@ -81,7 +86,7 @@ impl<'a> Sampler<'a> {
             system,
             graph,
             deadline,
-            dice: Dice::new(system),
+            chance: Chance::new(system),
             facts: Vec::new(),
             known: index_vec![IndexMap::default(); system.predicates.len()],
             frontier: Vec::new(),
@@ -117,18 +122,18 @@ impl<'a> Sampler<'a> {
     /// of each predicate each time.
     fn explore(&mut self, runs: usize, length: usize) {
         // Short runs reach the base cases of recursions; wide ones discredit accidental bounds.
-        const SPREADS: [i64; 6] = [4, 2, 6, 9, 40, 300];
+        const SPREADS: [i16; 6] = [4, 2, 6, 9, 40, 300];
         let clauses = self.system.clauses.iter_enumerated();
         let starts: Vec<_> = clauses.filter(|(_, c)| c.body.is_empty()).map(|(id, _)| id).collect();
         for _ in 0..runs {
-            self.dice.spread = SPREADS[self.rounds % SPREADS.len()];
+            self.chance.spread = SPREADS[self.rounds % SPREADS.len()];
             self.rounds += 1;
             let first = self.facts.len();
             starts.iter().for_each(|&clause| self.fire(clause, None));
             let mut pending: Vec<_> = (first..self.facts.len()).collect();
             // Where every run starts alike, the new ones branch off from the old or prolong them.
             if first > 0 {
-                pending.insert(0, self.dice.below(first));
+                pending.insert(0, self.chance.below(first));
             }
             if self.facts.len() == first {
                 pending.extend(self.frontier.pop());
@@ -142,14 +147,16 @@ impl<'a> Sampler<'a> {
 
     /// Explores just enough for a first guess.
     pub(crate) fn survey(&mut self) {
-        self.explore(6, 8);
+        self.explore(SURVEY_RUNS, 8);
     }
 
     /// Explores enough to tell polynomial equations from accidents, unless it has done so.
     pub(crate) fn explore_widely(&mut self) {
-        if self.rounds < 24 {
-            self.explore(18, 12);
-            self.explore(10, 60);
+        let lengths = std::iter::repeat_n(12, 18).chain(std::iter::repeat_n(60, 10));
+        for length in lengths.skip(self.rounds.saturating_sub(SURVEY_RUNS)) {
+            if self.facts.len() < ENOUGH_FACTS && !self.is_done() {
+                self.explore(1, length);
+            }
         }
     }
 
@@ -169,17 +176,17 @@ impl<'a> Sampler<'a> {
     pub(crate) fn assume(&mut self, predicate: PredicateId, point: Point, length: usize) {
         let first = self.facts.len();
         self.add(Fact { predicate, point, reason: None });
-        self.dice.spread = 20;
+        self.chance.spread = 20;
         self.follow((first..self.facts.len()).collect(), length);
     }
 
     /// One random try at the head of a rule, with `premises` in place of its body and constraint.
     pub(crate) fn imagine(&mut self, rule: &Clause, premises: &Term) -> Option<Point> {
-        self.dice.spread = [3, 12, 200][self.dice.below(3)];
+        self.chance.spread = [3, 12, 200][self.chance.below(3)];
         let mut instance = Instance::new(rule);
         instance.require(premises, Value::Bool(true))?;
         instance.propagate()?;
-        let values = instance.finish(&mut self.dice)?;
+        let values = instance.finish(&mut self.chance)?;
         (premises.evaluate(&values)? == Value::Bool(true)).then_some(())?;
         point(rule.head.atom()?, &values)
     }
@@ -202,15 +209,18 @@ impl<'a> Sampler<'a> {
             *count += 1;
             let first = self.facts.len();
             for &clause in &graph.users[predicate] {
-                for (position, atom) in system.clauses[clause].body.iter().enumerate() {
-                    if atom.predicate == predicate {
+                let body = &system.clauses[clause].body;
+                for (position, atom) in body.iter().enumerate() {
+                    if atom.predicate == predicate
+                        && (body.len() <= MANY_PREMISES || self.chance.below(body.len()) < 2)
+                    {
                         self.fire(clause, Some((position, fact)));
                     }
                 }
             }
             pending.extend(first..self.facts.len());
             if self.facts.len() > first {
-                let (next, last) = (self.dice.below(self.facts.len() - first), pending.len() - 1);
+                let (next, last) = (self.chance.below(self.facts.len() - first), pending.len() - 1);
                 pending.swap(last - next, last);
             }
         }
@@ -219,11 +229,11 @@ impl<'a> Sampler<'a> {
     /// Tries to apply `clause`, with the given fact at the given place in its body.
     fn fire(&mut self, clause: ClauseId, trigger: Option<(usize, usize)>) {
         for _ in 0..ATTEMPTS {
-            let (throws, facts) = (self.dice.throws, self.facts.len());
+            let (throws, facts) = (self.chance.throws, self.facts.len());
             if let Some(reason) = self.instantiate(clause, trigger) {
                 self.conclude(reason);
             }
-            if self.dice.throws == throws || self.facts.len() > facts {
+            if self.chance.throws == throws || self.facts.len() > facts {
                 return;
             }
         }
@@ -243,9 +253,11 @@ impl<'a> Sampler<'a> {
         }
         instance.require(&clause.constraint, Value::Bool(true))?;
         instance.propagate()?;
+        let candidates = if premises.len() > MANY_PREMISES { 1 } else { MANY_PREMISES };
         // The premise that is best known leaves the least to chance.
         while let Some((position, pattern)) = (0..premises.len())
             .filter(|&position| premises[position].is_none())
+            .take(candidates)
             .map(|position| (position, pattern(&instance, &clause.body[position])))
             .min_by_key(|(_, pattern)| pattern.iter().filter(|value| value.is_none()).count())
         {
@@ -254,7 +266,7 @@ impl<'a> Sampler<'a> {
             instance.propagate()?;
             premises[position] = Some(fact);
         }
-        let values = instance.finish(&mut self.dice)?;
+        let values = instance.finish(&mut self.chance)?;
         Some(Reason { clause: id, values, premises: premises.into_iter().flatten().collect() })
     }
 
@@ -267,9 +279,12 @@ impl<'a> Sampler<'a> {
         let fits = |point: &Point| {
             pattern.iter().zip(&**point).all(|(p, value)| p.as_ref().is_none_or(|p| p == value))
         };
-        let recent = known.iter().rev().take(JOIN_WINDOW);
-        let fitting: Vec<_> = recent.filter(|(point, _)| fits(point)).collect();
-        fitting.get(self.dice.below(fitting.len().max(1))).map(|(_, fact)| **fact)
+        // The rows of a table come all at once, so the latest are no better than the others.
+        let window = JOIN_WINDOW.max(self.graph.rules[predicate].len());
+        let recent = known.iter().rev().take(window);
+        let fitting = recent.filter(|(point, _)| fits(point));
+        let fitting: Vec<_> = fitting.take(JOIN_WINDOW).collect();
+        fitting.get(self.chance.below(fitting.len().max(1))).map(|(_, fact)| **fact)
     }
 
     fn conclude(&mut self, reason: Reason) {

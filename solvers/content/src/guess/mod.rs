@@ -6,8 +6,8 @@ mod restate;
 mod words;
 
 use hornpipe_horn::simplify_formula;
-use hornpipe_logic::{Binder, Op, Sort, Term, Value};
-use hornpipe_rewrite::lists::{Dice, Graph, Signature, atoms, is_plain};
+use hornpipe_logic::{Binder, Dice, Op, Sort, Term, Value};
+use hornpipe_rewrite::lists::{Graph, Signature, atoms, is_plain};
 use itertools::Itertools;
 
 use crate::prover::{Prover, Stage};

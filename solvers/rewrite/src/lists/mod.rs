@@ -5,14 +5,12 @@
 //! stuck at a [`Blockage`], [`conjectures`] proposes lemmas that hold on examples.
 
 mod conjecture;
-mod dice;
 mod graph;
 mod language;
 mod rule;
 mod signature;
 
 pub use conjecture::{Blockage, Conjecture, Conjectures, conjectures};
-pub use dice::Dice;
 pub use graph::{Arithmetic, Graph, is_plain};
 pub use rule::{Rule, wave_rules};
 pub use signature::{Lists, Signature, atoms};

@@ -3,10 +3,10 @@
 mod call;
 mod nested;
 
-use hornpipe_logic::{Binder, ConstructorId, Extreme, FunctionId, Sort, Term, Value};
+use hornpipe_logic::{Binder, ConstructorId, Dice, Extreme, FunctionId, Sort, Term, Value};
 use itertools::{Itertools, iproduct};
 
-use super::{Dice, Signature};
+use super::Signature;
 
 /// On how many examples a conjecture must hold.
 const EXAMPLES: usize = 48;

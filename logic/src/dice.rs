@@ -1,14 +1,15 @@
-//! Small random values, on which conjectures are tested.
+//! Small random values, on which clauses are run and conjectures are tested.
 
 use std::ops::RangeInclusive;
 
-use hornpipe_logic::{ConstructorId, Datatypes, Int, List, Sort, Term, Value};
 use itertools::Itertools;
+
+use crate::{ConstructorId, Datatypes, Int, List, Sort, Term, Value};
 
 /// The most constructors with fields in one value.
 const LARGEST: usize = 5;
 /// The integers of one value come from one of these, so that some are all alike, or all of one sign.
-const RANGES: [RangeInclusive<i8>; 6] = [-2..=5, -2..=5, -4..=8, -3..=0, 0..=2, 1..=6];
+const RANGES: [RangeInclusive<i16>; 6] = [-2..=5, -2..=5, -4..=8, -3..=0, 0..=2, 1..=6];
 /// Values nest no deeper than this, however their types are defined.
 const DEEPEST: usize = 12;
 
@@ -20,7 +21,7 @@ pub struct Dice<'a> {
     pub rng: fastrand::Rng,
     constants: Vec<Int>,
     /// Where the other integers of the current value lie.
-    range: RangeInclusive<i8>,
+    range: RangeInclusive<i16>,
 }
 
 impl<'a> Dice<'a> {
@@ -40,6 +41,13 @@ impl<'a> Dice<'a> {
         self.sized(sort, size, DEEPEST)
     }
 
+    /// The same, with the small integers taken from `range`.
+    pub fn value_within(&mut self, sort: &Sort, range: RangeInclusive<i16>) -> Option<Value> {
+        let size = self.rng.usize(..=LARGEST);
+        self.range = range;
+        self.sized(sort, size, DEEPEST)
+    }
+
     fn sized(&mut self, sort: &Sort, size: usize, depth: usize) -> Option<Value> {
         match sort {
             Sort::Bool => Some(Value::Bool(self.rng.bool())),
@@ -52,8 +60,12 @@ impl<'a> Dice<'a> {
                 }
             },
             Sort::Array(sorts) => {
-                let element = self.sized(&sorts.1, size / 2, depth)?.to_term();
-                Term::const_array(sorts.0.clone(), &element).evaluate(&[])
+                let mut draw = |sort| Some(self.sized(sort, size / 2, depth)?.to_term());
+                let mut array = Term::const_array(sorts.0.clone(), &draw(&sorts.1)?);
+                for _ in 0..size {
+                    array = array.store(&draw(&sorts.0)?, &draw(&sorts.1)?);
+                }
+                array.evaluate(&[])
             }
             Sort::Real | Sort::BitVec(_) => None,
         }
@@ -62,7 +74,7 @@ impl<'a> Dice<'a> {
     fn integer(&mut self) -> Int {
         match self.rng.choice(&self.constants).filter(|_| self.rng.u8(..3) == 0) {
             Some(constant) => constant + Int::from(self.rng.i8(-1..=1)),
-            None => self.rng.i8(self.range.clone()).into(),
+            None => self.rng.i16(self.range.clone()).into(),
         }
     }
 
