@@ -6,7 +6,7 @@ use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use indexmap::IndexSet;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::{ConstructorId, Int, Name, Sort};
@@ -30,8 +30,8 @@ pub type VarSet = IndexSet<Var, FxBuildHasher>;
 
 /// An immutable, well-sorted term that is cheap to clone, hash and compare.
 ///
-/// Traversals treat it as a tree, so whoever substitutes a large term in several places names it
-/// with a variable instead; [`Term::size`] tells when.
+/// Substitution keeps the parts that are shared. Other traversals treat it as a tree, so whoever
+/// puts a large term in several places names it with a variable instead; [`Term::size`] tells when.
 #[derive(Clone)]
 pub struct Term(Arc<Node>);
 
@@ -270,11 +270,27 @@ impl Term {
 
     /// Replaces free variables all at once, without capture, and simplifies what changed.
     pub fn substitute(&self, replacement: &dyn Fn(&Var) -> Option<Term>) -> Term {
-        match self.kind() {
+        self.substitute_sharing(replacement, &mut FxHashMap::default())
+    }
+
+    /// `done` has the results for the large parts that may be met again.
+    fn substitute_sharing(
+        &self,
+        replacement: &dyn Fn(&Var) -> Option<Term>,
+        done: &mut FxHashMap<*const Node, Term>,
+    ) -> Term {
+        const LARGE: u32 = 256;
+        let is_shared = self.size() > LARGE && Arc::strong_count(&self.0) > 1;
+        if is_shared && let Some(result) = done.get(&Arc::as_ptr(&self.0)) {
+            return result.clone();
+        }
+        let result = match self.kind() {
             _ if self.fresh_id() == 0 => self.clone(),
             Kind::Bool(_) | Kind::Int(_) => self.clone(),
             Kind::Var(var) => replacement(var).unwrap_or_else(|| self.clone()),
-            Kind::App(..) => self.map_operands(|operand| operand.substitute(replacement)),
+            Kind::App(..) => {
+                self.map_operands(|operand| operand.substitute_sharing(replacement, done))
+            }
             Kind::Quantified(quantifier, bound, body) => {
                 let incoming = self.vars().into_iter().filter_map(|var| replacement(&var));
                 let first = incoming.map(|term| term.fresh_id()).fold(self.fresh_id(), u32::max);
@@ -286,7 +302,11 @@ impl Term {
                 });
                 Term::quantified(*quantifier, renamed, body)
             }
+        };
+        if is_shared {
+            done.insert(Arc::as_ptr(&self.0), result.clone());
         }
+        result
     }
 
     /// Replaces variable number `i` by `arguments[i]`.
@@ -362,5 +382,19 @@ impl std::fmt::Debug for Term {
                 write!(f, "{quantifier:?}{bound:?}. {body:?}")
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn substitution_does_not_unfold_what_is_shared() {
+        let [x, y] = [0, 1].map(|id| Term::var(id, Sort::Int));
+        let tower = (0..200).fold(x, |below, _| below.div(&below));
+        let renamed = tower.instantiate(std::slice::from_ref(&y));
+        let bottom = std::iter::successors(Some(&renamed), |term| term.as_app()?.1.last()).nth(200);
+        assert_eq!(bottom, Some(&y));
     }
 }

@@ -13,6 +13,10 @@ use super::{Purpose, Reducer, Role, simplify_formula};
 const SPLIT_IN_CLAUSE: u32 = 60;
 const SPLIT_IN_MODEL: u32 = 600;
 
+/// By how many nodes the copies of a guarded definition may enlarge a formula. Without a bound, a
+/// chain of definitions that each use the last one twice would double at every link.
+const GUARDED_GROWTH: u32 = 200;
+
 impl Reducer<'_> {
     /// An equivalent of `formula`, under an existential quantifier over its local variables, that
     /// has lost some of them.
@@ -136,10 +140,11 @@ fn guarded_definition(var: &Var, about: &[Term]) -> Option<Term> {
         let guarded = |other: &Term| guards.iter().all(|guard| other.disjuncts().contains(guard));
         let [equation] = own[..] else { return None };
         let value = solution(equation, var)?;
-        (about.iter().all(guarded) && (about.len() <= 2 || value.size() <= 10)).then(|| {
-            let replace = |other: &Var| (other == var).then(|| value.clone());
-            Term::and(about.iter().map(|conjunct| conjunct.substitute(&replace)))
-        })
+        (about.iter().all(guarded) && (about.len() <= 2 || value.size() <= 10)).then_some(())?;
+        let replace = |other: &Var| (other == var).then(|| value.clone());
+        let result = Term::and(about.iter().map(|conjunct| conjunct.substitute(&replace)));
+        let before = about.iter().map(Term::size).sum::<u32>();
+        (result.size() <= before + GUARDED_GROWTH).then_some(result)
     })
 }
 

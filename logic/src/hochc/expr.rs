@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use itertools::Itertools;
+
 use super::Symbol;
 use crate::{CheckId, Term};
 
@@ -66,7 +68,8 @@ impl Expr {
         free.sort();
         free.dedup();
         if let ExprKind::Lambda(bound, _) | ExprKind::Exists(bound, _) = &kind {
-            free.retain(|symbol| !bound.contains(symbol));
+            let bound = bound.iter().sorted().collect_vec();
+            free.retain(|symbol| bound.binary_search(&symbol).is_err());
         }
         let size = kind.children().fold(1u32, |size, child| size.saturating_add(child.size()));
         Self(Arc::new(Node { kind, free, size }))

@@ -139,8 +139,20 @@ impl Formula {
         let guarded = |test: Term, next| Expr::and([Expr::constraint(test), self.build(next)]);
         match &self.steps[point] {
             Step::Open => Expr::or([]),
-            Step::Assume(assumed, next) => guarded(assumed.clone(), *next),
-            Step::Exists(symbol, next) => Expr::exists(vec![*symbol], self.build(*next)),
+            Step::Assume(..) => {
+                let (assumed, next) = self.run_from(point, |step| match step {
+                    Step::Assume(assumed, next) => Some((assumed.clone(), *next)),
+                    _ => None,
+                });
+                guarded(Term::and(assumed), next)
+            }
+            Step::Exists(..) => {
+                let (symbols, next) = self.run_from(point, |step| match step {
+                    Step::Exists(symbol, next) => Some((*symbol, *next)),
+                    _ => None,
+                });
+                Expr::exists(symbols, self.build(next))
+            }
             Step::Bind(symbol, value, next) => {
                 Expr::bind(*symbol, self.operand(value), self.build(*next))
             }
@@ -159,6 +171,21 @@ impl Formula {
                 relation.apply(operands.iter().map(|o| self.operand(o)))
             }
         }
+    }
+
+    /// The steps of one kind from `point` on, and the point after them. Building them one by one
+    /// would take quadratic time.
+    fn run_from<T>(
+        &self,
+        mut point: Point,
+        take: impl Fn(&Step) -> Option<(T, Point)>,
+    ) -> (Vec<T>, Point) {
+        let mut taken = Vec::new();
+        while let Some((item, next)) = take(&self.steps[point]) {
+            taken.push(item);
+            point = next;
+        }
+        (taken, point)
     }
 
     fn operand(&self, operand: &Operand) -> Expr {

@@ -144,8 +144,10 @@ impl<'a> Refiner<'a> {
         if self.analysis.polarity == Polarity::Success || !context.is_long() {
             return context;
         }
-        let mut live = VarSet::default();
+        let (mut live, mut known) = (VarSet::default(), VarSet::default());
         env.value(rest).collect_vars(&mut live);
+        context.collect_vars(&mut known);
+        live.retain(|var| known.contains(var));
         self.clauses.join(&[context], live)
     }
 
