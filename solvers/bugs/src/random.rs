@@ -17,6 +17,9 @@ const RUN_GROWTH: u64 = 8;
 const RUN_OVERHEAD: u64 = 40;
 /// Making a heap and checking it at each call take most of the steps of a run.
 const HEAP_WEIGHT: u64 = 4;
+/// Runs are longer by their usual length for every so many instructions, so that they get to the
+/// end of a large program.
+const LARGE_CODE: u64 = 4096;
 
 const FLOATS: [f64; 12] =
     [0.0, 1.0, -1.0, 0.5, 2.0, 0.1, -0.0, 1e-300, 1e300, f64::INFINITY, -f64::INFINITY, f64::NAN];
@@ -29,7 +32,7 @@ pub(crate) struct Tester<'c> {
     turn: usize,
     /// Whether an entry that has only one run was given up before the end of it.
     gave_up: bool,
-    /// How many times longer a run is than one on inputs of the same size without heap contracts.
+    /// How many times longer a run is than one of a small program without heap contracts.
     pub weight: u64,
 }
 
@@ -38,6 +41,7 @@ impl<'c> Tester<'c> {
         let machine = Machine::new(code, Sampler::new(code.program()));
         let seeds = Rng::with_seed(seed);
         let weight = if code.program().has_heap_contract() { HEAP_WEIGHT } else { 1 };
+        let weight = weight * (1 + code.size() as u64 / LARGE_CODE);
         Self { machine, seeds, entries: entries(code.program()), turn: 0, gave_up: false, weight }
     }
 

@@ -48,6 +48,11 @@ impl<'p> Code<'p> {
         self.program
     }
 
+    /// The number of its instructions.
+    pub fn size(&self) -> usize {
+        self.instructions.len()
+    }
+
     pub(super) fn constructor(&self, tag: Tag) -> &'p Constructor {
         &self.program.types[self.constructors.ids[tag]]
     }

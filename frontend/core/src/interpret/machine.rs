@@ -1,105 +1,20 @@
-//! The machine's state and its control flow. It never recurses on the native stack.
+//! The machine's state and its instructions. It never recurses on the native stack.
 
+mod call;
+mod outcome;
 mod pattern;
 pub(super) mod turn;
 
-use hornpipe_logic::{CheckId, Int, Span};
-use serde::{Deserialize, Serialize};
+use hornpipe_logic::Int;
 
+pub use self::outcome::{Limits, Outcome, Stop, Undetermined};
 use super::code::{Code, FunctionId, Instruction, Location};
 use super::contract::Monitor;
-use super::domain::{Domain, Source, Start};
+use super::domain::Domain;
 use super::input::Inputs;
 use super::trace::Tracer;
 use super::value::{Block, Data, Heap, Value};
-use crate::{ExprId, Integers};
-
-/// How much one run may use.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Limits {
-    /// Instructions, with extra ones for work on long arrays, strings and integers.
-    pub steps: u64,
-    /// Calls that have not returned. Tail calls do not count.
-    pub depth: u32,
-    /// Cells of 16 bytes that are allocated over the whole run, and cells on the stack.
-    pub cells: u32,
-}
-
-impl Default for Limits {
-    /// Some seconds, and about a gigabyte.
-    fn default() -> Self {
-        Self { steps: 2_000_000_000, depth: 4_000_000, cells: 1 << 25 }
-    }
-}
-
-/// How a run ends.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Outcome {
-    /// It returned.
-    Returned,
-    /// It failed.
-    Failed {
-        /// The check that is blamed.
-        check: CheckId,
-        /// The number of steps before the one that raised the exception or broke the contract.
-        step: u64,
-    },
-    /// It did neither.
-    Stopped(Stop),
-}
-
-/// Why a run neither returns nor fails.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error, Serialize, Deserialize)]
-pub enum Stop {
-    /// See [`Limits::steps`].
-    #[error("the run reached its limit on steps")]
-    Steps,
-    /// See [`Limits::depth`].
-    #[error("the run reached its limit on nested calls")]
-    Depth,
-    /// See [`Limits::cells`].
-    #[error("the run reached its limit on allocation")]
-    Allocation,
-    /// See [`ExprKind::Discard`](crate::ExprKind::Discard).
-    #[error("an input or a choice is outside what the program allows")]
-    Discarded,
-    /// See [`ExprKind::Exit`](crate::ExprKind::Exit).
-    #[error("the program calls exit")]
-    Exited,
-    /// The domain gave no answer that the question admits.
-    #[error("the program asked for a value and got none of the right type")]
-    Unanswered,
-    /// OCaml could go on in more than one way.
-    #[error("the result of {0} is not determined")]
-    Undetermined(Undetermined),
-}
-
-impl Stop {
-    /// Whether nothing of the run is left unseen.
-    pub fn is_the_end(self) -> bool {
-        matches!(self, Self::Discarded | Self::Exited)
-    }
-}
-
-/// An operation whose result OCaml leaves open, or that is not modelled.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error, Serialize, Deserialize)]
-#[expect(missing_docs, reason = "the messages say it")]
-pub enum Undetermined {
-    #[error("`==` on equal immutable values")]
-    PhysicalEquality,
-    #[error("comparing functions")]
-    FunctionComparison,
-    #[error("ordering different exceptions")]
-    ExceptionOrder,
-    #[error("a bit operation or a conversion beyond 63 bits")]
-    Bits,
-    #[error("converting `nan`")]
-    Nan,
-    #[error("a contract with a variable that neither the heap nor an equation fixes")]
-    Contract,
-    #[error("an operation on a value that it is not defined for")]
-    IllFormed,
-}
+use crate::Integers;
 
 /// Only a program that breaks the rules of the core language ends like this.
 pub(super) const ILL_FORMED: Stop = Stop::Undetermined(Undetermined::IllFormed);
@@ -420,106 +335,5 @@ impl<'c, D: Domain> Machine<'c, D> {
             self.heap.cells[cell] = self.read(location);
         }
         Ok(())
-    }
-
-    /// Drops the current frame from under the `kept` values on top of it, which so come to lie on
-    /// its surplus arguments. Returns the number of those.
-    #[inline(always)]
-    fn leave(&mut self, kept: u32) -> u32 {
-        let Frame { base, surplus, .. } = self.frame;
-        let (base, kept) = (base as usize, kept as usize);
-        let first = self.stack.len() - kept;
-        for offset in 0..kept {
-            self.stack[base + offset] = self.stack[first + offset];
-        }
-        self.stack.truncate(base + kept);
-        self.frame = self.callers.pop().expect("the outermost frame is never left");
-        surplus
-    }
-
-    /// Applies the value on top of the stack to the `count` below it.
-    #[inline(always)]
-    fn apply(&mut self, mut count: u32, at: Option<ExprId>, tail: bool) -> Result<(), Stop> {
-        while count > 0 {
-            let function = self.pop();
-            match function.data {
-                Data::Closure(id, captured) if self.code.functions[id].arity <= count => {
-                    return self.enter(id, captured, count, at, tail);
-                }
-                Data::Closure(..) => {
-                    let block = self.reserve(count as usize + 1)?;
-                    let first = self.stack.len() - count as usize;
-                    self.heap.cells.extend(self.stack.drain(first..).chain([function]));
-                    self.stack.push(Data::Partial(block).into());
-                    break;
-                }
-                Data::Partial(block) => {
-                    self.stack.extend_from_slice(&self.heap[block]);
-                    count += block.len - 1;
-                }
-                Data::Arbitrary(result) => {
-                    self.pop();
-                    let result = self.choose(result, &Source::Function, None, self.span(at))?;
-                    self.stack.push(result);
-                    count -= 1;
-                }
-                _ => return Err(ILL_FORMED),
-            }
-        }
-        Ok(())
-    }
-
-    #[inline(always)]
-    fn enter(
-        &mut self,
-        id: FunctionId,
-        captured: Block,
-        count: u32,
-        at: Option<ExprId>,
-        tail: bool,
-    ) -> Result<(), Stop> {
-        let function = &self.code.functions[id];
-        let base = self.stack.len() - function.arity as usize;
-        if self.callers.len() >= self.limits.depth as usize || base > self.limits.cells as usize {
-            return Err(Stop::Depth);
-        }
-        if self.tracer.is_some() {
-            self.trace_call(function, self.span(at), tail);
-        }
-        self.callers.push(self.frame);
-        self.stack.resize(base + function.slots as usize, Data::UNIT.into());
-        self.frame = Frame {
-            next: function.start,
-            base: base as u32,
-            captured: captured.start,
-            surplus: count - function.arity,
-        };
-        let (name, depth) = (function.name, self.callers.len());
-        let start = Start { function: id.raw(), name, call: at, depth, is_tail: tail };
-        let stops = !self.monitor.is_in_term && self.domain.stops_at(start);
-        if stops { Err(Stop::Steps) } else { Ok(()) }
-    }
-
-    /// The place of a call. Surplus arguments are applied at the call that was returned to.
-    fn span(&self, at: Option<ExprId>) -> Span {
-        let returned_to = || match self.code.instructions[self.frame.next as usize - 1] {
-            Instruction::Call { at, .. } => Some(at),
-            _ => None,
-        };
-        at.or_else(returned_to).map(|at| self.code.program[at].span).unwrap_or_default()
-    }
-
-    fn raise(&mut self, exception: Value<D::Symbol>, site: u32, step: u64) -> Option<Outcome> {
-        let Some(handler) = self.handlers.pop() else { return Some(self.failed(site, step)) };
-        self.abandon_calls(handler.depth, step);
-        self.frame = handler.frame;
-        self.callers.truncate(handler.depth);
-        self.stack.truncate(handler.stack);
-        self.stack.extend([Data::Raised { site, step }.into(), exception]);
-        None
-    }
-
-    fn failed(&self, site: u32, step: u64) -> Outcome {
-        Outcome::Failed { check: self.code.sites[site as usize].check, step }
     }
 }
