@@ -2,12 +2,12 @@
 
 use std::fmt;
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use hornpipe_chc::Strategy;
 use hornpipe_logic::heap::Entailment;
 use hornpipe_logic::smtlib::{self, Problem};
-use hornpipe_logic::{Diagnostic, HornOutcome, Outcome, Span, System};
+use hornpipe_logic::{Cause, Diagnostic, HornOutcome, Outcome, Span, System};
 use serde::Serialize;
 
 use super::{Input, Task};
@@ -90,6 +90,11 @@ pub enum Said<'a> {
     Evidence(usize, &'a Verdict),
 }
 
+/// Of many problems most need far less than an even share, so one may take this much regardless.
+const LEAST_SHARE: Duration = Duration::from_millis(250);
+/// How long past the deadline a model or a refutation may take to write.
+const LATE_EVIDENCE: Duration = Duration::from_millis(250);
+
 type Command = smtlib::Command<Question>;
 
 /// What a `check-sat` or a `query` asks.
@@ -101,7 +106,7 @@ enum Question {
 
 /// A question with its outcome.
 enum Answered {
-    Horn(Arc<System>, HornOutcome),
+    Horn(Arc<System>, Arc<HornOutcome>),
     Heap(Verdict),
 }
 
@@ -181,7 +186,8 @@ impl Session<'_> {
             match command {
                 Command::Solve(question) => {
                     // A hard problem must leave time for those after it.
-                    let deadline = Instant::now() + limits.remaining() / unanswered;
+                    let least = LEAST_SHARE.min(limits.remaining() / 4);
+                    let deadline = Instant::now() + least.max(limits.remaining() / unanswered);
                     self.solve(question, detail, Limits { deadline, ..limits });
                     unanswered -= 1;
                 }
@@ -209,7 +215,7 @@ impl Session<'_> {
                 let outcome = solve(queue, &system, self.options.engine, limits);
                 (
                     Response::new(&outcome, sense.answer(true) == "sat"),
-                    Answered::Horn(system, outcome),
+                    Answered::Horn(system, Arc::new(outcome)),
                 )
             }
             Question::Heap(goal) => {
@@ -235,10 +241,10 @@ impl Session<'_> {
     /// Shows the latest model unless it has been shown, and says whether there is one.
     fn show_model(&mut self) -> bool {
         let model = match &self.latest {
-            Some(Answered::Horn(system, Outcome::Proved(model))) => {
-                smtlib::write_model(system, model)
+            Some(Answered::Horn(system, outcome)) if matches!(**outcome, Outcome::Proved(_)) => {
+                self.written(system, outcome)
             }
-            Some(Answered::Heap(Outcome::Refuted(model))) => model.text(),
+            Some(Answered::Heap(Outcome::Refuted(model))) => Ok(model.text()),
             _ => return false,
         };
         self.show_once(model, |response| &mut response.model);
@@ -248,19 +254,40 @@ impl Session<'_> {
     /// The same for the latest refutation.
     fn show_refutation(&mut self) -> bool {
         let refutation = match &self.latest {
-            Some(Answered::Horn(system, Outcome::Refuted(steps))) => {
-                smtlib::write_derivation(system, steps)
+            Some(Answered::Horn(system, outcome)) if matches!(**outcome, Outcome::Refuted(_)) => {
+                self.written(system, outcome)
             }
-            Some(Answered::Heap(Outcome::Proved(proof))) => proof.text(),
+            Some(Answered::Heap(Outcome::Proved(proof))) => Ok(proof.text()),
             _ => return false,
         };
         self.show_once(refutation, |response| &mut response.refutation);
         true
     }
 
-    fn show_once(&mut self, text: String, field: fn(&mut Response) -> &mut Option<String>) {
-        if let Some(shown @ None) = self.answers.last_mut().map(field) {
-            (self.listener)(Said::Text(shown.insert(text)));
+    /// The evidence as text, which can be far larger than the problem.
+    fn written(&self, system: &Arc<System>, outcome: &Arc<HornOutcome>) -> Result<String, Cause> {
+        let (system, outcome) = (Arc::clone(system), Arc::clone(outcome));
+        let limits = self.task.limits;
+        Limits { deadline: limits.deadline + LATE_EVIDENCE, ..limits }.run(
+            move || match &*outcome {
+                Outcome::Proved(model) => Ok(smtlib::write_model(&system, model)),
+                Outcome::Refuted(steps) => Ok(smtlib::write_derivation(&system, steps)),
+                Outcome::Unknown(cause) => Err(cause.clone()),
+            },
+        )?
+    }
+
+    fn show_once(
+        &mut self,
+        text: Result<String, Cause>,
+        field: fn(&mut Response) -> &mut Option<String>,
+    ) {
+        match (self.answers.last_mut().map(field), text) {
+            (Some(shown @ None), Ok(text)) => (self.listener)(Said::Text(shown.insert(text))),
+            (Some(None), Err(cause)) => {
+                (self.listener)(Said::Error(&format!("the evidence was not written: {cause}")));
+            }
+            _ => {}
         }
     }
 
