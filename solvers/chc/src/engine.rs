@@ -183,6 +183,7 @@ impl Engine<'_> {
             return Continue(());
         };
         let outcome = guesser.run(persistence, &mut self.log);
+        self.log.hard_checks = guesser.open_checks();
         self.confirm(problem, "guess", outcome)
     }
 

@@ -1,8 +1,10 @@
 //! Where the time went.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::time::{Duration, Instant};
 
+use hornpipe_logic::CheckId;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
@@ -11,6 +13,9 @@ use serde::{Deserialize, Serialize};
 pub struct Statistics {
     /// The part of the engine that found the answer, if there is one.
     pub answered_by: Option<String>,
+    /// Without an answer: the only checks that the invariants found do not prove. The clauses are
+    /// likely to be easy without their queries.
+    pub hard_checks: Option<BTreeSet<CheckId>>,
     /// The parts that ran, in order.
     pub phases: Vec<Phase>,
 }

@@ -7,7 +7,7 @@
 use std::collections::BTreeSet;
 
 use hornpipe_logic::{Atom, Clause, ClauseId, Model, PredicateId, System, Term};
-use index_vec::IndexVec;
+use index_vec::{IndexVec, index_vec};
 
 use super::abstraction::Abstraction;
 use super::prover::{Prover, Stop, Verdict};
@@ -20,6 +20,8 @@ const FOLLOW: usize = 3;
 const MISSES: usize = 4;
 /// Random tries seldom satisfy larger premises.
 const MAX_RANDOM_SIZE: u32 = 400;
+/// With more clauses, a system is large.
+const MANY_CLAUSES: usize = 100;
 /// After this many checks the queries are tried, to see whether to go on.
 const REVIEW_INTERVAL: u64 = 16;
 
@@ -32,7 +34,10 @@ pub(super) struct Attempt<'a> {
     /// How many of the sampler's facts the abstractions contain.
     absorbed: usize,
     /// Rules that may not hold: the earliest component first, and within it the fewest premises.
-    worklist: BTreeSet<(usize, usize, ClauseId)>,
+    /// In a large system they also take turns, or each change would check the first ones again.
+    worklist: BTreeSet<(usize, usize, usize, ClauseId)>,
+    /// How many turns each rule of a large system has had.
+    turns: IndexVec<ClauseId, usize>,
     /// The queries that the abstractions have not been seen to violate, in order.
     pub(super) hopeful: Vec<ClauseId>,
 }
@@ -44,8 +49,9 @@ impl<'a> Attempt<'a> {
         hopeful: Vec<ClauseId>,
     ) -> Self {
         let (system, graph, worklist) = (sampler.system, sampler.graph, BTreeSet::new());
+        let turns = index_vec![0; system.clauses.len()];
         let mut attempt =
-            Attempt { system, graph, abstractions, sampler, absorbed: 0, worklist, hopeful };
+            Attempt { system, graph, abstractions, sampler, absorbed: 0, worklist, turns, hopeful };
         system.clauses.indices().for_each(|clause| attempt.enqueue(clause));
         attempt
     }
@@ -68,6 +74,7 @@ impl<'a> Attempt<'a> {
             let Some((.., rule)) = self.worklist.pop_first() else {
                 return self.review_queries(prover, proved);
             };
+            self.turns[rule] += usize::from(self.system.clauses.len() > MANY_CLAUSES);
             self.enforce(&self.system.clauses[rule], prover, proved)
                 .inspect_err(|_| self.enqueue(rule))?;
             let interval =
@@ -82,7 +89,8 @@ impl<'a> Attempt<'a> {
     fn enqueue(&mut self, id: ClauseId) {
         let clause = &self.system.clauses[id];
         if let Some(head) = clause.head.atom() {
-            self.worklist.insert((self.graph.component[head.predicate], clause.body.len(), id));
+            let component = self.graph.component[head.predicate];
+            self.worklist.insert((component, self.turns[id], clause.body.len(), id));
         }
     }
 

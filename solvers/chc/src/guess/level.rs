@@ -8,6 +8,8 @@ pub(super) struct Level {
     pub(super) name: &'static str,
     /// Whether its lemmas are kept even when they exclude no query.
     pub(super) is_foundation: bool,
+    /// Whether it leaves out all that divides or multiplies, which is slow to check.
+    pub(super) is_linear: bool,
     /// Predicates with more features get no bounds on sums of two, or of three.
     pub(super) pairs_up_to: usize,
     pub(super) triples_up_to: usize,
@@ -49,6 +51,7 @@ pub(super) struct Tests {
 const LEAN: Level = Level {
     name: "",
     is_foundation: false,
+    is_linear: false,
     pairs_up_to: 0,
     triples_up_to: 0,
     patience: 0,
@@ -60,11 +63,15 @@ const LEAN: Level = Level {
 
 const GUARDS: Tests = Tests { count: 5, distance: 0, preferred: Source::Guard, three_way: false };
 
+const CONJUNCTIONS: Level =
+    Level { name: "conjunctions", is_foundation: true, pairs_up_to: 12, patience: 1, ..LEAN };
+
 /// How many levels a brief search tries.
-pub(super) const BRIEF_TURNS: usize = 3;
+pub(super) const BRIEF_TURNS: usize = 4;
 
 pub(super) const LADDER: &[Level] = &[
-    Level { name: "conjunctions", is_foundation: true, pairs_up_to: 12, patience: 1, ..LEAN },
+    Level { name: "linear", is_linear: true, ..CONJUNCTIONS },
+    CONJUNCTIONS,
     Level { name: "guards", cases: Cases::Joint(GUARDS), ..LEAN },
     Level {
         name: "shapes",

@@ -12,10 +12,12 @@ mod prover;
 mod region;
 mod template;
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::time::Instant;
 
-use hornpipe_logic::{Cause, ClauseId, HornOutcome, Model, Outcome, PredicateId, System, Term};
+use hornpipe_logic::{
+    Cause, CheckId, ClauseId, Head, HornOutcome, Model, Outcome, PredicateId, System, Term,
+};
 use index_vec::{IndexVec, index_vec};
 
 use crate::Statistics;
@@ -28,15 +30,17 @@ use level::{Cases, LADDER, Level};
 use numbers::Numbers;
 use prover::{Prover, Stop};
 use region::Interval;
-use template::{Builder, Template};
+use template::{Builder, Template, divides_or_multiplies};
 
 /// Through how many clauses an atom is carried.
 const HINT_REACH: u8 = 3;
 /// The work that a level gets in the first round, and more for each node of the clauses.
 const BASE_BUDGET: u64 = 15_000;
 const BUDGET_PER_NODE: u64 = 12;
-/// The first level gets this many budgets, as it proves most systems and the others build on it.
+/// A foundation gets this many budgets, as it proves most systems and the other levels build on it.
 const FOUNDATION_SHARE: u64 = 4;
+/// It gets them for each predicate, up to this many, since each that grows unsettles the others.
+const MOST_SHARES: usize = 8;
 
 /// When to give up.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -76,8 +80,9 @@ impl<'a> Guesser<'a> {
         let terms = system.clauses.iter().flat_map(|clause| clause.terms());
         let budget =
             BASE_BUDGET + BUDGET_PER_NODE * terms.map(|t| u64::from(t.size())).sum::<u64>();
+        let foundation = FOUNDATION_SHARE * system.predicates.len().clamp(1, MOST_SHARES) as u64;
         let turn = |level: &'static Level| {
-            let share = if level.is_foundation { FOUNDATION_SHARE } else { 1 };
+            let share = if level.is_foundation { foundation } else { 1 };
             Turn { level, budget: share * budget, attempt: None }
         };
         let formulas = index_vec![true.into(); system.predicates.len()];
@@ -96,6 +101,17 @@ impl<'a> Guesser<'a> {
     /// Inductive invariants, whether or not they exclude the queries.
     pub(crate) fn lemmas(&self) -> &Model {
         &self.proved
+    }
+
+    /// The checks of the queries that the [lemmas](Self::lemmas) do not exclude, once there are any.
+    pub(crate) fn open_checks(&self) -> Option<BTreeSet<CheckId>> {
+        let check = |query: &ClauseId| match self.system.clauses[*query].head {
+            Head::False(check) => Some(check),
+            Head::Atom(_) => None,
+        };
+        let has_lemmas = self.open.len() < self.sampler.graph.queries.len()
+            || self.turns.iter().all(|turn| !turn.level.is_foundation);
+        has_lemmas.then(|| self.open.iter().filter_map(check).collect())
     }
 
     /// Gives the levels turns in order, each twice as long as its last.
@@ -154,7 +170,10 @@ impl<'a> Guesser<'a> {
         if !level.is_foundation {
             self.sampler.explore_widely();
         }
-        if self.sampler.refutation().is_some() {
+        let mut atoms = self.hints.iter().flat_map(|hints| hints.atoms.keys());
+        if self.sampler.refutation().is_some()
+            || level.is_linear && !atoms.any(divides_or_multiplies)
+        {
             return None;
         }
         let numbers = Numbers::new(level, self.system, &self.hints);

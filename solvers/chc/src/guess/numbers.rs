@@ -30,7 +30,9 @@ impl Numbers {
         let (mut constants, mut moduli) = (BTreeSet::new(), BTreeSet::new());
         for term in system.clauses.iter().flat_map(|clause| clause.terms()) {
             term.visit(&mut |part| match part.as_app() {
-                Some((Op::Mod, [_, n])) => moduli.extend(n.as_int().map(Abs::abs)),
+                Some((Op::Mod, [_, n])) if !level.is_linear => {
+                    moduli.extend(n.as_int().map(Abs::abs))
+                }
                 Some((Op::Div, [_, n]) | (Op::Mul, [n, _])) if level.congruences => {
                     moduli.extend(n.as_int().map(Abs::abs));
                 }

@@ -2,7 +2,7 @@
 
 use dashu_int::ops::{DivEuclid, RemEuclid};
 use hornpipe_logic::hull::{Hull, Row, gcd};
-use hornpipe_logic::{Comparison, Int, Relation, Term, Value};
+use hornpipe_logic::{Comparison, Int, Op, Relation, Term, Value};
 use indexmap::IndexMap;
 use itertools::Itertools;
 use rustc_hash::FxBuildHasher;
@@ -56,7 +56,7 @@ struct Range {
     /// All values are congruent to `first`.
     modulus: Int,
     first: Int,
-    /// Values of interest that were not seen.
+    /// Values of interest that were not seen, in rising order.
     holes: Vec<Int>,
 }
 
@@ -100,9 +100,8 @@ impl Range {
             let modulus = gcd(&self.modulus, &(value - &self.first));
             grew |= std::mem::replace(&mut self.modulus, modulus) != self.modulus;
         }
-        let holes = self.holes.len();
-        self.holes.retain(|hole| hole != value);
-        grew || self.holes.len() < holes
+        let filled = self.holes.binary_search(value).map(|position| self.holes.remove(position));
+        grew || filled.is_ok()
     }
 
     fn spans(&self, value: &Int) -> bool {
@@ -197,6 +196,7 @@ impl Region {
             }
         }
         lemmas.extend(self.essential(bounds).iter().map(|row| compare(row, Relation::Le)));
+        lemmas.retain(|lemma| !holds_of_any_remainder(lemma));
         lemmas
     }
 
@@ -238,6 +238,19 @@ impl Region {
     }
 }
 
+/// Whether `lemma` only says that a remainder lies in its range. Merely to mention one costs the
+/// solver a division.
+fn holds_of_any_remainder(lemma: &Term) -> bool {
+    let Some(comparison) = Comparison::of(lemma).filter(|it| it.relation() == Relation::Le) else {
+        return false;
+    };
+    let [(term, factor)] = comparison.form().parts() else { return false };
+    let Some((Op::Mod, [_, divisor])) = term.as_app() else { return false };
+    divisor.as_int().filter(|divisor| **divisor > Int::ZERO).is_some_and(|divisor| {
+        (factor * (divisor - Int::ONE)).max(Int::ZERO) + &comparison.form().constant <= Int::ZERO
+    })
+}
+
 /// A hash of a vector under which sums stay sums. A collision would only lose a lemma.
 fn fingerprint(vector: impl Iterator<Item = Int>) -> u64 {
     let mut weights = fastrand::Rng::with_seed(1);
@@ -261,7 +274,7 @@ mod tests {
     fn lemmas_hold_of_scattered_points_and_keep_their_simple_equation() {
         let parameters = vec![Binder::new("x", Sort::Int); 9];
         let numbers = Numbers { modulus: Int::from(6), thresholds: Vec::new() };
-        let template = Builder::new(&LADDER[0], &parameters, &Datatypes::new());
+        let template = Builder::new(&LADDER[1], &parameters, &Datatypes::new());
         let template = template.finish(&Hints::default(), Vec::new(), &numbers);
         let mut rng = fastrand::Rng::with_seed(0);
         let mut scattered = || {

@@ -18,6 +18,11 @@ use super::numbers::Numbers;
 /// How many terms other than parameters, such as `a[i]` or `x mod 2`, become features.
 const MAX_COMPOUND_FEATURES: usize = 6;
 
+/// A direction that is compared with more constants is an index into a table. Each hole and each
+/// threshold can cost a check of every rule, so it gets no holes, and thresholds far apart.
+const MAX_HOLES: usize = 200;
+const MAX_CUTS: usize = 64;
+
 /// What may be said of one predicate, in each case.
 pub(super) struct Template {
     /// Integer terms that have a value at every point. Any affine equation may relate them.
@@ -38,7 +43,7 @@ pub(super) struct Direction {
     pub(super) parts: Parts,
     /// Where an upper bound on it, and one on its negation, may rest; in rising order.
     pub(super) thresholds: [Vec<Int>; 2],
-    /// Values that it may be said to avoid.
+    /// Values that it may be said to avoid, in rising order.
     pub(super) holes: Vec<Int>,
     /// It may be given a congruence modulo any divisor of this.
     pub(super) modulus: Int,
@@ -67,6 +72,23 @@ struct Marks {
     holes: BTreeSet<Int>,
 }
 
+impl Marks {
+    /// Keeps the cuts at both ends, and between those ever fewer towards the middle.
+    fn thinned(self) -> Self {
+        let count = self.cuts.len();
+        let is_kept = |position: usize| {
+            let depth = position.min(count - 1 - position);
+            count <= MAX_CUTS || depth < 4 || depth.is_power_of_two()
+        };
+        let is_small = |cut: &Int| (Int::from(-4)..Int::from(4)).contains(cut);
+        let cuts = self.cuts.into_iter().enumerate();
+        Self {
+            cuts: cuts.filter(|(i, cut)| is_kept(*i) || is_small(cut)).map(|it| it.1).collect(),
+            holes: if self.holes.len() <= MAX_HOLES { self.holes } else { BTreeSet::new() },
+        }
+    }
+}
+
 /// A [`Template`] in the making.
 pub(super) struct Builder<'a> {
     level: &'a Level,
@@ -78,6 +100,10 @@ pub(super) struct Builder<'a> {
 
 pub(super) fn is_product(term: &Term) -> bool {
     matches!(term.as_app(), Some((Op::Mul, [factor, _])) if factor.as_int().is_none())
+}
+
+pub(super) fn divides_or_multiplies(term: &Term) -> bool {
+    term.any(&mut |part| is_product(part) || matches!(part.as_app(), Some((Op::Div | Op::Mod, _))))
 }
 
 /// Whether the term has a value at every point, and is easy for the solver.
@@ -123,6 +149,9 @@ impl<'a> Builder<'a> {
 
     /// Makes the atom and its negation expressible.
     pub(super) fn add_atom(&mut self, atom: &Term) {
+        if self.level.is_linear && divides_or_multiplies(atom) {
+            return;
+        }
         let comparison = Comparison::of(atom);
         match comparison.as_ref().and_then(|c| Some((c.relation(), self.locate(c.form())?))) {
             Some((relation, (parts, flipped, value))) => {
@@ -169,7 +198,14 @@ impl<'a> Builder<'a> {
         let (count, level) = (self.features.len(), self.level);
         let mut add =
             |parts: &[(usize, Int)]| _ = self.directions.entry(parts.to_vec()).or_default();
-        for (a, b) in (0..count).tuple_combinations().filter(|_| count <= level.pairs_up_to) {
+        // A sum with a remainder is slow to check, and seldom says more than the remainder's range.
+        let is_paired = |feature: &usize| {
+            !level.is_foundation || !matches!(self.features[*feature].as_app(), Some((Op::Mod, _)))
+        };
+        let paired = (0..count).filter(is_paired).collect_vec();
+        for (&a, &b) in
+            paired.iter().tuple_combinations().filter(|_| paired.len() <= level.pairs_up_to)
+        {
             add(&[(a, Int::ONE), (b, Int::NEG_ONE)]);
             add(&[(a, Int::ONE), (b, Int::ONE)]);
             let strides =
@@ -197,7 +233,8 @@ impl<'a> Builder<'a> {
             directions.insert(parts, marks);
         }
         directions.extend(self.directions);
-        let directions = directions.into_iter().map(|(parts, Marks { cuts, holes })| {
+        let directions = directions.into_iter().map(|(parts, marks)| {
+            let Marks { cuts, holes } = marks.thinned();
             let limits = |limits: &mut dyn Iterator<Item = Int>| {
                 limits.chain((-1..=1).map(Int::from)).sorted().dedup().collect()
             };
