@@ -26,7 +26,7 @@ pub struct Progress<'a> {
 
 type Interim<'a> = &'a dyn Fn() -> Option<ProgramReport>;
 
-/// Numbers of checks or goals.
+/// Numbers of checks or goals. A check counts once for each part of a program that has it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Tally {
     /// Those that have their result.
@@ -35,6 +35,16 @@ pub struct Tally {
     pub failing: usize,
     /// All that there are.
     pub total: usize,
+}
+
+impl std::iter::Sum for Tally {
+    fn sum<I: Iterator<Item = Self>>(tallies: I) -> Self {
+        tallies.fold(Self::default(), |sum, next| Self {
+            settled: sum.settled + next.settled,
+            failing: sum.failing + next.failing,
+            total: sum.total + next.total,
+        })
+    }
 }
 
 impl Tally {

@@ -26,7 +26,8 @@ pub use self::script::{Response, Responses, Said, Satisfiability, SolveOptions};
 pub use self::task::{Budget, Task};
 pub use self::verify::{Verification, VerifyOptions};
 use crate::backend::{Backend, KEEPER_ARGUMENT, keep};
-use crate::queue::{Pool, Start, WORKER_ARGUMENT, serve};
+use crate::queue::{Memo, Pool, Start, WORKER_ARGUMENT, serve};
+use crate::verify::Known;
 
 /// A program that can be started to do the solving.
 ///
@@ -59,6 +60,7 @@ impl Worker {
 #[derive(Debug)]
 pub struct Verifier {
     pool: Arc<Pool>,
+    parts: Arc<Memo<Known>>,
     /// Whether the process has no other use, so that all its memory counts towards the limit.
     owns_process: bool,
 }
@@ -73,7 +75,7 @@ impl Verifier {
     pub fn with_jobs(worker: Worker, jobs: Option<NonZeroUsize>) -> Self {
         let jobs = jobs.or_else(|| std::thread::available_parallelism().ok());
         let pool = Pool::new(worker.0, jobs.map_or(1, NonZeroUsize::get));
-        Self { pool: Arc::new(pool), owns_process: false }
+        Self { pool: Arc::new(pool), parts: Arc::default(), owns_process: false }
     }
 
     /// Gives the process over to this verifier. The first worker is then forked from it, which
@@ -95,7 +97,7 @@ impl Verifier {
 
     /// Begins the work on one input. Its time counts from now.
     pub fn task(&self, budget: Budget) -> Task {
-        Task::new(Arc::clone(&self.pool), budget, self.owns_process)
+        Task::new(self, budget)
     }
 
     /// Does `work` on [`jobs`](Self::jobs) inputs at once, and passes the results to `take` in the

@@ -3,13 +3,14 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::Input;
+use super::{Input, Verifier};
 use crate::limits::Limits;
 use crate::memory::resident_bytes;
 use crate::observer::Observer;
-use crate::queue::{Pool, Queue};
+use crate::queue::{Memo, Queue};
 use crate::report::{Halt, Report};
 use crate::source::{self, Source};
+use crate::verify::Known;
 
 /// A longer time limit is as good as none, and could overflow the clock.
 const FOREVER: Duration = Duration::from_secs(365 * 24 * 3600);
@@ -39,18 +40,21 @@ impl Default for Budget {
 pub struct Task {
     pub(crate) queue: Queue,
     pub(crate) limits: Limits,
+    /// What is known of the parts of programs.
+    pub(super) parts: Arc<Memo<Known>>,
     started: Instant,
 }
 
 impl Task {
-    pub(super) fn new(pool: Arc<Pool>, budget: Budget, owns_process: bool) -> Self {
+    pub(super) fn new(verifier: &Verifier, budget: Budget) -> Self {
         let started = Instant::now();
         let limits = Limits {
             deadline: started + budget.time.min(FOREVER),
             memory: budget.memory,
-            foreign_memory: if owns_process { 0 } else { resident_bytes() },
+            foreign_memory: if verifier.owns_process { 0 } else { resident_bytes() },
         };
-        Self { queue: Queue::new(pool), limits, started }
+        let queue = Queue::new(Arc::clone(&verifier.pool));
+        Self { queue, limits, parts: Arc::clone(&verifier.parts), started }
     }
 
     /// Lets `observer` follow the work, and cancel it.

@@ -69,7 +69,7 @@ impl Verification {
     }
 
     /// If Horn clauses prove every check, an SMT-LIB script by which another solver can confirm
-    /// their models: each of its answers must be `unsat`.
+    /// their models: each of its answers must be `unsat`. Ask for it in the options.
     pub fn certificate(&self) -> Option<String> {
         match &self.evidence {
             Evidence::OCaml(verified) => verified.certificate(),
@@ -117,20 +117,25 @@ impl Task {
         let (queue, limits) = (&self.queue, self.limits);
         let (program, sources) = self.compile_ocaml(program)?;
         let sources = Arc::new(sources);
-        let VerifyOptions { termination, types, certificate, engine, .. } = options;
-        let tactics = Tactics { engine, types, certificate, detail: options.detail(), termination };
+        let VerifyOptions { termination, types, invariants, certificate, engine, .. } = options;
+        let detail = options.detail();
+        let tactics = Tactics { engine, types, certificate, invariants, detail, termination };
         // Inference goes first, since a check that stays unknown takes all the time there is.
         let halfway = Limits { deadline: limits.deadline - limits.remaining() / 2, ..limits };
         let effects = options.effects.then(|| temporal::effects(queue, &program, halfway));
-        let verified = verify(queue, program, &sources, tactics, limits)?;
+        let memo = (!queue.is_last).then_some(&*self.parts);
+        let verified = verify(queue, program, &sources, tactics, limits, memo)?;
         let mut report = ProgramReport::new(&verified, &sources);
-        report.shows_measures = types || options.invariants;
+        report.shows_measures = types || invariants;
         report.effects = effects.map(|effects| Effects::new(effects, &sources));
-        if types {
-            report.add_types(&verified, &sources, queue, limits.extended(LATE_TYPES));
-        }
-        if let Some(prover) = verified.heap.as_ref().filter(|_| options.invariants) {
-            report.add_invariants(prover, Syntax::Contract, &sources);
+        let late = limits.extended(LATE_TYPES);
+        for part in &verified.parts {
+            if types {
+                report.add_types(part, &sources, queue, late);
+            }
+            if let Some(prover) = part.heap.as_ref().filter(|_| invariants) {
+                report.add_invariants(prover, Syntax::Contract, &sources);
+            }
         }
         Ok(Verification { report, sources, evidence: Evidence::OCaml(verified) })
     }

@@ -9,7 +9,7 @@ use hornpipe_logic::{Cause, CheckId, Derivation, Diagnostic, Head, Model, Outcom
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
-use super::effort::{Effort, Offer, Situation};
+use super::effort::{Effort, Offer, Reach, Situation};
 use super::plan::Plan;
 use super::rungs::{FIRST_TRANSLATION, GROWTH, TYPES_FIRST};
 use super::{Clauses, Rung, Subject};
@@ -97,7 +97,7 @@ pub(crate) struct Climb {
     limits: Limits,
     stages: Vec<Stage>,
     /// Which rungs may be given time.
-    allowed: fn(Rung) -> bool,
+    pub(crate) allowed: fn(Rung) -> bool,
     pub(crate) open: BTreeSet<CheckId>,
     pub(crate) standings: FxHashMap<CheckId, Standing>,
     pub(crate) proofs: Vec<Proof>,
@@ -106,20 +106,20 @@ pub(crate) struct Climb {
     check_count: usize,
 }
 
-/// Works on an agenda that contains a [`Climb`], which `climb` finds in it. If `types` are wanted,
-/// the rungs that give every function one have the first turn to themselves.
+/// Works on an agenda that contains climbs. If `types` are wanted, the rungs that give every function
+/// one have the first turn to themselves: `allow` passes that on to each climb.
 pub(crate) fn ascend<A: Agenda>(
     queue: &Queue,
     agenda: &mut A,
-    climb: fn(&mut A) -> &mut Climb,
     types: bool,
+    limits: Limits,
+    allow: fn(&mut A, fn(Rung) -> bool),
 ) {
-    let limits = climb(agenda).limits;
     if types {
-        climb(agenda).allowed = Rung::is_modular;
+        allow(agenda, Rung::is_modular);
         let deadline = Instant::now() + TYPES_FIRST.min(limits.remaining() / 3);
         queue.run(agenda, Limits { deadline, ..limits });
-        climb(agenda).allowed = |_| true;
+        allow(agenda, |_| true);
     }
     queue.run(agenda, limits);
 }
@@ -172,7 +172,14 @@ impl Climb {
                 let (system, receipt) = effort.accept(&offer);
                 let goal = Goal::Horn(Arc::clone(&system), offer.slice.strategy);
                 let slice = offer.slice.time;
-                let checks = format!("{} of {} checks", offer.group.len(), self.check_count);
+                let checks = match offer.reach {
+                    Reach::Spot => format!(
+                        "check {} in {} clauses",
+                        offer.group[0].index() + 1,
+                        system.clauses.len()
+                    ),
+                    _ => format!("{} of {} checks", offer.group.len(), self.check_count),
+                };
                 let title = format!("{rung}, {checks}, {}", offer.slice.strategy);
                 let purpose = Step { rung, attempt: Some((offer, system, receipt)) };
                 Obligation { goal, purpose, slice, title }
@@ -224,6 +231,12 @@ impl Climb {
     fn record_attempt(&mut self, step: Step, reply: Reply) {
         let Step { rung, attempt: Some((offer, system, receipt)) } = step else { return };
         let Stage::Solving(effort) = &mut self.stages[rung.index()] else { return };
+        if let Some(sweep) = effort.sweep.as_mut().filter(|_| offer.reach == Reach::Spot) {
+            if sweep.record(offer.group[0], offer.slice, receipt.unused(), horn_outcome(reply)) {
+                self.settle(offer.group[0], Standing::Proved(rung));
+            }
+            return;
+        }
         let unused = effort.account(&offer).refund(receipt);
         match horn_outcome(reply) {
             Outcome::Proved(model) => {
@@ -243,7 +256,7 @@ impl Climb {
                 self.refutations.push((check, rung, system, derivation));
             }
             Outcome::Unknown(cause) => {
-                effort.note_failure(&offer, cause, unused > offer.slice.time / 2);
+                effort.note_failure(&offer, cause, unused);
             }
         }
     }
@@ -258,6 +271,18 @@ impl Climb {
             Stage::Solving(effort) => Some((rung, &**effort)),
             _ => None,
         })
+    }
+
+    /// Between them these cover every check that has a query and is proved.
+    pub(crate) fn into_proofs(self) -> Vec<Proof> {
+        let mut swept = Vec::new();
+        for (rung, effort) in self.efforts() {
+            for (mut checks, model) in effort.sweep.iter().flat_map(|it| &it.models).cloned() {
+                checks.sort();
+                swept.push(Proof { rung, system: effort.clauses_for(&checks), checks, model });
+            }
+        }
+        swept.into_iter().chain(self.proofs).collect()
     }
 
     /// Whether it is known which checks are unused.

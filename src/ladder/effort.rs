@@ -9,7 +9,8 @@ use hornpipe_logic::{Cause, CheckId, Head, System};
 use rustc_hash::FxHashMap;
 
 use super::plan::Plan;
-use super::rungs::PARTS_WEIGHT;
+use super::rungs::{PARTS_WEIGHT, SWEEP_WEIGHT};
+use super::sweep::Sweep;
 use crate::queue::{Account, Receipt};
 use crate::solve::graver;
 
@@ -29,6 +30,9 @@ pub(super) struct Effort {
     has_begun: bool,
     /// Present once the checks have been split.
     parts: Option<(Account, Vec<Group>)>,
+    /// Whether it has been decided if there is to be a sweep.
+    is_surveyed: bool,
+    pub(super) sweep: Option<Sweep>,
 }
 
 /// An attempt that is ready to be made.
@@ -37,7 +41,18 @@ pub(super) struct Offer {
     pub(super) bid: Duration,
     pub(super) group: Group,
     pub(super) slice: Slice,
-    is_part: bool,
+    pub(super) reach: Reach,
+}
+
+/// How much of a rung an attempt is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Reach {
+    /// All its open checks.
+    Whole,
+    /// Some of them.
+    Part,
+    /// One, with only the clauses that bear on it.
+    Spot,
 }
 
 /// What decides which attempts are worth making.
@@ -59,24 +74,41 @@ impl Effort {
             whole: account,
             has_begun: false,
             parts: None,
+            is_surveyed: false,
+            sweep: None,
         }
     }
 
     /// The cheapest attempt that is left.
     pub(super) fn offer(&mut self, situation: Situation) -> Option<Offer> {
         let all: Group = situation.open.difference(&self.dropped).copied().collect();
-        // Most clauses are settled at once, so the first attempt goes before more are made.
-        let whole = self.peek(&all, situation).map(|slice| Offer {
-            bid: self.whole.bid(if self.has_begun { slice.time } else { Duration::ZERO }),
-            group: all.clone(),
+        if !self.is_surveyed && situation.engine.is_none() {
+            self.is_surveyed = true;
+            self.sweep = Sweep::new(&self.system, &all, self.whole.heavier(SWEEP_WEIGHT));
+        }
+        let sweep = self.sweep.as_mut().filter(|sweep| sweep.leads || !self.troubles.is_empty());
+        let spot = sweep.and_then(|sweep| sweep.offer(&all, situation));
+        let spot = spot.map(|(bid, check, slice)| Offer {
+            bid,
+            group: vec![check],
             slice,
-            is_part: false,
+            reach: Reach::Spot,
+        });
+        let is_sweeping = self.sweep.as_ref().is_some_and(|it| it.leads && !it.has_tried_all());
+        let whole = self.peek(&all, situation).map(|slice| {
+            // Most clauses are settled at once, so the first attempt goes before more are made.
+            let cost = match (self.has_begun, is_sweeping) {
+                (true, _) => slice.time,
+                (false, true) => slice.time / SWEEP_WEIGHT,
+                (false, false) => Duration::ZERO,
+            };
+            Offer { bid: self.whole.bid(cost), group: all.clone(), slice, reach: Reach::Whole }
         });
         if self.parts.is_none() && self.is_stuck(&all) {
             self.parts = Some((self.whole.branch(PARTS_WEIGHT), vec![all]));
         }
         let part = self.offer_part(situation);
-        whole.into_iter().chain(part).min_by_key(|offer| offer.bid)
+        [whole, part, spot].into_iter().flatten().min_by_key(|offer| offer.bid)
     }
 
     fn offer_part(&mut self, situation: Situation) -> Option<Offer> {
@@ -90,7 +122,7 @@ impl Effort {
             } else if let Some(slice) = self.peek(&group, situation) {
                 let bid = account.bid(slice.time);
                 if best.as_ref().is_none_or(|best| bid < best.bid) {
-                    best = Some(Offer { bid, group: group.clone(), slice, is_part: true });
+                    best = Some(Offer { bid, group: group.clone(), slice, reach: Reach::Part });
                 }
                 parts.push(group);
             }
@@ -115,37 +147,39 @@ impl Effort {
 
     /// Takes up an offer, and gives the clauses to solve.
     pub(super) fn accept(&mut self, offer: &Offer) -> (Arc<System>, Receipt) {
+        if let Some(sweep) = self.sweep.as_mut().filter(|_| offer.reach == Reach::Spot) {
+            return (sweep.accept(offer.group[0]), Receipt::unpaid(offer.slice.time));
+        }
         self.has_begun = true;
         self.plans.entry(offer.group.clone()).or_default().advance();
         let receipt = self.account(offer).charge(offer.slice.time);
+        (self.clauses_for(&offer.group), receipt)
+    }
+
+    /// The rules, and the queries of `group`.
+    pub(super) fn clauses_for(&self, group: &Group) -> Arc<System> {
         let is_wanted = |head: &Head| match head {
             Head::Atom(_) => true,
-            Head::False(check) => offer.group.binary_search(check).is_ok(),
+            Head::False(check) => group.binary_search(check).is_ok(),
         };
         let mut system = Arc::clone(&self.system);
         if !system.clauses.iter().all(|clause| is_wanted(&clause.head)) {
             Arc::make_mut(&mut system).clauses.retain(|clause| is_wanted(&clause.head));
         }
-        (system, receipt)
+        system
     }
 
     pub(super) fn account(&mut self, offer: &Offer) -> &mut Account {
         match &mut self.parts {
-            Some((account, _)) if offer.is_part => account,
+            Some((account, _)) if offer.reach == Reach::Part => account,
             _ => &mut self.whole,
         }
     }
 
-    /// Notes an attempt without an answer. `early` says that it had time to spare.
-    pub(super) fn note_failure(&mut self, offer: &Offer, cause: Cause, early: bool) {
-        let is_final = match cause {
-            Cause::Timeout => false,
-            Cause::GaveUp(_) => early,
-            Cause::OutOfMemory | Cause::Unconfirmed(_) | Cause::Crashed(_) => true,
-        };
-        if is_final {
-            self.plans.entry(offer.group.clone()).or_default().give_up_on(offer.slice.strategy);
-        }
+    /// Notes an attempt without an answer, which left `unused` of its slice.
+    pub(super) fn note_failure(&mut self, offer: &Offer, cause: Cause, unused: Duration) {
+        let plan = self.plans.entry(offer.group.clone()).or_default();
+        plan.note_failure(offer.slice, &cause, unused);
         for check in &offer.group {
             let cause = graver(self.troubles.remove(check), cause.clone());
             self.troubles.insert(*check, cause);

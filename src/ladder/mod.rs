@@ -7,6 +7,7 @@ mod climb;
 mod effort;
 mod plan;
 pub(crate) mod rungs;
+mod sweep;
 #[cfg(test)]
 mod tests;
 
@@ -22,7 +23,7 @@ use hornpipe_logic::hochc::{Problem, Typed};
 use hornpipe_logic::{Cause, CheckId, Diagnostic, System};
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::climb::{Climb, Standing, Step, ascend};
+pub(crate) use self::climb::{Bid, Climb, Standing, Step, ascend};
 pub(crate) use self::climb::{Doubt, Proof};
 use self::rungs::{Method, RECIPES, Recipe, TYPES_FIRST};
 use crate::queue::{Answer, Goal, Queue};

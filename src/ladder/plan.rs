@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use hornpipe_chc::{Slice, Strategy, schedule};
-use hornpipe_logic::System;
+use hornpipe_logic::{Cause, System};
 use rustc_hash::FxHashMap;
 
 use super::rungs::{FIRST_ROUND, GROWTH, PER_CLAUSE};
@@ -71,6 +71,18 @@ impl Plan {
     pub(super) fn advance(&mut self) {
         if let Some(Slice { strategy, time }) = self.waiting.pop_front() {
             self.worthwhile.insert(strategy, time * 3 / 2);
+        }
+    }
+
+    /// Notes an attempt that had no answer, and left `unused` of its slice.
+    pub(super) fn note_failure(&mut self, slice: Slice, cause: &Cause, unused: Duration) {
+        let is_final = match cause {
+            Cause::Timeout => false,
+            Cause::GaveUp(_) => unused > slice.time / 2,
+            Cause::OutOfMemory | Cause::Unconfirmed(_) | Cause::Crashed(_) => true,
+        };
+        if is_final {
+            self.give_up_on(slice.strategy);
         }
     }
 

@@ -64,6 +64,16 @@ pub(crate) const GROWTH: u32 = 4;
 /// with this weight.
 pub(super) const PARTS_WEIGHT: u32 = 1;
 
+/// A rung with this many clauses and open checks is also tried one check at a time, with this many
+/// times its weight.
+pub(super) const SWEEP_CLAUSES: usize = 64;
+pub(super) const SWEEP_CHECKS: usize = 4;
+pub(super) const SWEEP_WEIGHT: u32 = 4;
+/// That goes first, unless the clauses of the checks are together this many times the rung's size.
+pub(super) const SWEEP_REPETITION: u64 = 6;
+/// How often a check gets more of the clauses when its own are too weak.
+pub(super) const SWEEP_SHARPENINGS: u32 = 6;
+
 /// How long the checks that are left may take once one has failed.
 pub(crate) const AFTER_FAILURE: Duration = millis(500);
 

@@ -7,6 +7,7 @@ mod goal;
 mod invariants;
 mod links;
 mod prover;
+mod specialise;
 mod stage;
 mod verify;
 
@@ -14,5 +15,6 @@ pub(crate) use self::goal::{Answer, Goal};
 pub(crate) use self::invariants::{Discovery, discoveries};
 pub use self::prover::{Gap, Prover};
 pub(crate) use self::prover::{Method, Step};
+pub(crate) use self::specialise::specialise;
 pub(crate) use self::stage::Stage;
 pub(crate) use self::verify::{Decision, Verified, verify};

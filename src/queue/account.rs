@@ -18,6 +18,18 @@ pub(crate) struct Receipt {
     ends: Instant,
 }
 
+impl Receipt {
+    /// For a slice that begins now, and is paid for when it is over.
+    pub(crate) fn unpaid(slice: Duration) -> Self {
+        Self { ends: Instant::now() + slice }
+    }
+
+    /// What is left of the slice.
+    pub(crate) fn unused(self) -> Duration {
+        self.ends.saturating_duration_since(Instant::now())
+    }
+}
+
 impl Account {
     /// An account that lets others run until their clocks reach `delay`.
     pub(crate) const fn new(delay: Duration, weight: u32) -> Self {
@@ -29,6 +41,11 @@ impl Account {
         Self { clock: self.clock, weight }
     }
 
+    /// The same, with `factor` times the weight of this one.
+    pub(crate) fn heavier(&self, factor: u32) -> Self {
+        self.branch(self.weight * factor)
+    }
+
     /// What its clock would show after `slice`. The lowest bid wins a slot.
     pub(crate) fn bid(&self, slice: Duration) -> Duration {
         self.clock + slice / self.weight
@@ -36,12 +53,12 @@ impl Account {
 
     pub(crate) fn charge(&mut self, slice: Duration) -> Receipt {
         self.clock = self.bid(slice);
-        Receipt { ends: Instant::now() + slice }
+        Receipt::unpaid(slice)
     }
 
     /// Gives back what is left of a slice, and says how much that is.
     pub(crate) fn refund(&mut self, receipt: Receipt) -> Duration {
-        let unused = receipt.ends.saturating_duration_since(Instant::now());
+        let unused = receipt.unused();
         self.clock = self.clock.saturating_sub(unused / self.weight);
         unused
     }

@@ -2,14 +2,16 @@
 
 use std::fmt;
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use hornpipe_chc::{Statistics, Strategy};
-use hornpipe_core::Program;
 use hornpipe_core::interpret::Witness;
+use hornpipe_core::{Inlining, Program, specialise};
 use hornpipe_heap::HornSolver;
 use hornpipe_logic::hochc::{Form, Typed};
-use hornpipe_logic::{Cause, CheckId, Diagnostic, HornOutcome, Outcome, System, smtlib};
+use hornpipe_logic::{
+    Cause, CheckId, Clause, Diagnostic, HornOutcome, Outcome, System, Term, smtlib,
+};
 use hornpipe_syntax::{Options, Source};
 use serde::{Deserialize, Serialize};
 
@@ -24,6 +26,8 @@ use crate::{pointer, temporal, verify};
 pub enum Goal {
     /// What program do these files make? Its types can be far larger than they are.
     Compile(Vec<Source>, Options),
+    /// What pointer program is left of this one?
+    Specialise(Arc<Program>, Inlining),
     /// Do these clauses have a model?
     Horn(Arc<System>, Strategy),
     /// The same, asked of an external solver that may use so many bytes.
@@ -67,6 +71,8 @@ pub enum Syntax {
 pub enum Answer {
     /// To [`Goal::Compile`].
     Program(Result<Arc<Program>, Diagnostic>),
+    /// To [`Goal::Specialise`].
+    Specialised(Result<Arc<hornpipe_logic::pointer::Program>, Diagnostic>),
     /// To [`Goal::Horn`]. Its evidence has been checked.
     Horn(HornOutcome, Statistics),
     /// To [`Goal::Confirm`]: what the model makes of the script, as `sat` or `unsat`.
@@ -121,6 +127,9 @@ impl Goal {
             Self::Compile(files, options) => {
                 Answer::Program(hornpipe_syntax::compile(files, options).map(Arc::new))
             }
+            Self::Specialise(program, inlining) => {
+                Answer::Specialised(specialise(program, *inlining).map(Arc::new))
+            }
             Self::Horn(system, strategy @ Strategy::Equations) => {
                 let mut statistics = Statistics::default();
                 let prove = || hornpipe_content::prove_clauses(system, deadline, horn);
@@ -171,29 +180,43 @@ impl Goal {
         match self {
             Self::Compile(..) => "type checking",
             Self::Clauses(..) | Self::Export(..) => "clauses",
+            Self::Specialise(..) => "specialisation",
             Self::Types(..) => "types",
             Self::Temporal(_) => "effects",
             _ => "a goal",
         }
     }
 
+    /// Whether it is quicker to encode than a thread is to start.
+    pub(super) fn is_small(&self) -> bool {
+        const MOST_NODES: u64 = 10_000;
+        let Self::Horn(system, _) = self else { return false };
+        let mut sizes = system.clauses.iter().flat_map(Clause::terms).map(Term::size);
+        sizes.try_fold(MOST_NODES, |room, size| room.checked_sub(size.into())).is_some()
+    }
+
     /// Whether it is worth making Z3's context beforehand. Otherwise an engine makes one if it must.
     pub(super) fn expects_z3(&self) -> bool {
         !matches!(
             self,
-            Self::Pointer(_) | Self::Sequent(..) | Self::Temporal(_) | Self::Termination(_)
+            Self::Specialise(..)
+                | Self::Pointer(_)
+                | Self::Sequent(..)
+                | Self::Temporal(_)
+                | Self::Termination(_)
         )
     }
 }
 
 impl Answer {
-    /// Whether it is worth keeping, and serves as it is for an equal goal.
-    pub(super) fn is_reusable(&self) -> bool {
-        matches!(
-            self,
+    /// With how much time an equal goal would get no other answer, given the `time` that this one had.
+    pub(super) fn serves_for(&self, time: Duration) -> Option<Duration> {
+        match self {
             Self::Horn(Outcome::Proved(_) | Outcome::Refuted(_), _)
-                | Self::Sequent(Outcome::Proved(_))
-        )
+            | Self::Sequent(Outcome::Proved(_)) => Some(Duration::MAX),
+            Self::Horn(Outcome::Unknown(Cause::Timeout), _) => Some(time),
+            _ => None,
+        }
     }
 
     /// What to make of an answer to some other kind of goal than was asked.
@@ -229,7 +252,9 @@ impl fmt::Display for Answer {
             }
             Self::Text(Ok(text)) => write!(f, "{} bytes", text.len()),
             Self::Program(Ok(program)) => write!(f, "{} checks", program.checks.len()),
-            Self::Program(Err(diagnostic))
+            Self::Specialised(Ok(program)) => write!(f, "{} procedures", program.procedures.len()),
+            Self::Specialised(Err(diagnostic))
+            | Self::Program(Err(diagnostic))
             | Self::Clauses(Err(diagnostic))
             | Self::Text(Err(diagnostic)) => diagnostic.fmt(f),
             Self::Sequent(Outcome::Proved(_)) => f.write_str("proved"),

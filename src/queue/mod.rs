@@ -6,6 +6,7 @@
 mod account;
 mod goal;
 mod heap;
+mod memo;
 mod pool;
 mod process;
 mod race;
@@ -22,6 +23,7 @@ use hornpipe_logic::{Cause, Outcome, System};
 pub(crate) use self::account::{Account, Receipt};
 pub use self::goal::{Answer, Goal, Reply, Syntax};
 pub(crate) use self::goal::{Finding, Searched, horn_outcome};
+pub(crate) use self::memo::Memo;
 pub use self::pool::Pool;
 pub(crate) use self::process::WORKER_ARGUMENT;
 pub(crate) use self::race::Attempt;
@@ -70,7 +72,7 @@ pub trait Agenda {
     fn wants(&self, purpose: &Self::Purpose) -> bool;
 
     /// Takes a finding that an engine reports while it goes on.
-    fn notice(&mut self, _finding: Finding) {}
+    fn notice(&mut self, _purpose: &Self::Purpose, _finding: Finding) {}
 
     /// Tells `observer` how far it has come. This is called at least after each reply and finding.
     fn tell(&mut self, _observer: &dyn Observer) {}

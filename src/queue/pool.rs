@@ -5,16 +5,12 @@ use std::io;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, mpsc};
-
-use rustc_hash::FxHashMap;
+use std::time::Duration;
 
 use super::process::Worker;
-use super::{Answer, FAREWELL, Goal, Obligation, Start, heap, locked};
+use super::{Answer, FAREWELL, Goal, Memo, Obligation, Start, heap, locked};
 use crate::backend::Backend;
 use crate::limits::{Limits, no_thread, roomy_thread};
-
-/// The most bytes of goals whose answers are remembered.
-const REMEMBERED_BYTES: usize = 16 << 20;
 
 /// How much longer the slices of an external solver are, as it may take a second to start.
 const DELEGATE_STRETCH: u32 = 5;
@@ -27,26 +23,10 @@ pub struct Pool {
     /// The number of inputs among which the slots are divided.
     pub(super) sharers: AtomicUsize,
     pub(super) idle: Mutex<Vec<Worker>>,
-    pub(super) remembered: Arc<Mutex<Remembered>>,
+    /// Each with the most time for which it serves.
+    pub(super) remembered: Arc<Memo<(Answer, Duration)>>,
     /// The solver that takes the Horn engine's place, and the memory that it may use.
     delegate: OnceLock<(Arc<Backend>, u64)>,
-}
-
-/// Final answers, by the encoding of their goals.
-#[derive(Debug, Default)]
-pub(super) struct Remembered {
-    pub(super) answers: FxHashMap<Vec<u8>, Answer>,
-    bytes: usize,
-}
-
-impl Remembered {
-    pub(super) fn insert(&mut self, goal: Vec<u8>, answer: Answer) {
-        if self.bytes > REMEMBERED_BYTES {
-            *self = Self::default();
-        }
-        self.bytes += goal.len();
-        self.answers.insert(goal, answer);
-    }
 }
 
 impl Pool {

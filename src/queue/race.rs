@@ -3,15 +3,14 @@
 use std::io;
 use std::net::Shutdown;
 use std::os::unix::net::UnixStream;
-use std::sync::{Arc, Mutex, mpsc};
+use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
 use hornpipe_logic::{Cause, HornOutcome, Outcome};
 
-use super::pool::Remembered;
 use super::process::Worker;
 use super::wire::{self, Budget, Question};
-use super::{Agenda, FAREWELL, Finding, Goal, Obligation, Queue, Reply, locked};
+use super::{Agenda, Answer, FAREWELL, Finding, Goal, Memo, Obligation, Queue, Reply, locked};
 use crate::limits::{Limits, no_thread, roomy_thread};
 
 /// How long the first slot runs alone. Most inputs are answered by then, and a second worker
@@ -48,7 +47,7 @@ struct Running<Purpose> {
 
 /// What the thread that waits on a worker sends back.
 enum Event {
-    Found(Finding),
+    Found { number: usize, finding: Finding },
     Asked(Question, mpsc::Sender<HornOutcome>),
     Finished { number: usize, reply: Reply, worker: Worker },
 }
@@ -77,7 +76,7 @@ impl Queue {
             let Some(due) = race.running.iter().map(|running| running.due).min() else { break };
             let wait = due.saturating_duration_since(Instant::now());
             match events.recv_timeout(wait.min(head_start.unwrap_or(POLL))) {
-                Ok(Event::Found(finding)) => race.agenda.notice(finding),
+                Ok(Event::Found { number, finding }) => race.notice(number, finding),
                 Ok(Event::Asked(question, asker)) => drop(asker.send(race.solve(question))),
                 Ok(Event::Finished { number, reply, worker }) => race.finish(number, reply, worker),
                 Err(_) => {}
@@ -118,7 +117,16 @@ impl<A: Agenda> Race<'_, A> {
             self.attempts.push(attempt);
             let time = slice.min(self.limits.remaining());
             let due = self.limits.deadline.min(started + time + GRACE);
-            match self.dispatch(number, goal, Budget { time, memory: self.limits.memory }) {
+            let encoded = goal.is_small().then(|| wire::encode(&goal));
+            let remembered = &self.queue.pool.remembered;
+            if let Some(answer) = encoded.as_ref().and_then(|it| recall(remembered, it, time)) {
+                self.deliver(number, purpose, Ok(answer));
+                self.attempts[number].result.insert_str(0, "as before, ");
+                self.cancel_unwanted();
+                continue;
+            }
+            let encode = move || encoded.unwrap_or_else(|| wire::encode(&goal));
+            match self.dispatch(number, encode, Budget { time, memory: self.limits.memory }) {
                 Ok(line) => self.running.push(Running { purpose, number, due, line }),
                 Err(error) => {
                     let why =
@@ -130,19 +138,24 @@ impl<A: Agenda> Race<'_, A> {
     }
 
     /// Encoding and waiting happen on another thread, so that nothing here can miss a deadline.
-    fn dispatch(&self, number: usize, goal: Goal, budget: Budget) -> io::Result<UnixStream> {
+    fn dispatch(
+        &self,
+        number: usize,
+        encode: impl FnOnce() -> Vec<u8> + Send + 'static,
+        budget: Budget,
+    ) -> io::Result<UnixStream> {
         let mut worker = self.queue.pool.hire()?;
         let line = worker.line()?;
         let (sender, remembered) = (self.sender.clone(), Arc::clone(&self.queue.pool.remembered));
         roomy_thread()
             .spawn(move || {
-                let notice = |finding| drop(sender.send(Event::Found(finding)));
+                let notice = |finding| drop(sender.send(Event::Found { number, finding }));
                 let solve = |question| {
                     let (asker, outcome) = mpsc::channel();
                     sender.send(Event::Asked(question, asker)).ok();
                     outcome.recv().unwrap_or(Outcome::Unknown(Cause::Timeout))
                 };
-                let reply = recall_or_ask(&remembered, &goal, |goal| {
+                let reply = recall_or_ask(&remembered, encode(), budget.time, |goal| {
                     worker.ask(budget, goal, notice, solve)
                 });
                 sender.send(Event::Finished { number, reply, worker }).ok();
@@ -155,6 +168,12 @@ impl<A: Agenda> Race<'_, A> {
     fn solve(&mut self, Question { system, time }: Question) -> HornOutcome {
         let deadline = self.limits.deadline.min(Instant::now() + time);
         crate::solve::solve(self.queue, &system, None, Limits { deadline, ..self.limits })
+    }
+
+    fn notice(&mut self, number: usize, finding: Finding) {
+        if let Some(running) = self.running.iter().find(|running| running.number == number) {
+            self.agenda.notice(&running.purpose, finding);
+        }
     }
 
     fn finish(&mut self, number: usize, reply: Reply, worker: Worker) {
@@ -197,18 +216,23 @@ impl Attempt {
     }
 }
 
+/// The answer to an equal goal, unless `time` could bring a better one.
+fn recall(remembered: &Memo<(Answer, Duration)>, goal: &[u8], time: Duration) -> Option<Answer> {
+    remembered.get(goal).filter(|(_, serves_for)| time <= *serves_for).map(|(answer, _)| answer)
+}
+
 fn recall_or_ask(
-    remembered: &Mutex<Remembered>,
-    goal: &Goal,
+    remembered: &Memo<(Answer, Duration)>,
+    goal: Vec<u8>,
+    time: Duration,
     ask: impl FnOnce(&[u8]) -> Reply,
 ) -> Reply {
-    let encoded = wire::encode(goal);
-    if let Some(answer) = locked(remembered).answers.get(&encoded) {
-        return Ok(answer.clone());
+    if let Some(answer) = recall(remembered, &goal, time) {
+        return Ok(answer);
     }
-    let answer = ask(&encoded)?;
-    if answer.is_reusable() {
-        locked(remembered).insert(encoded, answer.clone());
+    let answer = ask(&goal)?;
+    if let Some(serves_for) = answer.serves_for(time) {
+        remembered.insert(goal, (answer.clone(), serves_for));
     }
     Ok(answer)
 }

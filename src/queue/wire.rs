@@ -42,7 +42,7 @@ pub(super) enum Message {
 const HEADER: usize = size_of::<u64>();
 
 /// A whole message, ready to be written.
-pub(super) fn encode(value: &impl Serialize) -> Vec<u8> {
+pub(crate) fn encode(value: &impl Serialize) -> Vec<u8> {
     let mut message =
         postcard::to_extend(value, vec![0; HEADER]).expect("plain data can be serialised");
     let length = (message.len() - HEADER) as u64;

@@ -1,8 +1,8 @@
 //! What is said about a program as a whole.
 
-use hornpipe_core::{Integers, Program};
+use hornpipe_core::{Check, Integers, Program};
 use hornpipe_logic::hochc::Typed;
-use hornpipe_logic::{CheckId, Diagnostic, Name};
+use hornpipe_logic::{Diagnostic, Name};
 use itertools::Itertools;
 use serde::Serialize;
 
@@ -10,7 +10,7 @@ use super::{CheckReport, CheckResult, Explanation};
 use crate::Limits;
 use crate::queue::Queue;
 use crate::source::{Location, Sources};
-use crate::verify::{Decision, Verified};
+use crate::verify::{Decision, Part, Verified};
 
 /// The results for a program.
 #[derive(Clone, Debug, Serialize)]
@@ -118,8 +118,7 @@ pub enum Verdict {
 impl ProgramReport {
     /// Puts `verified` into words.
     pub(crate) fn new(verified: &Verified, sources: &Sources) -> Self {
-        let program = &*verified.program;
-        let report = |(check, decision): (CheckId, &Decision)| {
+        let report = |(check, decision, program): (&Check, &Decision, &Program)| {
             let result = match decision {
                 Decision::Proved(basis) => CheckResult::Proved { by: basis.name() },
                 Decision::Fails(_, failure) => {
@@ -129,10 +128,9 @@ impl ProgramReport {
                 Decision::Unused => CheckResult::Unused,
                 Decision::Unknown(doubt) => CheckResult::Unknown(Explanation::new(doubt, sources)),
             };
-            CheckReport::new(&program.checks[check], result, sources)
+            CheckReport::new(check, result, sources)
         };
-        let decisions = verified.decisions.iter_enumerated();
-        let checks = decisions.sorted_by_key(|(check, _)| program.checks[*check].span).map(report);
+        let (program, checks) = (&*verified.program, verified.checks().into_iter().map(report));
         let integers = match program.integers {
             Integers::Mathematical => "mathematical",
             Integers::Wrapping => "63-bit",
@@ -169,15 +167,15 @@ impl ProgramReport {
     /// Adds the types of each proof.
     pub(crate) fn add_types(
         &mut self,
-        verified: &Verified,
+        part: &Part,
         sources: &Sources,
         queue: &Queue,
         limits: Limits,
     ) {
-        for proof in &verified.proofs {
-            let spans = proof.checks.iter().map(|check| verified.program.checks[*check].span);
+        for proof in &part.proofs {
+            let spans = proof.checks.iter().map(|check| part.program.checks[*check].span);
             let proves = spans.sorted().map(|span| sources.locate(span)).collect();
-            let (types, missing) = match verified.types(proof, queue, limits) {
+            let (types, missing) = match part.types(proof, queue, limits) {
                 Ok(types) => (
                     types.into_iter().filter_map(|it| FunctionType::new(it, sources)).collect(),
                     None,

@@ -3,6 +3,7 @@
 use hornpipe_core::interpret::Divergence;
 use hornpipe_core::{CheckKind, Program};
 use hornpipe_logic::Name;
+use itertools::Itertools;
 use serde::Serialize;
 
 use super::{CheckReport, CheckResult, Chosen, Named};
@@ -50,12 +51,13 @@ impl Measured {
     /// Those of all the termination checks that measures prove, in the order of the sources.
     pub(super) fn all(verified: &Verified, sources: &Sources) -> Vec<Self> {
         let mut all = Vec::new();
-        for (check, arguments) in &verified.arguments {
-            let span = verified.program.checks[*check].span;
-            all.extend(arguments.iter().flat_map(|it| &it.measures).map(|it| (span, it)));
+        for part in &verified.parts {
+            for (check, arguments) in &part.arguments {
+                let span = part.program.checks[*check].span;
+                all.extend(arguments.iter().flat_map(|it| &it.measures).map(|it| (span, it)));
+            }
         }
-        all.sort_by_key(|(span, _)| *span);
-        all.dedup();
+        let all = all.into_iter().unique().sorted_by_key(|(span, _)| *span);
         let measured = |(span, (name, measure)): (_, &(Name, String))| Self {
             name: name.clone(),
             location: sources.locate(span),

@@ -57,6 +57,16 @@ impl ProofGraph {
         graph
     }
 
+    /// The graph that proves the goals of both.
+    pub(crate) fn beside(mut self, mut other: Self) -> Self {
+        let edges = other.steps.iter_mut().flat_map(|step| &mut step.premises);
+        let positions = edges.map(|edge| &mut edge.step).chain(&mut other.roots);
+        positions.for_each(|position| *position += self.steps.len());
+        self.roots.append(&mut other.roots);
+        self.steps.append(&mut other.steps);
+        self
+    }
+
     pub(super) fn of_first_order(problem: &fol::Problem, proof: &fol::Proof) -> Self {
         let printer = Printer(problem);
         Self::new([

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use hornpipe_core::{Binding, ExprKind, Inlining, Origin, Primitive, Program, specialise};
+use hornpipe_core::{Binding, ExprKind, Inlining, Origin, Primitive, Program};
 use hornpipe_logic::blocks::Blocks;
 use hornpipe_logic::{Cause, Name, Span, pointer::Procedure};
 use hornpipe_temporal::program::Description;
@@ -36,10 +36,7 @@ pub(crate) fn effects(
     if !source.exprs.iter().any(|it| matches!(it.kind, ExprKind::Primitive(Primitive::Event, _))) {
         return Ok(Vec::new());
     }
-    let shared = Arc::clone(source);
-    let program =
-        limits.run(move || specialise(&shared, Inlining::Sparing)).map_err(Doubt::Unsolved)?;
-    let mut program = Arc::new(program.map_err(Doubt::Untranslatable)?);
+    let mut program = pointer::specialise(queue, source, Inlining::Sparing, limits)?;
     if Blocks::of(&program).is_err() {
         let mut heap = pointer::Prover::new(program, Detail::Verdict);
         queue.run(&mut heap, limits);

@@ -1,4 +1,4 @@
-//! The agenda for a program: the ladder and the specialists, with the search for failing runs beside it.
+//! The search in one part of a program: the ladder and the specialists, and failing runs beside them.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -10,21 +10,20 @@ use hornpipe_logic::{Cause, CheckId};
 
 use super::runs::try_runs;
 use super::specialists::{self, Specialists};
-use super::{Basis, Tactics, decide_all};
+use super::{Basis, Known, Tactics};
 use crate::Limits;
 use crate::ladder::rungs::{AFTER_FAILURE, FIRST_SEARCH, GROWTH, LATE_REPLAY, SEARCH, TYPES_FIRST};
-use crate::ladder::{Climb, Doubt, Step, Subject};
-use crate::observer::{Observer, Tally};
-use crate::queue::{Account, Agenda, Answer, Finding, Goal, Obligation, Receipt, Reply, Searched};
-use crate::report::{Halt, ProgramReport};
-use crate::source::Sources;
-use crate::termination::{self, Termination};
+use crate::ladder::{Bid, Climb, Doubt, Step, Subject};
+use crate::observer::Tally;
+use crate::queue::{Account, Agenda, Answer, Goal, Obligation, Queue, Receipt, Reply, Searched};
+use crate::report::Halt;
+use crate::termination::{self, Argument, Termination};
 
 pub(super) struct Search {
     pub(super) program: Arc<Program>,
-    sources: Arc<Sources>,
-    told: Option<Tally>,
     limits: Limits,
+    /// If it began from what an earlier search knew, the measures that came with that.
+    pub(super) recalled: Option<BTreeMap<CheckId, Vec<Argument>>>,
     pub(super) climb: Climb,
     /// If there is work for them, or else why they cannot do it.
     pub(super) specialists: Option<Result<Specialists, Doubt>>,
@@ -47,7 +46,7 @@ pub(super) struct Search {
     /// Whether a proof by running is not enough.
     wants_model: bool,
     /// When to stop, now that the verdict is known.
-    pub(super) last_call: Option<Instant>,
+    last_call: Option<Instant>,
 
     account: Account,
     /// The next slice for finding failures; `None` while one runs, and once more are of no use.
@@ -62,17 +61,47 @@ pub(super) enum Purpose {
 }
 
 /// The lines of attack, which bid for each free slot. Of equal bids the first wins.
-enum Line {
+pub(super) enum Line {
     Specialists,
     Termination,
-    Ladder,
+    Ladder(Bid),
     Runs,
 }
 
 impl Search {
+    /// Begins from what is `known`, and tries small inputs while the first worker gets ready.
+    pub(super) fn begin(
+        queue: &Queue,
+        program: Program,
+        known: Option<Known>,
+        tactics: Tactics,
+        limits: Limits,
+    ) -> Result<Self, Cause> {
+        let is_settled = |program: &Program| {
+            known.as_ref().is_some_and(|known| program.checks.indices().all(|it| known.settles(it)))
+        };
+        let (program, termination) = match !tactics.termination && is_settled(&program) {
+            true => (program.into(), None),
+            false => {
+                Termination::prepare(program.into(), tactics.termination, tactics.engine, limits)?
+            }
+        };
+        let specialists =
+            (!is_settled(&program)).then(|| Specialists::new(queue, &program, tactics, limits));
+        let mut search = Self::new(program, specialists.flatten(), tactics, limits);
+        if let Some(known) = known {
+            search.recall(known);
+        }
+        search.adopt(termination);
+        if !search.open().is_empty() {
+            search.try_small_inputs()?;
+        }
+        Ok(search)
+    }
+
     pub(super) fn new(
         program: Arc<Program>,
-        sources: Arc<Sources>,
+        specialists: Option<Result<Specialists, Doubt>>,
         tactics: Tactics,
         limits: Limits,
     ) -> Self {
@@ -88,15 +117,14 @@ impl Search {
         let (unseen, unused) = unseen.into_iter().partition(is_used);
         let mut search = Self {
             climb,
-            specialists: Specialists::new(&program, tactics, limits),
+            specialists,
             termination: None,
             divergences: BTreeMap::new(),
             unseen,
             unused,
             proved: BTreeMap::new(),
             program,
-            sources,
-            told: None,
+            recalled: None,
             limits,
             only_runs_return: false,
             wants_model: tactics.types || tactics.certificate,
@@ -109,6 +137,14 @@ impl Search {
         };
         search.hear_specialists();
         search
+    }
+
+    fn recall(&mut self, Known { proved, unused, witnesses, arguments }: Known) {
+        self.recalled = Some(arguments);
+        proved.into_iter().for_each(|(check, basis)| self.prove(check, basis));
+        unused.iter().for_each(|check| self.close(*check));
+        self.unused.extend(unused);
+        witnesses.into_values().for_each(|witness| self.replay(witness));
     }
 
     fn specialists(&mut self) -> Option<&mut Specialists> {
@@ -124,7 +160,7 @@ impl Search {
     }
 
     /// Takes on the agenda for infinite runs, if the program has one.
-    pub(super) fn adopt(&mut self, termination: Option<Termination>) {
+    fn adopt(&mut self, termination: Option<Termination>) {
         let Some(mut termination) = termination else { return };
         let checks = self.program.checks_of(Aspect::Termination);
         self.unused.extend(checks.filter(|check| !termination.is_used(*check)));
@@ -178,8 +214,7 @@ impl Search {
         specialist.or(endless).unwrap_or_else(|| self.climb.doubt(check))
     }
 
-    /// Tries small inputs here, while the first worker is still getting ready.
-    pub(super) fn try_small_inputs(&mut self) -> Result<(), Cause> {
+    fn try_small_inputs(&mut self) -> Result<(), Cause> {
         let (program, open) = (Arc::clone(&self.program), self.breakable());
         let (searched, witnesses) = self.limits.run(move || {
             let mut witnesses = Vec::new();
@@ -207,6 +242,7 @@ impl Search {
         self.climb.open.is_empty() && self.unseen.is_empty()
             || self.fault.is_some()
             || is_shown
+            || self.only_runs_return && self.last_call.is_some_and(|last| last <= Instant::now())
             || !self.failures.is_empty()
                 && self.open().iter().all(|it| self.rests_on_a_failure(*it))
     }
@@ -228,7 +264,7 @@ impl Search {
         open
     }
 
-    fn replay(&mut self, witness: Witness) {
+    pub(super) fn replay(&mut self, witness: Witness) {
         let program = Arc::clone(&self.program);
         let replayed = self.limits.extended(LATE_REPLAY).run(move || {
             hornpipe_check::replay(&program, &witness).map(|failure| (witness, failure))
@@ -245,29 +281,29 @@ impl Search {
             Err(_) => {}
         }
     }
-}
 
-impl Agenda for Search {
-    type Purpose = Purpose;
-
-    fn next(&mut self) -> Option<Obligation<Purpose>> {
+    /// The line of attack that offers least for a slot, and how much.
+    pub(super) fn bid(&mut self) -> Option<(Duration, Line)> {
         if self.is_over() {
             return None;
         }
-        let climbing = self.climb.bid();
         let bids = [
-            (self.specialists().and_then(|it| it.bid()), Line::Specialists),
-            (self.termination.as_mut().and_then(Termination::bid), Line::Termination),
-            (climbing.as_ref().map(|bid| bid.amount), Line::Ladder),
-            (self.slice.map(|slice| self.account.bid(slice)), Line::Runs),
+            self.specialists().and_then(|it| it.bid()).map(|bid| (bid, Line::Specialists)),
+            self.termination.as_mut().and_then(Termination::bid).map(|it| (it, Line::Termination)),
+            self.climb.bid().map(|bid| (bid.amount, Line::Ladder(bid))),
+            self.slice.map(|slice| (self.account.bid(slice), Line::Runs)),
         ];
-        let bids = bids.into_iter().filter_map(|(bid, line)| Some((bid?, line)));
-        let slice = match bids.min_by_key(|(bid, _)| *bid)?.1 {
+        bids.into_iter().flatten().min_by_key(|(bid, _)| *bid)
+    }
+
+    /// Takes up the latest bid.
+    pub(super) fn accept(&mut self, line: Line) -> Option<Obligation<Purpose>> {
+        let slice = match line {
             Line::Specialists => return Some(self.specialists()?.next()?.map(Purpose::Specialist)),
             Line::Termination => {
                 return Some(self.termination.as_mut()?.next()?.map(Purpose::Termination));
             }
-            Line::Ladder => return Some(self.climb.accept(climbing?).map(Purpose::Prove)),
+            Line::Ladder(bid) => return Some(self.climb.accept(bid).map(Purpose::Prove)),
             Line::Runs => self.slice?,
         };
         self.slice = None;
@@ -279,7 +315,7 @@ impl Agenda for Search {
         })
     }
 
-    fn record(&mut self, purpose: Purpose, reply: Reply) {
+    pub(super) fn record(&mut self, purpose: Purpose, reply: Reply) {
         match purpose {
             Purpose::Prove(step) => self.climb.record(step, reply),
             Purpose::Specialist(step) => {
@@ -306,7 +342,7 @@ impl Agenda for Search {
         self.hear_termination();
     }
 
-    fn wants(&self, purpose: &Purpose) -> bool {
+    pub(super) fn wants(&self, purpose: &Purpose) -> bool {
         match purpose {
             Purpose::Prove(step) => !self.is_over() && self.climb.wants(step),
             Purpose::Specialist(step) => {
@@ -319,21 +355,14 @@ impl Agenda for Search {
         }
     }
 
-    fn notice(&mut self, Finding::Failure(witness): Finding) {
-        self.replay(witness);
-    }
-
-    fn tell(&mut self, observer: &dyn Observer) {
+    pub(super) fn tally(&self) -> Tally {
         let total = self.program.checks.len();
         let settled = total - self.climb.open.len() - self.unseen.len();
-        let failing = self.failures.len() + self.divergences.len();
-        let mut told = self.told;
-        let interim = || Some(ProgramReport::new(&decide_all(self, false).ok()?, &self.sources));
-        Tally { settled, failing, total }.tell(&mut told, observer, Some(&interim));
-        self.told = told;
+        Tally { settled, failing: self.failures.len() + self.divergences.len(), total }
     }
 
-    fn cut_off(&self) -> Option<Instant> {
-        self.last_call
+    /// When to stop, if a check has failed.
+    pub(super) fn after_failure(&self) -> Option<Instant> {
+        self.last_call.filter(|_| self.tally().failing > 0)
     }
 }

@@ -4,14 +4,14 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
-use hornpipe_core::{Aspect, Inlining, Program, specialise};
+use hornpipe_core::{Aspect, Inlining, Program};
+use hornpipe_logic::CheckId;
 use hornpipe_logic::blocks::Blocks;
-use hornpipe_logic::{CheckId, pointer};
 
 use super::{Basis, Tactics};
 use crate::ladder::Doubt;
 use crate::pointer::{self as heap, Prover};
-use crate::queue::{Agenda, Obligation, Reply};
+use crate::queue::{Agenda, Obligation, Queue, Reply};
 use crate::{Limits, temporal};
 
 /// How far their bids are lowered. The heap engine proves assertions too, and the ladder rarely
@@ -36,6 +36,7 @@ pub(super) enum Step {
 impl Specialists {
     /// `None` if `source` has no work for them.
     pub(super) fn new(
+        queue: &Queue,
         source: &Arc<Program>,
         tactics: Tactics,
         limits: Limits,
@@ -43,10 +44,7 @@ impl Specialists {
         let has = |aspect| source.checks_of(aspect).next().is_some();
         let is_needed = has(Aspect::Heap) || has(Aspect::Temporal);
         is_needed.then(|| {
-            let shared = Arc::clone(source);
-            let program = limits.run(move || specialise(&shared, Inlining::Eager));
-            let program: Arc<pointer::Program> =
-                program.map_err(Doubt::Unsolved)?.map_err(Doubt::Untranslatable)?.into();
+            let program = heap::specialise(queue, source, Inlining::Eager, limits)?;
             let has_cells = has(Aspect::Heap) || Blocks::of(&program).is_err();
             let heap = has_cells.then(|| Prover::new(Arc::clone(&program), tactics.detail));
             let mut present = program.checks();

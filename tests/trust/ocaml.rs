@@ -134,7 +134,8 @@ fn reproducers_fail_under_ocaml() {
                     continue;
                 }
                 let sources = [(FILE, text.as_bytes())];
-                let script = hornpipe_bugs::reproducer(&program, &witness, &sources).unwrap();
+                let script =
+                    hornpipe_bugs::reproducer(&program, &program, &witness, &sources).unwrap();
                 let real = String::from_utf8(ocaml(&script).stderr).unwrap();
                 let ours = format!("Exception: {}.", failure.exception.unwrap());
                 if squeezed(&real) != squeezed(&ours) {

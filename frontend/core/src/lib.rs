@@ -7,6 +7,7 @@
 mod arithmetic;
 mod expr;
 pub mod interpret;
+mod part;
 mod program;
 mod show;
 mod specialise;

@@ -46,14 +46,16 @@ module Random = Stdlib.Random
 /// An OCaml script that fails as `witness` does, at the same file and line.
 ///
 /// `sources` are the name and contents of each file that `program` was compiled from, the main
-/// one last. Returns `None` if the witness does not fail.
+/// one last. The witness is a run of `part`, which is `program` or one of its parts. Returns `None`
+/// if it does not fail.
 pub fn reproducer(
     program: &Program,
+    part: &Program,
     witness: &Witness,
     sources: &[(&str, &[u8])],
 ) -> Option<Vec<u8>> {
     let notation = Notation::Source("(Replay__.any_function ())");
-    let failure = explain(&Code::new(program), witness, notation).ok()?;
+    let failure = explain(&Code::new(part), witness, notation).ok()?;
     let mut script = Vec::from(opening(&failure));
     for (file, &(name, text)) in (0..).zip(sources) {
         if is_interface(name) {

@@ -164,7 +164,7 @@ fn first_reproducer(files: &[(&str, &[u8])]) -> Vec<u8> {
     let mut found = None;
     let deadline = Instant::now() + Duration::from_secs(300);
     search(&program, &program.checks.indices().collect_vec(), deadline, |w| found = Some(w));
-    reproducer(&program, &found.unwrap(), files).unwrap()
+    reproducer(&program, &program, &found.unwrap(), files).unwrap()
 }
 
 fn assert_raises(script: &[u8], exception: &str) {

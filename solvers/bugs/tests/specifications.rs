@@ -138,7 +138,7 @@ fn the_reproducer_builds_a_cyclic_heap() {
     assert_eq!(heap.cells.iter().map(|cell| cell.fields.join(" ")).join(", "), "0 cell2, 0 cell1");
 
     let file = tempfile::Builder::new().suffix(".ml").tempfile().unwrap();
-    let script = reproducer(&program, &witness, &[("a.ml", text.as_bytes())]).unwrap();
+    let script = reproducer(&program, &program, &witness, &[("a.ml", text.as_bytes())]).unwrap();
     std::fs::write(&file, script).unwrap();
     let Ok(output) = Command::new("ocaml").arg(file.path()).output() else {
         return eprintln!("skipped: OCaml is not installed");

@@ -82,6 +82,13 @@ impl Obligations {
         obligations
     }
 
+    /// Gives `program` the check of each of its recursions, and does no more.
+    pub fn list_in(program: &mut Program) {
+        for (_, owner) in recursive_bindings(program) {
+            check_at(program, program[owner].span);
+        }
+    }
+
     /// The check to charge with a cycle in which these functions start, the last being its head.
     ///
     /// That is a recursion which the cycle never enters from outside; or else one that is under way
