@@ -2,7 +2,8 @@
 
 use crate::report::ProgramReport;
 
-/// Follows a [`Task`](crate::Task). Its methods are called on the task's thread, and should be quick.
+/// Follows a [`Task`](crate::Task). Its methods are called on a thread that the task waits for,
+/// and should be quick.
 pub trait Observer: Send + Sync {
     /// Whether to stop. It is asked about every 10 ms.
     fn is_cancelled(&self) -> bool {

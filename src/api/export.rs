@@ -30,20 +30,27 @@ impl Default for ExportOptions {
 impl Task {
     /// The Horn clauses of an OCaml program, or of a problem in Horus's syntax.
     pub fn export(&self, program: &Program, options: ExportOptions) -> Result<String, Halt> {
-        let (subject, sources) = if Kind::of(program.main.path()) == Some(Kind::Horus) {
-            let source = self.read(&program.main)?;
-            (Subject::Horus(source.bytes.as_slice().into()), Sources::new(vec![source]))
-        } else {
-            let (compiled, sources) = self.compile_ocaml(program)?;
-            if !options.only_assertions {
-                admit(&compiled).map_err(|refusal| Halt::located(refusal, &sources))?;
+        self.work(|| {
+            let (subject, sources) = if Kind::of(program.main.path()) == Some(Kind::Horus) {
+                let source = self.read(&program.main)?;
+                (Subject::Horus(source.bytes.as_slice().into()), Sources::new(vec![source]))
+            } else {
+                let (compiled, sources) = self.compile_ocaml(program)?;
+                if !options.only_assertions {
+                    admit(&compiled).map_err(|refusal| Halt::located(refusal, &sources))?;
+                }
+                (Subject::Program(compiled), sources)
+            };
+            match self
+                .queue
+                .ask(Goal::Export(subject, options.rung, options.syntax), self.limits)?
+            {
+                Answer::Text(text) => {
+                    text.map_err(|diagnostic| Halt::located(diagnostic, &sources))
+                }
+                other => Err(other.out_of_place().into()),
             }
-            (Subject::Program(compiled), sources)
-        };
-        match self.queue.ask(Goal::Export(subject, options.rung, options.syntax), self.limits)? {
-            Answer::Text(text) => text.map_err(|diagnostic| Halt::located(diagnostic, &sources)),
-            other => Err(other.out_of_place().into()),
-        }
+        })
     }
 }
 

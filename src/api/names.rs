@@ -34,8 +34,9 @@ impl Task {
         if !program.is_ocaml() {
             return Ok(Vec::new());
         }
-        let compiled = self.compile_ocaml(program);
-        self.unless_cancelled(compiled.map(|(program, sources)| definitions(&program, &sources)))
+        self.work(|| {
+            self.compile_ocaml(program).map(|(program, sources)| definitions(&program, &sources))
+        })
     }
 }
 

@@ -56,18 +56,21 @@ pub enum Logic {
     },
 }
 
+type EvidenceTaker<'a> = dyn FnMut(&str, &Verdict) + Send + 'a;
+
 /// The sequents of an input, each with its line and its text.
 type Goals = (Vec<Sequent>, Vec<(usize, String)>);
 
 impl Task {
     /// Decides a higher-order Horn problem in Horus's syntax.
     pub fn prove(&self, problem: &Input, options: ProveOptions) -> Result<GoalReport, Halt> {
-        let sources = Sources::new(vec![self.read(problem)?]);
-        let ProveOptions { types, engine } = options;
-        let tactics = Tactics { engine, types, ..Tactics::default() };
-        let conclusion =
-            self.unless_cancelled(prove(&self.queue, &sources, tactics, self.limits))?;
-        Ok(GoalReport::new(conclusion, &sources))
+        self.work(|| {
+            let sources = Sources::new(vec![self.read(problem)?]);
+            let ProveOptions { types, engine } = options;
+            let tactics = Tactics { engine, types, ..Tactics::default() };
+            let conclusion = prove(&self.queue, &sources, tactics, self.limits)?;
+            Ok(GoalReport::new(conclusion, &sources))
+        })
     }
 
     /// Decides `sequents`. If `evidence` is given, it gets the text of each goal, with its whole
@@ -75,16 +78,18 @@ impl Task {
     pub fn prove_sequents(
         &self,
         sequents: &Sequents,
-        mut evidence: Option<&mut dyn FnMut(&str, &Verdict)>,
+        mut evidence: Option<&mut EvidenceTaker>,
     ) -> Result<SequentsReport, Halt> {
-        let (sequents, places) = self.read_sequents(sequents)?;
-        let detail = if evidence.is_some() { Detail::Full } else { Detail::CounterModels };
-        let verdicts = decide(&self.queue, &sequents, detail, self.limits);
-        let reports = places.into_iter().zip(verdicts).map(|((line, text), verdict)| {
-            evidence.iter_mut().for_each(|take| take(&text, &verdict));
-            SequentReport::new(line, text, verdict)
-        });
-        self.unless_cancelled(Ok(reports.collect()))
+        self.work(|| {
+            let (sequents, places) = self.read_sequents(sequents)?;
+            let detail = if evidence.is_some() { Detail::Full } else { Detail::CounterModels };
+            let verdicts = decide(&self.queue, &sequents, detail, self.limits);
+            let reports = places.into_iter().zip(verdicts).map(|((line, text), verdict)| {
+                evidence.iter_mut().for_each(|take| take(&text, &verdict));
+                SequentReport::new(line, text, verdict)
+            });
+            Ok(reports.collect())
+        })
     }
 
     fn read_sequents(&self, sequents: &Sequents) -> Result<Goals, Halt> {

@@ -121,16 +121,19 @@ impl Task {
         &self,
         script: &Input,
         options: SolveOptions,
-        listener: &mut dyn FnMut(Said),
+        listener: &mut (dyn FnMut(Said) + Send),
     ) -> Result<Responses, Halt> {
-        let (sources, commands) = self.read_script(script, options.heap_evidence)?;
-        let mut session = Session { task: self, options, listener, latest: None, answers: vec![] };
-        session.obey(commands, &sources);
-        if self.queue.is_last {
-            // Freeing a large system would take the process past its deadline.
-            std::mem::forget(session.latest);
-        }
-        self.unless_cancelled(Ok(Responses { answers: session.answers }))
+        self.work(|| {
+            let (sources, commands) = self.read_script(script, options.heap_evidence)?;
+            let mut session =
+                Session { task: self, options, listener, latest: None, answers: vec![] };
+            session.obey(commands, &sources);
+            if self.queue.is_last {
+                // Freeing a large system would take the process past its deadline.
+                std::mem::forget(session.latest);
+            }
+            Ok(Responses { answers: session.answers })
+        })
     }
 
     fn read_script(

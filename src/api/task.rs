@@ -3,9 +3,13 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use hornpipe_logic::Cause;
+
 use super::{Input, Verifier};
 use crate::limits::Limits;
+use crate::limits::no_thread;
 use crate::memory::resident_bytes;
+use crate::memory::with_room;
 use crate::observer::Observer;
 use crate::queue::{Memo, Queue};
 use crate::report::{Halt, Report};
@@ -63,7 +67,8 @@ impl Task {
         self
     }
 
-    /// Says whether the process ends with this task. If so, work that passes a limit need not be
+    /// Says whether the process ends with this task, which then runs on a roomy thread.
+    /// If so, work that passes a limit need not be
     /// ended, so the first stages run here while a worker gets ready.
     #[doc(hidden)]
     pub fn last(mut self, is_last: bool) -> Self {
@@ -90,8 +95,17 @@ impl Task {
         Report::new(input.path(), self.started, result, self.queue.take_attempts())
     }
 
-    /// What a cancelled search has left is no result.
-    pub(super) fn unless_cancelled<T>(&self, result: Result<T, Halt>) -> Result<T, Halt> {
+    /// Does `work` with stack enough. What a cancelled search has left is no result.
+    pub(super) fn work<T: Send>(
+        &self,
+        work: impl FnOnce() -> Result<T, Halt> + Send,
+    ) -> Result<T, Halt> {
+        let result = match self.queue.is_last {
+            true => work(),
+            false => {
+                with_room(work).map_err(|error| Cause::Crashed(no_thread(error).to_string()))?
+            }
+        };
         match self.queue.observer.is_cancelled() {
             true => Err(Halt::Unknown { message: "it was cancelled".into() }),
             false => result,

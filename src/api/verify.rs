@@ -8,6 +8,7 @@ use hornpipe_logic::pointer::Syntax;
 
 use super::{Program, Task};
 use crate::limits::Limits;
+use crate::memory::{Deep, with_room};
 use crate::pointer;
 use crate::report::{Effects, Halt, ProgramReport};
 use crate::sequent::{Detail, Verdict};
@@ -50,7 +51,7 @@ pub struct Verification {
     pub report: ProgramReport,
     /// The files that were read.
     pub sources: Arc<Sources>,
-    evidence: Evidence,
+    evidence: Deep<Evidence>,
 }
 
 #[derive(Debug)]
@@ -60,36 +61,40 @@ enum Evidence {
 }
 
 impl Verification {
+    fn consult<T: Send>(&self, ask: impl FnOnce(&Evidence) -> Option<T> + Send) -> Option<T> {
+        with_room(|| ask(&self.evidence)).ok()?
+    }
+
     /// If a check of an OCaml program fails, a script that fails there too under `ocaml`.
     pub fn reproducer(&self) -> Option<Vec<u8>> {
-        match &self.evidence {
+        self.consult(|evidence| match evidence {
             Evidence::OCaml(verified) => verified.reproducer(&self.sources),
             Evidence::Pointers(_) => None,
-        }
+        })
     }
 
     /// If Horn clauses prove every check, an SMT-LIB script by which another solver can confirm
     /// their models: each of its answers must be `unsat`. Ask for it in the options.
     pub fn certificate(&self) -> Option<String> {
-        match &self.evidence {
+        self.consult(|evidence| match evidence {
             Evidence::OCaml(verified) => verified.certificate(),
             Evidence::Pointers(_) => None,
-        }
+        })
     }
 
     /// The initial heap of the first failure that has one, or else the proof about the heap.
     pub fn proof(&self) -> Option<Verdict> {
-        match &self.evidence {
+        self.consult(|evidence| match evidence {
             Evidence::OCaml(verified) => verified.evidence(),
             Evidence::Pointers(verified) => Some(verified.evidence()),
-        }
+        })
     }
 }
 
 impl Task {
     /// Proves or refutes each check of `program`.
     pub fn verify(&self, program: &Program, options: VerifyOptions) -> Result<Verification, Halt> {
-        self.unless_cancelled(match program.is_ocaml() {
+        self.work(|| match program.is_ocaml() {
             true => self.verify_ocaml(program, options),
             false => self.verify_pointers(program, options),
         })
@@ -106,7 +111,11 @@ impl Task {
         if options.invariants {
             report.add_invariants(&verified.prover, Syntax::Cyclist, &sources);
         }
-        Ok(Verification { report, sources: sources.into(), evidence: Evidence::Pointers(verified) })
+        Ok(Verification {
+            report,
+            sources: sources.into(),
+            evidence: Deep::new(Evidence::Pointers(verified)),
+        })
     }
 
     fn verify_ocaml(
@@ -137,6 +146,6 @@ impl Task {
                 report.add_invariants(prover, Syntax::Contract, &sources);
             }
         }
-        Ok(Verification { report, sources, evidence: Evidence::OCaml(verified) })
+        Ok(Verification { report, sources, evidence: Deep::new(Evidence::OCaml(verified)) })
     }
 }

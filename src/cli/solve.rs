@@ -68,11 +68,8 @@ impl Solve {
 
     fn halt(&self, halt: &Halt) -> io::Result<Status> {
         match halt {
-            Halt::Rejected { message, location: Some(place) } => {
-                self.say(Said::Error(&format!("{place}: {message}")))?;
-            }
-            Halt::Rejected { message, .. } | Halt::InternalError { message } => {
-                self.say(Said::Error(message))?;
+            Halt::Rejected { .. } | Halt::InternalError { .. } => {
+                self.say(Said::Error(&halt.to_string()))?
             }
             Halt::Unknown { message } => {
                 self.say(Said::Answer(Satisfiability::Unknown, Some(message)))?;

@@ -11,6 +11,7 @@ use super::process::Worker;
 use super::{Answer, FAREWELL, Goal, Memo, Obligation, Start, heap, locked};
 use crate::backend::Backend;
 use crate::limits::{Limits, no_thread, roomy_thread};
+use crate::memory::Deep;
 
 /// How much longer the slices of an external solver are, as it may take a second to start.
 const DELEGATE_STRETCH: u32 = 5;
@@ -24,7 +25,7 @@ pub struct Pool {
     pub(super) sharers: AtomicUsize,
     pub(super) idle: Mutex<Vec<Worker>>,
     /// Each with the most time for which it serves.
-    pub(super) remembered: Arc<Memo<(Answer, Duration)>>,
+    pub(super) remembered: Deep<Arc<Memo<(Answer, Duration)>>>,
     /// The solver that takes the Horn engine's place, and the memory that it may use.
     delegate: OnceLock<(Arc<Backend>, u64)>,
 }
@@ -37,7 +38,7 @@ impl Pool {
             jobs: crate::memory::affordable_jobs(jobs),
             sharers: AtomicUsize::new(0),
             idle: Mutex::default(),
-            remembered: Arc::default(),
+            remembered: Deep::new(Arc::default()),
             delegate: OnceLock::new(),
         }
     }

@@ -146,7 +146,7 @@ impl<A: Agenda> Race<'_, A> {
     ) -> io::Result<UnixStream> {
         let mut worker = self.queue.pool.hire()?;
         let line = worker.line()?;
-        let (sender, remembered) = (self.sender.clone(), Arc::clone(&self.queue.pool.remembered));
+        let (sender, remembered) = (self.sender.clone(), Arc::clone(&*self.queue.pool.remembered));
         roomy_thread()
             .spawn(move || {
                 let notice = |finding| drop(sender.send(Event::Found { number, finding }));

@@ -225,6 +225,15 @@ impl Halt {
     }
 }
 
+impl std::fmt::Display for Halt {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.location().map_or(Ok(()), |place| write!(f, "{place}: "))?;
+        f.write_str(self.message())
+    }
+}
+
+impl std::error::Error for Halt {}
+
 impl From<Cause> for Halt {
     fn from(cause: Cause) -> Self {
         match cause {

@@ -28,7 +28,7 @@ pub struct Sharpness(FxHashMap<ClauseId, Tests>);
 /// Which tests of a clause are kept.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Tests {
-    /// Those whose variables all matter anyway.
+    /// Equations, and those whose variables all matter anyway.
     Within,
     /// Those with a variable that matters.
     Touching,
@@ -43,14 +43,13 @@ impl Sharpness {
 
     /// Keeps more of the clauses of a false derivation, and says whether there is more to keep.
     pub fn sharpen(&mut self, lens: &Lens, clauses: &[ClauseId]) -> bool {
-        [(Tests::Within, Tests::Touching), (Tests::Touching, Tests::All)].into_iter().any(
-            |(from, to)| {
-                let blunt = clauses.iter().filter(|id| self.of(**id, &lens.paths[**id]) == from);
-                let blunt = blunt.copied().collect_vec();
-                self.0.extend(blunt.iter().map(|id| (*id, to)));
-                !blunt.is_empty()
-            },
-        )
+        let mut has_changed = false;
+        for id in clauses.iter().unique() {
+            let before = self.of(*id, &lens.paths[*id]);
+            self.0.insert(*id, if before == Tests::Within { Tests::Touching } else { Tests::All });
+            has_changed |= before != Tests::All;
+        }
+        has_changed
     }
 }
 
@@ -92,6 +91,8 @@ struct Conjunct {
     vars: Vars,
     /// Whether it is a test, as opposed to the definition of a new variable.
     is_test: bool,
+    /// Whether it says that two values are equal, so that either matters if the other does.
+    is_equation: bool,
 }
 
 fn vars(term: &Term) -> Vars {
@@ -126,7 +127,8 @@ impl Path {
             let triggers = if defined.is_some() { defined.as_slice() } else { &vars };
             triggers.iter().for_each(|var| readers[*var].push(position));
             vars.iter().for_each(|var| has_value[*var] = true);
-            conjuncts.push(Conjunct { vars, is_test: defined.is_none() });
+            let is_equation = matches!(conjunct.as_app(), Some((Op::Eq, _)));
+            conjuncts.push(Conjunct { vars, is_test: defined.is_none(), is_equation });
         }
         Self { body, conjuncts, head: clause.head.atom().map(Flow::new), readers }
     }
@@ -215,8 +217,8 @@ impl<'a> Trace<'a> {
         while let Some(var) = pending.pop() {
             if !std::mem::replace(&mut self.variables[var], true) {
                 for &reader in &self.path.readers[var] {
-                    let Conjunct { vars, is_test } = &self.path.conjuncts[reader];
-                    let is_followed = !is_test || self.tests != Tests::Within;
+                    let Conjunct { vars, is_equation, .. } = &self.path.conjuncts[reader];
+                    let is_followed = *is_equation || self.tests != Tests::Within;
                     if is_followed && !std::mem::replace(&mut self.conjuncts[reader], true) {
                         pending.extend(vars);
                     }
