@@ -151,3 +151,37 @@ impl Analysis {
         Some(self.results.diagnostics.iter().cloned().chain(hint).collect())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::lsp::text::Encoding;
+
+    fn running() -> Analysis {
+        Analysis { check: Stage::Running(Job::new(1)), ..Analysis::new(true) }
+    }
+
+    fn news(analysis: &mut Analysis, now: Instant) -> Option<Vec<String>> {
+        let diagnostics = analysis.news(now, &Text::new("", Encoding::Utf16), true)?;
+        Some(diagnostics.into_iter().map(|it| it.message).collect())
+    }
+
+    #[test]
+    fn a_failure_is_published_at_once_and_only_once() {
+        let mut analysis = running();
+        let (now, tally) = (analysis.created, Tally { settled: 1, failing: 1, total: 2 });
+        let diagnostics = vec![Diagnostic { message: "it fails".into(), ..Diagnostic::default() }];
+        analysis.record(1, Update::Advanced(tally, Some(Results { report: None, diagnostics })));
+        assert_eq!(news(&mut analysis, now).unwrap(), ["it fails", "checking (1 of 2 settled)"]);
+        assert_eq!(news(&mut analysis, now), None);
+    }
+
+    #[test]
+    fn proofs_alone_are_published_only_when_the_check_is_slow() {
+        let mut analysis = running();
+        let (early, late) = (analysis.created, analysis.slow());
+        analysis.record(1, Update::Advanced(Tally { settled: 1, failing: 0, total: 2 }, None));
+        assert_eq!(news(&mut analysis, early), None);
+        assert_eq!(news(&mut analysis, late).unwrap(), ["checking (1 of 2 settled)"]);
+    }
+}

@@ -61,6 +61,12 @@ pub(super) struct Job {
     is_cancelled: Arc<AtomicBool>,
 }
 
+impl Job {
+    pub(super) fn new(id: JobId) -> Self {
+        Self { id, is_cancelled: Arc::default() }
+    }
+}
+
 impl Drop for Job {
     fn drop(&mut self) {
         self.is_cancelled.store(true, Ordering::Relaxed);
@@ -85,7 +91,7 @@ impl Jobs {
 
     pub(super) fn start(&mut self, work: Work, subject: Subject) -> Job {
         self.started += 1;
-        let job = Job { id: self.started, is_cancelled: Arc::default() };
+        let job = Job::new(self.started);
         let run = Arc::new(Run {
             id: job.id,
             is_cancelled: Arc::clone(&job.is_cancelled),

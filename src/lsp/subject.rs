@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use hornpipe::project::{Linked, Surroundings};
+use hornpipe::project::{Kind, Linked, Surroundings};
 use hornpipe::report::Halt;
 use hornpipe::source::Source;
 use hornpipe::{Input, Program, Task};
@@ -31,15 +31,14 @@ impl File {
         self.name.as_ref()
     }
 
-    /// Editors give interfaces, lexers and grammars to the server for OCaml too.
+    /// Editors also send interfaces, lexers and grammars. A file of no known kind is OCaml.
     pub(super) fn is_program(&self) -> bool {
-        !["mli", "mll", "mly", "defs"]
-            .iter()
-            .any(|other| self.path().extension() == Some(other.as_ref()))
+        let is_for_generator = self.name.ends_with(".mll") || self.name.ends_with(".mly");
+        !is_for_generator && Kind::of(self.path()).is_none_or(|kind| Kind::PROGRAMS.contains(&kind))
     }
 
     pub(super) fn is_ocaml(&self) -> bool {
-        Program::new(Input::file(self.path())).is_ocaml()
+        Kind::of(self.path()) != Some(Kind::Pointers)
     }
 
     fn source(&self) -> Source {
