@@ -36,7 +36,7 @@ def on_terminal(
         signal.signal(signal.SIGINT, signal.SIG_DFL)
         os.chdir(folder)
         os.execve(
-            command[0], [*command], os.environ | {"TERM": "xterm", "NO_COLOR": ""} | variables
+            command[0], tuple(command), os.environ | {"TERM": "xterm", "NO_COLOR": ""} | variables
         )
     shown = b""
     # Linux reports the end of a terminal as an error.
