@@ -36,13 +36,18 @@ pub(crate) fn read(path: &Path) -> io::Result<Source> {
 /// Takes off the byte-order mark, and refuses what no reader could take.
 pub(crate) fn accept(Source { name, mut bytes }: Source) -> io::Result<Source> {
     check_size(bytes.len() as u64)?;
-    if let [0xff, 0xfe, ..] | [0xfe, 0xff, ..] = bytes[..] {
-        return Err(io::Error::other("it is UTF-16; save it as UTF-8"));
+    if is_utf_16(&bytes) {
+        return Err(io::Error::other("it is UTF-16, or no text at all; save it as UTF-8"));
     }
     if bytes.starts_with(BYTE_ORDER_MARK) {
         bytes.drain(..BYTE_ORDER_MARK.len());
     }
     Ok(Source { name, bytes })
+}
+
+/// Whether `bytes` start as that does, with or without its byte-order mark.
+pub(crate) fn is_utf_16(bytes: &[u8]) -> bool {
+    matches!(bytes, [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [0, ..] | [_, 0, ..])
 }
 
 fn check_size(bytes: u64) -> io::Result<usize> {
@@ -148,8 +153,11 @@ impl Sources {
     pub fn locate(&self, span: Span) -> Location {
         let Source { name, bytes } = &self.files[span.file as usize];
         let starts = self.line_starts[span.file as usize].get_or_init(|| {
-            let breaks = bytes.iter().enumerate().filter(|(_, byte)| **byte == b'\n');
-            [0].into_iter().chain(breaks.map(|(offset, _)| offset + 1)).collect()
+            let is_start = |offset: &usize| {
+                matches!(bytes[offset - 1..], [b'\n', ..] | [b'\r', ..])
+                    && !bytes[offset - 1..].starts_with(b"\r\n")
+            };
+            [0].into_iter().chain((1..=bytes.len()).filter(is_start)).collect()
         });
         let position = |offset: u32| {
             let line = starts.partition_point(|start| *start <= offset as usize);

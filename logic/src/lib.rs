@@ -1,5 +1,6 @@
 //! The vocabulary that all parts of hornpipe share, as plain serialisable data.
 
+mod bindings;
 pub mod blocks;
 mod build;
 mod clause;
@@ -25,6 +26,7 @@ mod source;
 mod term;
 mod value;
 
+pub use bindings::Bindings;
 pub use clause::*;
 pub use conditions::*;
 pub use dice::Dice;

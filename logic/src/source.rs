@@ -75,7 +75,7 @@ pub fn illegal_character(text: &[u8], span: Span) -> Diagnostic {
 /// What to say of the characters that editors and web pages put in unasked.
 fn remedy(character: char) -> &'static str {
     match character {
-        '\0' => "; if the file is UTF-16, save it as UTF-8",
+        '\u{1b}' => ", which starts a terminal's colour code",
         '\u{a0}' | '\u{2000}'..='\u{200a}' | '\u{202f}' | '\u{3000}' => {
             ", a non-breaking or typographic space; use a plain one"
         }

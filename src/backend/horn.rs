@@ -120,6 +120,7 @@ mod tests {
             "((define-fun p ((x Int)) Bool (>= y 0)))",
             "((define-fun p ((x Int)) Bool (exists ((x Int)) (>= x 0))))",
             "((define-fun p ((x Int)) Bool (unused)))",
+            "((define-fun q ((x Int)) Bool y) (define-fun p ((x Int)) Bool (let ((y x)) (q y))))",
         ] {
             assert!(matches!(check(printed), Err(Cause::Unconfirmed(_))), "{printed}");
         }

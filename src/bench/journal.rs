@@ -11,7 +11,7 @@ use serde::Deserialize;
 
 use super::record::{Line, VERSION};
 use super::{Answer, Machine, Plan, Run, Session, Task};
-use crate::source::one_line;
+use crate::source::{is_utf_16, one_line};
 
 /// How every line that hornpipe writes begins.
 const OPENING: &[u8] = b"{\"version\":";
@@ -49,6 +49,7 @@ impl Contents {
                 }
                 Err(_) if text.is_empty() => {}
                 Err(Fault::Json(error)) if lacks_newline && error.is_eof() && begins_well => break,
+                Err(_) if is_utf_16(&bytes) => bail!("it is UTF-16; save it as UTF-8"),
                 Err(Fault::Json(error)) => bail!("line {number} is not a result: {error}"),
                 Err(Fault::Version(version)) => bail!(
                     "line {number} has version {version} of the format, and this hornpipe reads \

@@ -21,31 +21,32 @@ let max a b = if is_nan a || a > b || (a = b && 1. /. a > 0.) then a else b
 
 let equal (a : float) b = compare a b = 0
 
-external neg : float -> float = "%float_negate"
-external add : float -> float -> float = "%float_add"
-external sub : float -> float -> float = "%float_subtract"
-external mul : float -> float -> float = "%float_multiply"
-external div : float -> float -> float = "%float_divide"
-external pow : float -> float -> float = "%float_power"
-external abs : float -> float = "%abs_float"
-external sqrt : float -> float = "%sqrt"
-external exp : float -> float = "%exp"
-external log : float -> float = "%log"
-external sin : float -> float = "%sin"
-external cos : float -> float = "%cos"
-external tan : float -> float = "%tan"
-external asin : float -> float = "%asin"
-external acos : float -> float = "%acos"
-external atan : float -> float = "%atan"
-external log10 : float -> float = "%log10"
-external atan2 : float -> float -> float = "%atan2"
-external rem : float -> float -> float = "%mod_float"
+let neg x = -.x
+let add x y = x +. y
+let sub x y = x -. y
+let mul x y = x *. y
+let div x y = x /. y
+let pow x y = x ** y
+let abs = abs_float
+let rem = mod_float
+let of_int = float_of_int
+let to_int = int_of_float
+let to_string = string_of_float
+let sqrt = Stdlib.sqrt
+let exp = Stdlib.exp
+let log = Stdlib.log
+let log10 = Stdlib.log10
+let sin = Stdlib.sin
+let cos = Stdlib.cos
+let tan = Stdlib.tan
+let asin = Stdlib.asin
+let acos = Stdlib.acos
+let atan = Stdlib.atan
+let atan2 = Stdlib.atan2
+let floor = Stdlib.floor
+let ceil = Stdlib.ceil
+
 external round : float -> float = "%round"
-external floor : float -> float = "%floor"
-external ceil : float -> float = "%ceil"
-external of_int : int -> float = "%float_of_int"
-external to_int : float -> int = "%int_of_float"
-external to_string : float -> string = "%string_of_float"
 external compare : float -> float -> int = "%compare"
 
 (* Not modelled: fma succ pred max_float min_float is_infinite of_string of_string_opt

@@ -4,26 +4,20 @@ use hornpipe_logic::{Diagnostic, Span};
 use rustc_hash::FxHashSet;
 
 use crate::ocaml::ast;
-use crate::{MAX_FILE_SIZE, MAX_NESTING, Result};
+use crate::{MAX_FILE_SIZE, Result};
 
 /// The refusal of a construct, by its name.
 pub(crate) fn unsupported(span: Span, what: &str) -> Diagnostic {
     Diagnostic::new(span, format!("{what} is not supported"))
 }
 
-pub(crate) fn check_size(file: u32, text: &[u8]) -> Result<()> {
-    if text.len() <= MAX_FILE_SIZE {
+/// Rejects the text at `place` if it is too long.
+pub(crate) fn check_size(place: Span) -> Result<()> {
+    if (place.end - place.start) as usize <= MAX_FILE_SIZE {
         return Ok(());
     }
-    let message = format!("the file is larger than {} MiB", MAX_FILE_SIZE >> 20);
-    Err(Diagnostic::new(Span { file, ..Span::default() }, message))
-}
-
-pub(crate) fn check_depth(depth: usize, span: Span) -> Result<()> {
-    if depth <= MAX_NESTING {
-        return Ok(());
-    }
-    Err(Diagnostic::new(span, format!("this is nested more than {MAX_NESTING} levels deep")))
+    let message = format!("this text is larger than {} MiB", MAX_FILE_SIZE >> 20);
+    Err(Diagnostic::new(Span { end: place.start, ..place }, message))
 }
 
 /// Rejects the second of two equal names.
@@ -45,15 +39,18 @@ pub(crate) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
-/// The complaint about the character that starts `span`, which may well be invisible.
-pub(crate) fn illegal_character(text: &[u8], span: Span) -> Diagnostic {
-    let rest = &text[span.start as usize..];
-    let character = rest.utf8_chunks().next().and_then(|chunk| chunk.valid().chars().next());
-    let message = match character {
-        Some(ascii @ '!'..='~') => format!("illegal character `{ascii}`"),
-        Some(other) => format!("illegal character U+{:04X}", u32::from(other)),
-        None => format!("illegal byte 0x{:02X}", rest[0]),
-    };
-    let end = span.start + character.map_or(1, char::len_utf8) as u32;
-    Diagnostic::new(Span { end, ..span }, message)
+/// A hint at the one of `known` that `name` is most like, if it is a slip or two away.
+pub(crate) fn suggestion<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    // The distance takes quadratic time.
+    if name.len() > 100 {
+        return String::new();
+    }
+    let slips = (name.len().saturating_sub(1) / 3).min(2);
+    let near = known.into_iter().filter(|other| other.len().abs_diff(name.len()) <= slips);
+    match near.map(|other| (strsim::osa_distance(name, other), other)).min() {
+        Some((distance, other)) if distance <= slips => {
+            format!("; did you mean `{other}`?")
+        }
+        _ => String::new(),
+    }
 }

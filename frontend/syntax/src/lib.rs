@@ -1,4 +1,4 @@
-//! Reads OCaml and Horus text.
+//! Reads OCaml, Horus's problems, Cyclist's formats, and entailments between effects.
 //!
 //! OCaml is parsed (`ocaml`), then type-checked and lowered in one pass (`elaborate`, with the
 //! types of `infer`), then linked with what it uses of the library model (`link`).
@@ -12,22 +12,19 @@ mod infer;
 mod link;
 mod ocaml;
 mod outline;
+mod text;
 
 use bumpalo::Bump;
 use hornpipe_core::Program;
 use hornpipe_logic::Diagnostic;
 
-use self::complaint::{check_depth, check_size, counted, distinct, illegal_character, unsupported};
+use self::complaint::{check_size, counted, distinct, suggestion, unsupported};
 pub use self::effects::read_entailments;
 pub use self::horus::read_horus;
 pub use self::outline::{Library, Outline, Use};
 
-/// The most bytes that a file may have.
-pub const MAX_FILE_SIZE: usize = 16 << 20;
-
-/// How deeply syntax may nest. A run of `let`s or statements, or a list, counts as one level.
-/// Reaching the limit takes a stack of some hundreds of megabytes.
-pub const MAX_NESTING: usize = 20_000;
+/// The most bytes of a file, or of one line in a file of sequents. A heap may have more.
+const MAX_FILE_SIZE: usize = 16 << 20;
 
 type Result<T, E = Diagnostic> = std::result::Result<T, E>;
 
@@ -52,9 +49,18 @@ pub struct Options {
 }
 
 /// Compiles a program. The last source is the main file, and each earlier one is a module named
-/// after its file, or the `.mli` file of the module before it. Every span's file is a position in `sources`.
+/// after its file, or the `.mli` file of the module before it. Every span's file is a position in
+/// `sources`.
 pub fn compile(sources: &[Source], options: &Options) -> Result<Program> {
-    elaborate::elaborate(&Bump::new(), sources, options, None).and_then(link::link)
+    compile_with(sources, options, None)
+}
+
+fn compile_with(sources: &[Source], options: &Options, call: Option<&[String]>) -> Result<Program> {
+    let program = elaborate::elaborate(&Bump::new(), sources, options, call).and_then(link::link);
+    program.map_err(|error| match sources.get(error.span.file as usize) {
+        Some(source) => ocaml::dialect::with_hint(error, &source.bytes),
+        None => error,
+    })
 }
 
 /// Whether an argument of [`compile_call`] defines names.
@@ -71,5 +77,5 @@ pub fn compile_call(
     options: &Options,
     arguments: &[String],
 ) -> Result<Program> {
-    elaborate::elaborate(&Bump::new(), sources, options, Some(arguments)).and_then(link::link)
+    compile_with(sources, options, Some(arguments))
 }

@@ -91,7 +91,7 @@ fn mistakes_are_located() {
         ("precondition: emp; if * then skip".into(), "", "ends too early"),
         ("precondition: emp; p := q r := q".into(), "r", "unexpected `r`"),
         ("".into(), "link", "nothing to verify"),
-        (format!("precondition: emp; {}", "if * then ".repeat(1001)), "if", "nest more than"),
+        (format!("precondition: emp; {}", "if * then ".repeat(20_001)), "if", "nested more than"),
     ] {
         let (at, message) =
             read(&format!("fields: link; {rest}"), &Options::default()).unwrap_err();

@@ -44,7 +44,7 @@ fn spellings_and_layouts_agree() {
     );
     assert_eq!(printed(&fancy), printed(&plain));
     assert_eq!(printed(&fancy.replace('\n', "\r")), printed(&plain));
-    assert_eq!(printed(&format!("\u{feff}{}", fancy.replace('\n', "\r\n"))), printed(&plain));
+    assert_eq!(printed(&fancy.replace('\n', "\r\n")), printed(&plain));
 }
 
 #[test]

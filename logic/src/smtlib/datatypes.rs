@@ -6,6 +6,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::Result;
+use super::names::instance_name;
 use super::sexp::{Form, Sexp};
 use crate::{Binder, Constructor, ConstructorId, Datatype, Datatypes, Sort};
 
@@ -54,7 +55,7 @@ impl<'a> Sorts<'a> {
 
     /// The sort as a message spells it.
     pub(super) fn show(&self, sort: &Sort) -> String {
-        super::print::sort_text(sort, &|id| self.datatypes[id].name.to_string())
+        super::print::sort_text(sort, &|id| self.datatypes[id].name.replace('|', ""))
     }
 
     fn resolve(&mut self, sexp: &Sexp<'a>, parameters: &Parameters<'a>) -> Result<Sort> {
@@ -130,7 +131,7 @@ impl<'a> Sorts<'a> {
     ) -> Result<Sort> {
         let name = match key.1.as_slice() {
             [] => key.0.into(),
-            sorts => format!("{}<{}>", key.0, sorts.iter().map(|s| self.show(s)).join(",")).into(),
+            sorts => instance_name(key.0, sorts, &self.datatypes).into(),
         };
         let datatype = self.datatypes.push(Datatype { name, constructors: Vec::new() });
         self.instances.insert(key, Sort::Data(datatype));

@@ -9,7 +9,9 @@ use super::datatypes::Sorts;
 use super::operators::{self, Misuse};
 use super::sexp::{Form, Sexp};
 use super::signature::{Function, Signature, Symbol};
-use crate::{Atom, Binder, ConstructorId, Diagnostic, Quantifier, Sort, Span, Term, check_depth};
+use crate::{
+    Atom, Binder, Bindings, ConstructorId, Diagnostic, Quantifier, Sort, Span, Term, check_depth,
+};
 
 /// A term larger than this gets a variable when it is given a name, as it may be used many times.
 const LARGE_TERM: u32 = 40;
@@ -17,35 +19,42 @@ const LARGE_TERM: u32 = 40;
 /// How many calls of defined functions one assertion may expand.
 const EXPANSION_LIMIT: usize = 1_000_000;
 
-type Bindings<'a> = Vec<(&'a str, Meaning)>;
+type Meanings<'a> = Vec<(&'a str, Meaning)>;
 
 /// Reads one assertion.
 pub(super) struct Elaborator<'s, 'a> {
     signature: &'s mut Signature<'a>,
-    /// The bindings of each name, innermost last.
-    scope: FxHashMap<&'a str, Vec<Meaning>>,
+    scope: Bindings<'a, Meaning>,
     declared_variables: FxHashMap<&'a str, Term>,
     calls: FxHashMap<(&'a str, Vec<Term>), Meaning>,
     variables: Vec<Binder>,
     definitions: FxHashMap<u32, Term>,
     depth: usize,
     expansions: usize,
-    /// Whether the result is to be one term, with its quantifiers and without abbreviations.
-    self_contained: bool,
+    aim: Aim,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Aim {
+    Clauses,
+    /// One term, with its quantifiers and without abbreviations.
+    Term,
+    /// Only to check sorts, for which no call has to be expanded.
+    Sorts,
 }
 
 impl<'s, 'a> Elaborator<'s, 'a> {
     pub(super) fn new(signature: &'s mut Signature<'a>) -> Self {
         Self {
             signature,
-            scope: FxHashMap::default(),
+            scope: Bindings::default(),
             declared_variables: FxHashMap::default(),
             calls: FxHashMap::default(),
             variables: Vec::new(),
             definitions: FxHashMap::default(),
             depth: 0,
             expansions: 0,
-            self_contained: false,
+            aim: Aim::Clauses,
         }
     }
 
@@ -69,13 +78,14 @@ impl<'s, 'a> Elaborator<'s, 'a> {
 
     /// Checks the sorts of a definition.
     pub(super) fn check(mut self, function: &Function<'a>) -> Result<()> {
+        self.aim = Aim::Sorts;
         let bindings = self.fresh_bindings(function.parameters.clone());
         self.within(bindings, |this| this.expect(&function.body, &function.result)).map(drop)
     }
 
     /// The body of a predicate's definition, in which variable number `i` is its parameter `i`.
     pub(super) fn formula(mut self, function: &Function<'a>) -> Result<Term> {
-        self.self_contained = true;
+        self.aim = Aim::Term;
         let bindings = self.fresh_bindings(function.parameters.clone());
         self.within(bindings, |this| this.expect(&function.body, &Sort::Bool))?.term()
     }
@@ -89,7 +99,7 @@ impl<'s, 'a> Elaborator<'s, 'a> {
         Term::var(self.variables.len() as u32 - 1, sort)
     }
 
-    fn fresh_bindings(&mut self, binders: Vec<(&'a str, Sort)>) -> Bindings<'a> {
+    fn fresh_bindings(&mut self, binders: Vec<(&'a str, Sort)>) -> Meanings<'a> {
         binders
             .into_iter()
             .map(|(name, sort)| (name, Meaning::Term(self.fresh(name, sort))))
@@ -105,7 +115,7 @@ impl<'s, 'a> Elaborator<'s, 'a> {
     }
 
     fn abbreviate_term(&mut self, name: &str, term: Term) -> Term {
-        if term.size() <= LARGE_TERM || self.self_contained {
+        if term.size() <= LARGE_TERM || self.aim == Aim::Term {
             return term;
         }
         let variable = self.fresh(name, term.sort().clone());
@@ -115,17 +125,16 @@ impl<'s, 'a> Elaborator<'s, 'a> {
 
     fn within(
         &mut self,
-        bindings: Bindings<'a>,
+        bindings: Meanings<'a>,
         read: impl FnOnce(&mut Self) -> Result<Meaning>,
     ) -> Result<Meaning> {
-        for (name, meaning) in &bindings {
-            let meaning = self.abbreviate(name, meaning.clone());
-            self.scope.entry(name).or_default().push(meaning);
+        let outer = self.scope.mark();
+        for (name, meaning) in bindings {
+            let meaning = self.abbreviate(name, meaning);
+            self.scope.bind(name, meaning);
         }
         let result = read(self);
-        for (name, _) in bindings {
-            self.scope.entry(name).or_default().pop();
-        }
+        self.scope.leave(outer);
         result
     }
 
@@ -151,7 +160,7 @@ impl<'s, 'a> Elaborator<'s, 'a> {
         self.depth += 1;
         check_depth(self.depth, sexp.span)?;
         let meaning = match &sexp.form {
-            Form::Symbol(name) => match self.scope.get(name).and_then(|bindings| bindings.last()) {
+            Form::Symbol(name) => match self.scope.get(name) {
                 Some(meaning) => Ok(meaning.clone()),
                 None => self.apply(sexp, name, &[], None),
             },
@@ -185,7 +194,7 @@ impl<'s, 'a> Elaborator<'s, 'a> {
                 let body = self.within(bindings, |this| this.expect(body, &Sort::Bool))?;
                 let quantifier =
                     if word == "forall" { Quantifier::Forall } else { Quantifier::Exists };
-                if self.self_contained {
+                if self.aim == Aim::Term {
                     let bound = bound.iter().filter_map(Term::as_var).cloned().collect();
                     return Ok(Meaning::Term(Term::quantified(quantifier, bound, body.term()?)));
                 }
@@ -302,6 +311,9 @@ impl<'s, 'a> Elaborator<'s, 'a> {
     ) -> Result<Meaning> {
         let (names, sorts): (Vec<_>, Vec<_>) = function.parameters.iter().cloned().unzip();
         let arguments = self.arguments(whole, rest, &sorts)?;
+        if self.aim == Aim::Sorts {
+            return Ok(Meaning::Term(self.fresh(name, function.result.clone())));
+        }
         let key =
             arguments.iter().cloned().map(Meaning::term).try_collect().ok().map(|a| (name, a));
         if let Some(known) = key.as_ref().and_then(|key| self.calls.get(key)) {
@@ -313,9 +325,9 @@ impl<'s, 'a> Elaborator<'s, 'a> {
         }
         let callers_scope = std::mem::take(&mut self.scope);
         let bindings = names.into_iter().zip(arguments).collect();
-        let result = self.within(bindings, |this| this.expect(&function.body, &function.result))?;
+        let result = self.within(bindings, |this| this.expect(&function.body, &function.result));
         self.scope = callers_scope;
-        let result = self.abbreviate(name, result);
+        let result = self.abbreviate(name, result?);
         self.calls.extend(key.map(|key| (key, result.clone())));
         Ok(result)
     }
@@ -423,7 +435,7 @@ impl<'s, 'a> Elaborator<'s, 'a> {
         &self,
         pattern: &Sexp<'a>,
         value: &Term,
-    ) -> Result<(Option<ConstructorId>, Bindings<'a>)> {
+    ) -> Result<(Option<ConstructorId>, Meanings<'a>)> {
         let (name, names) = match pattern.as_call() {
             Some(call) => call,
             None => (pattern.symbol()?, &[][..]),

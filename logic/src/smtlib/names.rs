@@ -3,9 +3,13 @@
 use std::sync::LazyLock;
 
 use index_vec::IndexVec;
+use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::{ConstructorId, DatatypeId, Function, FunctionId, PredicateId, System};
+use super::print::sort_text;
+use crate::{
+    ConstructorId, DatatypeId, Datatypes, Function, FunctionId, PredicateId, Sort, System,
+};
 
 /// Words that mean something to Z3 or cvc5. Bars do not free them.
 const RESERVED: &str = "_ ! as let forall exists match par lambda is const true false not and or xor \
@@ -33,6 +37,26 @@ fn is_simple(c: char) -> bool {
 fn bare(name: &str) -> String {
     let prefix = if name.starts_with(|c: char| c.is_ascii_alphabetic()) { "" } else { "C" };
     prefix.chars().chain(name.chars().map(|c| if is_simple(c) { c } else { '_' })).collect()
+}
+
+/// The name of the copy of a datatype that has these `arguments`: the sort as a script writes it.
+/// No symbol of a script can be taken for it, as none holds a bar.
+pub(super) fn instance_name(name: &str, arguments: &[Sort], datatypes: &Datatypes) -> String {
+    let spelling = |id: DatatypeId| match &*datatypes[id].name {
+        name if is_instance(name) => name.into(),
+        name => quoted(name),
+    };
+    format!("(|{name}| {})", arguments.iter().map(|sort| sort_text(sort, &spelling)).join(" "))
+}
+
+fn is_instance(name: &str) -> bool {
+    name.starts_with("(|")
+}
+
+fn quoted(name: &str) -> String {
+    let is_bare =
+        name.chars().all(is_simple) && name.starts_with(|c| !matches!(c, '0'..='9' | '-'));
+    if is_bare && !is_reserved(name) { name.into() } else { format!("|{name}|") }
 }
 
 /// Where the symbols of a system are declared.
@@ -78,9 +102,7 @@ impl<'a> Namespace<'a> {
 
     fn exact(&mut self, name: &str) -> String {
         self.taken.entry(name.into()).or_default();
-        let bare =
-            name.chars().all(is_simple) && name.starts_with(|c| !matches!(c, '0'..='9' | '-'));
-        if bare { name.into() } else { format!("|{name}|") }
+        quoted(name)
     }
 
     fn declare(&mut self, name: &str, declared: Declared) -> String {
@@ -96,28 +118,45 @@ impl<'a> Namespace<'a> {
 pub(super) struct Symbols {
     pub(super) globals: Namespace<'static>,
     pub(super) sorts: IndexVec<DatatypeId, String>,
-    /// The symbol of each constructor, then those of its selectors.
-    pub(super) constructors: FxHashMap<ConstructorId, (String, Vec<String>)>,
+    pub(super) constructors: FxHashMap<ConstructorId, ConstructorSymbols>,
     pub(super) predicates: IndexVec<PredicateId, String>,
     pub(super) functions: IndexVec<FunctionId, String>,
+}
+
+pub(super) struct ConstructorSymbols {
+    pub(super) name: String,
+    /// What builds a value: the name, with its sort if a script may use it for several.
+    pub(super) builder: String,
+    pub(super) selectors: Vec<String>,
 }
 
 impl Symbols {
     pub(super) fn new(system: &System, functions: &[Function], declared: Declared) -> Self {
         let (mut globals, mut sort_names) = (Namespace::default(), Namespace::default());
         let datatypes = &system.datatypes;
-        let sorts = datatypes.iter().map(|d| sort_names.declare(&d.name, declared)).collect();
+        let sorts = datatypes.iter().map(|datatype| match (declared, &*datatype.name) {
+            (Declared::InScript, name) if is_instance(name) => name.into(),
+            (_, name) => sort_names.declare(&name.replace('|', ""), declared),
+        });
+        let sorts: IndexVec<DatatypeId, String> = sorts.collect();
         let predicates =
             system.predicates.iter().map(|p| globals.declare(&p.name, declared)).collect();
         let mut constructors = FxHashMap::default();
         for id in datatypes.indices().flat_map(|id| ConstructorId::all(id, datatypes)) {
-            let constructor = id.lookup(datatypes);
-            let name = match declared {
-                Declared::Here => globals.fresh(&bare(&constructor.name)),
-                Declared::InScript => globals.declare(&constructor.name, declared),
+            let (constructor, sort) = (id.lookup(datatypes), &sorts[id.datatype]);
+            // The copies of one datatype share their constructors and selectors.
+            let mut declare = |name: &str| match is_instance(sort) {
+                true => globals.exact(name),
+                false => globals.declare(name, declared),
             };
-            let fields = constructor.fields.iter().map(|f| globals.declare(&f.name, declared));
-            constructors.insert(id, (name, fields.collect()));
+            let name = match declared {
+                Declared::Here => declare(&bare(&constructor.name)),
+                Declared::InScript => declare(&constructor.name),
+            };
+            let builder =
+                if is_instance(sort) { format!("(as {name} {sort})") } else { name.clone() };
+            let selectors = constructor.fields.iter().map(|field| declare(&field.name)).collect();
+            constructors.insert(id, ConstructorSymbols { name, builder, selectors });
         }
         let functions = functions.iter().map(|function| globals.fresh(&function.name)).collect();
         Self { globals, sorts, constructors, predicates, functions }

@@ -126,10 +126,12 @@ impl<'a> Printer<'a> {
             (Op::Select, _) => "select",
             (Op::Store, _) => "store",
             (Op::ConstArray, _) => &format!("(as const {})", symbols.sort(sort)),
-            (Op::Construct(constructor), _) => &symbols.constructors[constructor].0,
-            (Op::Is(constructor), _) => &format!("(_ is {})", symbols.constructors[constructor].0),
+            (Op::Construct(constructor), _) => &symbols.constructors[constructor].builder,
+            (Op::Is(constructor), _) => {
+                &format!("(_ is {})", symbols.constructors[constructor].name)
+            }
             (Op::Field(constructor, field), _) => {
-                &symbols.constructors[constructor].1[*field as usize]
+                &symbols.constructors[constructor].selectors[*field as usize]
             }
             (Op::Call(function), _) => &symbols.functions[*function],
             (Op::Theory(spelling), _) => spelling,

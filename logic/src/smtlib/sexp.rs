@@ -94,7 +94,7 @@ pub struct Parser<'a> {
 impl<'a> Parser<'a> {
     /// Starts on `text`, whose spans name `file`.
     pub fn new(text: &'a str, file: u32) -> Self {
-        Self { text, file, position: text.len() - text.trim_start_matches('\u{feff}').len() }
+        Self { text, file, position: 0 }
     }
 
     /// The next command of a script, or `None` at its `exit` or its end.

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::names::{Declared, Symbols};
+use super::names::{ConstructorSymbols, Declared, Symbols};
 use super::print::Printer;
 use crate::conditions::groups;
 use crate::{
@@ -143,7 +143,7 @@ fn declare_datatypes(datatypes: &Datatypes, symbols: &Symbols) -> String {
         }
     }
     let constructor = |id: ConstructorId| {
-        let (name, selectors) = &symbols.constructors[&id];
+        let ConstructorSymbols { name, selectors, .. } = &symbols.constructors[&id];
         let fields = selectors.iter().zip(&id.lookup(datatypes).fields);
         let fields = fields.map(|(name, field)| format!(" ({name} {})", symbols.sort(&field.sort)));
         format!("({name}{})", fields.format(""))

@@ -66,12 +66,12 @@ pub fn reproducer(
         if is_module {
             script.extend(format!("module {} ", module_name(name)).bytes());
             if let Some((_, interface)) = next.filter(|(name, _)| is_interface(name)) {
-                script.extend([b": sig\n", without_preamble(interface), b"\nend "].concat());
+                script.extend([b": sig\n", *interface, b"\nend "].concat());
             }
             script.extend(b"= struct\n");
         }
         script.extend(format!(";;\n# 1 \"{}\"\n", name.replace(['"', '\n', '\r'], "_")).bytes());
-        script.extend(without_preamble(&with_replayed_externals(program, file, text)));
+        script.extend(with_replayed_externals(program, file, text));
         script.extend(if is_module { "\nend\n" } else { "\n;;\n" }.bytes());
     }
     script.extend(closing(&failure).bytes());
@@ -114,17 +114,13 @@ fn is_interface(path: &str) -> bool {
     path.ends_with(".mli")
 }
 
+/// A file whose name is no module's still runs, though nothing can refer to it.
 fn module_name(path: &str) -> String {
-    let mut name = Path::new(path).file_stem().unwrap_or_default().to_string_lossy().into_owned();
+    let mut name = Path::new(path).file_prefix().unwrap_or_default().to_string_lossy().into_owned();
     name.get_mut(..1).into_iter().for_each(str::make_ascii_uppercase);
-    name
-}
-
-/// Drops a byte-order mark and a `#!` line, which cannot stand in the middle of a file.
-fn without_preamble(text: &[u8]) -> &[u8] {
-    let text = text.strip_prefix(b"\xef\xbb\xbf").unwrap_or(text);
-    let line_end = text.iter().position(|&byte| byte == b'\n').unwrap_or(text.len());
-    if text.starts_with(b"#!") { &text[line_end..] } else { text }
+    let is_name = name.starts_with(|first: char| first.is_ascii_uppercase())
+        && name.chars().all(|it| it.is_ascii_alphanumeric() || "_'".contains(it));
+    if is_name { name } else { "_".into() }
 }
 
 /// Turns each `external f : t = "name"` that makes a choice into a `let` on the same lines.

@@ -143,7 +143,7 @@ fn search_does_not_claim_paths_that_it_could_not_follow() {
 #[test]
 fn a_reproducer_replays_modules_externals_and_function_arguments() {
     let files: [(&str, &[u8]); 2] = [
-        ("lib/dice.ml", b"\xef\xbb\xbfexternal roll : unit -> int ->\r\n int =\r\n \"roll\"\r\nlet check n =\r\n  assert (n <> 2) (* \xe9 *)"),
+        ("lib/dice.ml", b"external roll : unit -> int ->\r\n int =\r\n \"roll\"\r\nlet check n =\r\n  assert (n <> 2) (* \xe9 *)"),
         ("a.ml", b"type t = A | B of int\nlet main f = match f 1 2 with\n  | B 1 when Random.bool () -> Dice.check (Dice.roll () 6) | _ -> ()"),
     ];
     assert_raises(&first_reproducer(&files), "Assert_failure (\"lib/dice.ml\", 5, 2)");

@@ -20,72 +20,15 @@ lalrpop_util::lalrpop_mod!(
 );
 
 use hornpipe_logic::heap::{Entailment, Query, Snapshot};
-use hornpipe_logic::{Diagnostic, Span, fol};
+use hornpipe_logic::{Diagnostic, fol};
 use indexmap::{IndexMap, IndexSet};
-use itertools::Itertools;
 use rustc_hash::FxBuildHasher;
 
 use self::ast::{Block, Call, Formula, Word};
-pub(crate) use self::lexer::explain;
 pub use self::model::read_model;
 pub use self::program::{Compiled, Options};
-use crate::check_size;
-
-type Result<T> = std::result::Result<T, Diagnostic>;
-
-/// A stretch of an input file.
-#[derive(Clone, Copy, Debug)]
-pub struct Text<'a> {
-    file: u32,
-    /// The file, up to the end of the stretch.
-    bytes: &'a [u8],
-    start: u32,
-}
-
-impl<'a> Text<'a> {
-    /// The whole of file number `file`, which has less than 4 GB.
-    pub fn new(file: u32, bytes: &'a [u8]) -> Self {
-        Self { file, bytes, start: 0 }
-    }
-
-    /// Its lines, without those that have only blanks and comments.
-    pub fn lines(self) -> impl Iterator<Item = Text<'a>> {
-        let mut end = self.start as usize;
-        let lines = self.contents().split_inclusive(|byte| matches!(byte, b'\r' | b'\n')).map(
-            move |line| {
-                let start = end + line.len() - line.trim_ascii_start().len();
-                end += line.len();
-                let bytes = &self.bytes[..start + line.trim_ascii().len()];
-                Self { bytes, start: start as u32, ..self }
-            },
-        );
-        lines.filter(|line| lexer::tokens(*line).next().is_some())
-    }
-
-    /// Its place.
-    pub fn place(self) -> Span {
-        self.span(self.start, self.bytes.len() as u32)
-    }
-
-    /// What it says, on one line.
-    pub fn without_comments(self) -> String {
-        let text = String::from_utf8_lossy(self.contents());
-        let lines = text.split(['\r', '\n']).flat_map(|line| line.split('#').next());
-        lines.flat_map(str::split_whitespace).join(" ")
-    }
-
-    pub(crate) fn contents(self) -> &'a [u8] {
-        &self.bytes[self.start as usize..]
-    }
-
-    pub(crate) fn span(self, start: u32, end: u32) -> Span {
-        Span { file: self.file, start, end }
-    }
-
-    pub(crate) fn spelling(self, start: u32, end: u32) -> &'a str {
-        str::from_utf8(&self.bytes[start as usize..end as usize]).expect("tokens are ASCII")
-    }
-}
+pub use crate::text::Text;
+use crate::{Result, check_size, counted};
 
 /// A file of definitions. One is checked only when a goal reaches it.
 #[derive(Debug, Default)]
@@ -96,9 +39,10 @@ pub struct Library<'a> {
 impl<'a> Library<'a> {
     /// Reads a `.defs` file.
     pub fn read(text: Text<'a>) -> Result<Self> {
+        check_size(text.place())?;
         let parsed = formulas::DefinitionsParser::new().parse(text, lexer::tokens(text));
         let mut library = Self::default();
-        for block in parsed.map_err(|error| lexer::explain(text, error))? {
+        for block in parsed.map_err(|error| text.explain(error))? {
             let name = block.name;
             if library.blocks.insert(name.text, block).is_some() {
                 return Err(reject(name, "is defined twice; give all its rules in one block"));
@@ -121,21 +65,22 @@ impl<'a> Library<'a> {
 
     /// Reads a `.wl` or `.wl2` program.
     pub fn program(&self, text: Text, options: &Options) -> Result<Compiled> {
-        check_size(text.file, text.bytes)?;
+        check_size(text.place())?;
         let parsed = formulas::ProgramParser::new().parse(text, lexer::program_tokens(text));
-        program::compile(self, &parsed.map_err(|error| lexer::explain(text, error))?, options)
+        program::compile(self, &parsed.map_err(|error| text.explain(error))?, options)
     }
 
     /// Reads a formula of separation logic whose free variables are on the stack of `snapshot`.
     pub fn query(&self, text: Text, snapshot: &Snapshot) -> Result<Query> {
         let parsed = formulas::FormulaParser::new().parse(text, lexer::tokens(text));
-        separation::query(self, &parsed.map_err(|error| lexer::explain(text, error))?, snapshot)
+        separation::query(self, &parsed.map_err(|error| text.explain(error))?, snapshot)
     }
 }
 
 fn sequent(text: Text) -> Result<(Formula, Formula)> {
+    check_size(text.place())?;
     let parsed = formulas::SequentParser::new().parse(text, lexer::tokens(text));
-    parsed.map_err(|error| lexer::explain(text, error))
+    parsed.map_err(|error| text.explain(error))
 }
 
 /// Numbers the definitions of a library in the order in which a goal reaches them.
@@ -184,8 +129,7 @@ fn reject(word: Word, complaint: &str) -> Diagnostic {
 }
 
 fn wrong_arity(word: Word, arity: usize, given: usize) -> Diagnostic {
-    let plural = if arity == 1 { "" } else { "s" };
-    reject(word, &format!("takes {arity} argument{plural}, but is given {given}"))
+    reject(word, &format!("takes {}, but is given {given}", counted(arity, "argument")))
 }
 
 fn forbid_label(label: Option<Word>) -> Result<()> {

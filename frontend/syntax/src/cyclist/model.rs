@@ -9,7 +9,7 @@ use super::{Text, lexer, models};
 pub fn read_model(text: Text) -> Result<Snapshot, Diagnostic> {
     let mut reader = Reader { text, snapshot: Snapshot::default(), fields: Vec::new() };
     let parsed = models::ModelParser::new().parse(&mut reader, lexer::tokens(text));
-    parsed.map_err(|error| lexer::explain(text, error))?;
+    parsed.map_err(|error| text.explain(error))?;
     Ok(reader.snapshot)
 }
 

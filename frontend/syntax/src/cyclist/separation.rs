@@ -72,6 +72,8 @@ pub(super) struct Scope<'a> {
     pub(super) slots: Vec<Slot>,
     /// Labels and other variables may share a name.
     visible: FxHashMap<(&'a str, Role), u32>,
+    /// The visible ones whose names end in `'`.
+    primed: Vec<(&'a str, Role)>,
     has_labels: bool,
 }
 
@@ -82,6 +84,7 @@ impl<'a> Scope<'a> {
 
     pub(super) fn variable(&mut self, word: Word<'a>, role: Role) -> Term {
         variable(*self.visible.entry((word.text, role)).or_insert_with(|| {
+            self.primed.extend(word.is_existential().then_some((word.text, role)));
             self.slots.push(Slot::new(word.text, role));
             self.slots.len() as u32 - 1
         }))
@@ -101,8 +104,8 @@ impl<'a> Scope<'a> {
 
     /// Ends the scope of the primed variables, and gives them.
     fn close(&mut self) -> Vec<Var> {
-        let primed = self.visible.extract_if(|(name, _), _| name.ends_with('\''));
-        primed.map(|(_, id)| id).sorted().flat_map(|id| variable(id).vars()).collect()
+        let primed = self.primed.drain(..).filter_map(|name| self.visible.remove(&name));
+        primed.flat_map(|id| variable(id).vars()).collect()
     }
 }
 

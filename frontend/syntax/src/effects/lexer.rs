@@ -1,12 +1,12 @@
 //! The tokens of `.ee` files.
 
-use hornpipe_logic::Diagnostic;
+use hornpipe_logic::{Diagnostic, check_depth, check_digits};
 use logos::Logos;
 
-use crate::cyclist::Text;
-use crate::{check_depth, illegal_character};
+use crate::Result;
+use crate::text::{Located, Text};
 
-/// The most tokens of one entailment.
+/// The most tokens of one entailment. This bounds the depth of its chains of operators.
 const MAX_TOKENS: usize = 200_000;
 
 /// A token. Its place gives its spelling.
@@ -94,25 +94,22 @@ pub(crate) enum Token {
     AtLeast,
 }
 
-/// The tokens of `text`, which is a whole file.
-pub(super) fn tokens(text: Text) -> impl Iterator<Item = Result<(u32, Token, u32), Diagnostic>> {
+/// The tokens of `text`.
+pub(super) fn tokens(text: Text) -> impl Iterator<Item = Result<Located<Token>>> {
     let (mut depth, mut length) = (0usize, 0);
-    Token::lexer(text.contents()).spanned().map(move |(token, range)| {
-        let span = text.span(range.start as u32, range.end as u32);
-        let token = token.map_err(|()| illegal_character(text.contents(), span))?;
+    text.tokens(move |token, span| {
         match token {
             Token::Open | Token::OpenBrace => depth += 1,
             Token::Close | Token::CloseBrace => depth = depth.saturating_sub(1),
+            Token::Number => check_digits(span)?,
             _ => {}
         }
         check_depth(depth, span)?;
         length = if token == Token::Semicolon { 0 } else { length + 1 };
         if length > MAX_TOKENS {
-            return Err(Diagnostic::new(
-                span,
-                format!("an entailment has more than {MAX_TOKENS} tokens"),
-            ));
+            let message = format!("an entailment has more than {MAX_TOKENS} tokens");
+            return Err(Diagnostic::new(span, message));
         }
-        Ok((span.start, token, span.end))
+        Ok(token)
     })
 }

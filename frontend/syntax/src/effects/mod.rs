@@ -10,20 +10,20 @@ lalrpop_util::lalrpop_mod!(
 );
 
 use hornpipe_logic::effect::{Case, Effect, Entailment, Events};
-use hornpipe_logic::{Diagnostic, Int, Linear, Sort, Span, Term, Var};
+use hornpipe_logic::{Bindings, Diagnostic, Int, Linear, Sort, Span, Term, Var};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use self::ast::{Comparison, Connective, Formula, Number, Operator, Sequence};
-use crate::cyclist::{Text, explain};
+use crate::text::Text;
 use crate::{Result, check_size};
 
 /// Reads the entailments of file number `file`, each with its place.
 pub fn read_entailments(file: u32, bytes: &[u8]) -> Result<Vec<(Entailment, Span)>> {
-    check_size(file, bytes)?;
     let text = Text::new(file, bytes);
+    check_size(text.place())?;
     let parsed = grammar::FileParser::new().parse(text, lexer::tokens(text));
-    let parsed = parsed.map_err(|error| explain(text, error))?;
+    let parsed = parsed.map_err(|error| text.explain(error))?;
     parsed.iter().map(|it| Ok((Scope::default().entailment(it)?, it.span))).collect()
 }
 
@@ -32,10 +32,9 @@ pub fn read_entailments(file: u32, bytes: &[u8]) -> Result<Vec<(Entailment, Span
 struct Scope<'a> {
     names: Vec<String>,
     free: FxHashMap<&'a str, Var>,
-    /// The innermost comes last.
-    bound: Vec<(&'a str, Var)>,
-    /// How many variables have each name.
-    namesakes: FxHashMap<&'a str, usize>,
+    bound: Bindings<'a, Var>,
+    /// The first variable with each name, and how many have it.
+    namesakes: FxHashMap<&'a str, (usize, usize)>,
 }
 
 impl<'a> Scope<'a> {
@@ -47,22 +46,20 @@ impl<'a> Scope<'a> {
         let right: Effect = bind(&implicit.collect_vec(), right).into_iter().collect();
         // A free variable keeps its name, since a counterexample mentions it.
         for (name, var) in &self.free {
-            let first = self.names.iter().position(|other| other == name);
-            self.names.swap(first.unwrap_or(var.id as usize), var.id as usize);
+            self.names.swap(self.namesakes[name].0, var.id as usize);
         }
         Ok(Entailment { names: self.names, left, right })
     }
 
     fn declare(&mut self, name: &'a str) -> Var {
-        let earlier = self.namesakes.entry(name).or_default();
+        let (_, earlier) = self.namesakes.entry(name).or_insert((self.names.len(), 0));
         self.names.push(if *earlier == 0 { name.into() } else { format!("{name}'{earlier}") });
         *earlier += 1;
         Var { id: self.names.len() as u32 - 1, sort: Sort::Int }
     }
 
     fn variable(&mut self, name: &'a str) -> Var {
-        let bound = self.bound.iter().rfind(|(other, _)| *other == name).map(|(_, var)| var);
-        bound.or_else(|| self.free.get(name)).cloned().unwrap_or_else(|| {
+        self.bound.get(name).or_else(|| self.free.get(name)).cloned().unwrap_or_else(|| {
             let var = self.declare(name);
             self.free.insert(name, var.clone());
             var
@@ -75,9 +72,10 @@ impl<'a> Scope<'a> {
         read: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Result<(Vec<Var>, T)> {
         let vars = names.iter().map(|name| self.declare(name)).collect_vec();
-        self.bound.extend(names.iter().copied().zip(vars.clone()));
+        let outer = self.bound.mark();
+        names.iter().zip(&vars).for_each(|(name, var)| self.bound.bind(name, var.clone()));
         let body = read(self)?;
-        self.bound.truncate(self.bound.len() - names.len());
+        self.bound.leave(outer);
         Ok((vars, body))
     }
 
@@ -140,12 +138,19 @@ impl<'a> Scope<'a> {
                     Comparison::AtLeast => b.le(&a),
                 }
             }
-            Formula::Binary(connective, parts) => {
-                let (a, b) = (self.formula(&parts[0])?, self.formula(&parts[1])?);
+            Formula::Binary(connective, _) => {
+                let (mut parts, mut rest) = (Vec::new(), formula);
+                while let Formula::Binary(next, pair) = rest
+                    && next == connective
+                {
+                    parts.push(self.formula(&pair[0])?);
+                    rest = &pair[1];
+                }
+                let last = [self.formula(rest)?];
                 match connective {
-                    Connective::Implies => a.implies(&b),
-                    Connective::Or => Term::or([a, b]),
-                    Connective::And => Term::and([a, b]),
+                    Connective::Implies => Term::or(parts.iter().map(Term::not).chain(last)),
+                    Connective::Or => Term::or(parts.into_iter().chain(last)),
+                    Connective::And => Term::and(parts.into_iter().chain(last)),
                 }
             }
             Formula::Quantified(quantifier, names, body) => {
@@ -155,18 +160,31 @@ impl<'a> Scope<'a> {
         })
     }
 
+    fn sum(&mut self, mut first: &Number<'a>) -> Result<Term> {
+        let mut others = Vec::new();
+        while let Number::Binary(sign @ (Operator::Plus | Operator::Minus), _, parts) = first {
+            others.push((*sign, &parts[1]));
+            first = &parts[0];
+        }
+        let mut summands = vec![self.number(first)?];
+        for (sign, number) in others.into_iter().rev() {
+            let term = self.number(number)?;
+            summands.push(if matches!(sign, Operator::Minus) { term.negated() } else { term });
+        }
+        Ok(Linear::of(&Term::sum(summands)).to_term())
+    }
+
     fn number(&mut self, number: &Number<'a>) -> Result<Term> {
         let (operator, span, parts) = match number {
             Number::Constant(value) => return Ok(Term::int(value.clone())),
             Number::Variable(name) => return Ok(self.variable(name).into()),
             Number::Group(inner) => return self.number(inner),
+            Number::Binary(Operator::Plus | Operator::Minus, ..) => return self.sum(number),
             Number::Binary(operator, span, parts) => (operator, *span, parts),
         };
         let (a, b) = (self.number(&parts[0])?, self.number(&parts[1])?);
         let is_divisor = b.as_int().is_some_and(|it| *it > Int::ZERO);
         match operator {
-            Operator::Plus => Ok(Linear::of(&a.plus(&b)).to_term()),
-            Operator::Minus => Ok(Linear::of(&a.minus(&b)).to_term()),
             Operator::Times if a.as_int().or(b.as_int()).is_some() => Ok(a.times(&b)),
             Operator::Times => {
                 Err(Diagnostic::new(span, "one factor of a product must be a constant"))

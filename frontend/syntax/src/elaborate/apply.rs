@@ -1,6 +1,8 @@
 //! Applications. Labelled arguments are put in the order of the function's type, so that labels
 //! can be forgotten.
 
+use std::collections::VecDeque;
+
 use hornpipe_core::{ExprId, ExprKind};
 
 use super::Elaborator;
@@ -148,16 +150,28 @@ impl<'a> Elaborator<'a> {
         arguments: &[ast::Argument<'a>],
     ) -> Result<(Vec<Slot<'a, Supply<'a>>>, Ty)> {
         let positional = self.may_omit_labels(function, arguments);
-        let (mut pending, mut slots, mut rest) = (arguments.to_vec(), Vec::new(), function);
-        while let Some(&(first, argument)) = pending.first() {
+        let (mut pending, mut slots, mut rest) =
+            (VecDeque::from(arguments.to_vec()), Vec::new(), function);
+        while let Some(&(first, argument)) = pending.front() {
             let (label, (ty, result)) = match self.types().shape(rest) {
+                Shape::Arrow(label, ..) if label != first && self.types().is_guess(rest) => {
+                    let [ty] = self.types().show([function]);
+                    return self.error(format!(
+                        "other calls give this function the type `{ty}`; its labels can come in \
+                         another order only if it has an annotation"
+                    ));
+                }
                 Shape::Arrow(label, from, to) => (label, (from, to)),
-                Shape::Unknown(_) => (first, self.expect_arrow(first, rest)?),
+                Shape::Unknown(_) => {
+                    let ends = self.expect_arrow(first, rest)?;
+                    self.types().mark_as_guess(rest);
+                    (first, ends)
+                }
                 _ => return self.surplus(function, slots.len(), (first, argument)),
             };
             let wanted = if positional && !label.is_optional() { None } else { label.name() };
             let given = match pending.iter().position(|(label, _)| label.name() == wanted) {
-                Some(position) => Supply::Argument(pending.remove(position)),
+                Some(position) => Supply::Argument(pending.remove(position).expect("it was found")),
                 None if label.is_optional() && pending.iter().any(|(l, _)| *l == Label::None) => {
                     Supply::Default
                 }

@@ -3,6 +3,7 @@
 use hornpipe_core::{DataId, ExprId, ExprKind};
 use hornpipe_logic::Diagnostic;
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 
 use super::Elaborator;
 use crate::infer::{ARRAY, CONS, Constructor, NIL, Shape, Ty, UNIT};
@@ -71,10 +72,14 @@ impl<'a> Elaborator<'a> {
         expected: Ty,
     ) -> Result<&'a Constructor<'a>> {
         // Exceptions of one name may be many, so only the scope can tell them apart.
-        let of_type = self.types().constructors_of(expected).iter().copied();
-        let mut of_type = of_type.take_while(|constructor| constructor.owner != DataId::EXN);
-        match of_type.find(|constructor| constructor.name == Some(path.name)) {
-            Some(constructor) if path.modules.is_empty() => Ok(constructor),
+        match self.types().shape(expected) {
+            Shape::Named(id, _)
+                if id != DataId::EXN
+                    && path.modules.is_empty()
+                    && let Some(constructor) = self.types().constructor_named(id, path.name) =>
+            {
+                Ok(constructor)
+            }
             _ => self.find("constructor", path, |scope| &scope.constructors),
         }
     }
@@ -133,14 +138,15 @@ impl<'a> Elaborator<'a> {
             _ => {
                 let candidates =
                     self.find("field", *qualified.unwrap_or(&labels[0]), |scope| &scope.fields)?;
-                let fit = |record: &&Constructor| {
-                    let has_all = labels.iter().all(|path| record.position(path.name).is_some());
+                let types = self.types();
+                let fit = |record: &&Constructor<'a>| {
+                    let has_all = labels.iter().all(|it| types.position(record, it.name).is_some());
                     (has_all, has_all && complete && record.fields.len() == labels.len())
                 };
                 candidates.into_iter().max_by_key(fit).expect("a field in scope has a record")
             }
         };
-        match labels.iter().find(|path| record.position(path.name).is_none()) {
+        match labels.iter().find(|path| self.types().position(record, path.name).is_none()) {
             Some(stray) => {
                 let ty = self.draft.types.declarations[record.owner].name;
                 Err(Diagnostic::new(
@@ -180,11 +186,12 @@ impl<'a> Elaborator<'a> {
             }
             None => None,
         };
+        let given: FxHashMap<_, _> = given.iter().map(|(path, value)| (path.name, value)).collect();
         let mut fields = Vec::new();
         for (position, (field, ty)) in record.fields.iter().zip(types).enumerate() {
             let label = field.label.unwrap_or_default();
-            fields.push(match (given.iter().find(|(path, _)| path.name == label), &base) {
-                (Some((_, value)), _) => self.argument(*value, ty)?,
+            fields.push(match (given.get(label), &base) {
+                (Some(value), _) => self.argument(**value, ty)?,
                 (None, Some((base, kept))) => {
                     self.agree(&format!("the field `{label}`"), kept[position], ty)?;
                     self.build(ExprKind::GetField(*base, record.id, position), ty)
@@ -209,10 +216,12 @@ impl<'a> Elaborator<'a> {
     ) -> Result<(ExprId, &'a Constructor<'a>, usize, Ty)> {
         let block = self.record_operand(syntax)?;
         let record = self.find_record(&[label], self.type_of(block), false)?;
-        let (ty, fields) = self.types().instantiate_constructor(record);
+        let position = self.types().position(record, label.name);
+        let position = position.expect("the record was found by this field");
+        let alone = Constructor { fields: &record.fields[position..=position], ..*record };
+        let (ty, fields) = self.types().instantiate_constructor(&alone);
         self.at(syntax.span, |this| this.expect(this.type_of(block), ty))?;
-        let position = record.position(label.name).expect("the record was found by this field");
-        Ok((block, record, position, fields[position]))
+        Ok((block, record, position, fields[0]))
     }
 
     pub(super) fn get_field(&mut self, block: ast::Expr<'a>, label: Path<'a>) -> Result<ExprId> {

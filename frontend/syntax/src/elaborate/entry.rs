@@ -1,5 +1,7 @@
 //! Which functions are called with arbitrary arguments, and the code of those calls.
 
+use std::rc::Rc;
+
 use hornpipe_core::{Binding, Chooser, DataId, Entry, ExprId, ExprKind, Input, Origin, VarId};
 use hornpipe_logic::{Diagnostic, Span};
 use itertools::Itertools;
@@ -12,7 +14,7 @@ use super::scope::{Known, Module, Referent, Scope, Value};
 use crate::infer::{Shape, UNIT};
 use crate::ocaml::ast::{self, ItemKind, Label, Path, PatternKind};
 use crate::ocaml::{parse_argument, parse_definition};
-use crate::{Library, Options, Result, counted, unsupported};
+use crate::{Library, Options, Result, counted, suggestion, unsupported};
 
 /// A value, and its name at the end of the main file.
 #[derive(Clone)]
@@ -127,8 +129,10 @@ impl<'a> Elaborator<'a> {
         let (modules, last) =
             (self.arena.alloc_slice_copy(&parts[..parts.len() - 1]), parts[parts.len() - 1]);
         let known = self.find_value(Path { modules, name: last, span });
-        let known = *known
-            .map_err(|_| Diagnostic::new(span, format!("the entry `{name}` is not defined")))?;
+        let known = *known.map_err(|_| {
+            let hint = suggestion(name, main.exports.values.keys().copied());
+            Diagnostic::new(span, format!("the entry `{name}` is not defined{hint}"))
+        })?;
         if !self.is_function(known.scheme.ty) {
             return Err(Diagnostic::new(span, format!("the entry `{name}` is not a function")));
         }
@@ -164,17 +168,19 @@ impl<'a> Elaborator<'a> {
         let mut definitions = FxHashMap::default();
         for binding in &self.draft.top_level {
             if let Binding::Recursive(functions) = binding {
-                let spans: Vec<_> =
-                    functions.iter().map(|(_, value)| self.draft.exprs[*value].span).collect();
+                let spans = functions.iter().map(|(_, value)| self.draft.exprs[*value].span);
+                let spans: Rc<[Span]> = spans.sorted().collect();
                 definitions.extend(functions.iter().map(|(var, _)| (*var, spans.clone())));
             }
         }
         let is_outside = |(reference, var): &(ExprId, VarId)| {
             let place = self.draft.exprs[*reference].span;
-            let holds = |own: &Span| {
-                own.file == place.file && own.start <= place.start && place.end <= own.end
-            };
-            !definitions.get(var).is_some_and(|spans| spans.iter().any(holds))
+            !definitions.get(var).is_some_and(|spans| {
+                let next = spans.partition_point(|own| own.start <= place.start);
+                spans[..next]
+                    .last()
+                    .is_some_and(|own| own.file == place.file && place.end <= own.end)
+            })
         };
         let uses = self.draft.uses(ExprId::new(0), self.draft.exprs.next_idx());
         let used: FxHashSet<_> = uses.filter(is_outside).map(|(_, var)| var).collect();

@@ -76,10 +76,9 @@ impl<'a> Elaborator<'a> {
         let inner = self.at(span, |this| this.parameters(rest, body, result, pending))?;
 
         // OCaml matches a pattern as soon as its argument comes.
-        let (mut variables, inner) = match self.kind(inner) {
-            ExprKind::Function(later, inner) if !is_due && self.is_inert(&pattern) => {
-                (later.clone(), *inner)
-            }
+        let joins = !is_due && self.is_inert(&pattern);
+        let (mut variables, inner) = match &mut self.draft.exprs[inner].kind {
+            ExprKind::Function(later, inner) if joins => (std::mem::take(later), *inner),
             _ => (Vec::new(), inner),
         };
         let (var, inner) = self.receive(pattern, passed, parameter.pattern.span, inner);

@@ -40,7 +40,7 @@ mod termination;
 
 use bumpalo::Bump;
 use hornpipe_core::{Binding, DataId, ExprId, Origin, SpecificationId, VarId};
-use hornpipe_logic::{Diagnostic, Span};
+use hornpipe_logic::{Diagnostic, Span, check_depth};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::behaviour::Functions;
@@ -50,9 +50,9 @@ pub(crate) use self::library::is_standard;
 pub(crate) use self::pattern::{for_each_binder, subpatterns};
 use self::scope::Scope;
 use crate::infer::{Clash, MAX_PARTS, Store, Ty};
-use crate::{Options, Result, Source, check_depth};
+use crate::{Options, Result, Source};
 
-/// How many parts all types may have together.  This also bounds the copying of functors.
+/// How many parts all types may have together. This also bounds the copying of functors.
 const MAX_TYPE_PARTS: usize = 8_000_000;
 
 /// Elaborates a program, whose entry is a call on `arguments` if there are any to give.

@@ -147,7 +147,9 @@ impl<'a> Elaborator<'a> {
                 self.context.emitted.push(statement);
             }
             ItemKind::External(name, ty, primitive) => self.external(name, ty, primitive)?,
-            ItemKind::Types(group) => _ = self.declare_types(group)?,
+            ItemKind::Types(group) => {
+                self.declare_types(group)?.into_iter().for_each(|id| self.types().shorten(id));
+            }
             ItemKind::Exception(_) if self.context.inside_expression => {
                 return Err(unsupported(item.span, "an exception in a local module"));
             }

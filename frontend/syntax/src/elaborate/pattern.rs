@@ -3,6 +3,7 @@
 use hornpipe_core::{DataId, ExprId, ExprKind, Pattern, Primitive, VarId};
 use hornpipe_logic::Diagnostic;
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 
 use super::Elaborator;
 use super::draft::{arm, binder};
@@ -282,12 +283,12 @@ impl<'a> Elaborator<'a> {
         let record = self.find_record(&labels, expected, false)?;
         let (ty, types) = self.types().instantiate_constructor(record);
         self.matches(ty, expected)?;
-        let fields = record.fields.iter().zip(types).map(|(field, ty)| {
-            match given.iter().find(|(path, _)| Some(path.name) == field.label) {
-                Some((_, pattern)) => self.subpattern(*pattern, ty, found),
+        let given: FxHashMap<_, _> = given.iter().map(|(path, it)| (Some(path.name), it)).collect();
+        let fields =
+            record.fields.iter().zip(types).map(|(field, ty)| match given.get(&field.label) {
+                Some(pattern) => self.subpattern(**pattern, ty, found),
                 None => Ok(Pattern::Any),
-            }
-        });
+            });
         Ok(Pattern::Construct(record.id, fields.try_collect()?))
     }
 

@@ -13,7 +13,7 @@ use super::pattern::Alias;
 use super::predicate::KnownPredicate;
 use crate::infer::{Constructor, Scheme};
 use crate::ocaml::ast::{self, Path};
-use crate::{Result, unsupported};
+use crate::{Result, suggestion, unsupported};
 
 pub(super) type Names<'a, T> = im::GenericHashMap<&'a str, T, FxBuildHasher, im::shared_ptr::RcK>;
 
@@ -117,19 +117,23 @@ impl<'a> Elaborator<'a> {
         path: Path<'a>,
         select: for<'s> fn(&'s Scope<'a>) -> &'s Names<'a, T>,
     ) -> Result<T> {
-        let found = match path.modules.split_last() {
-            None => select(&self.context.scope).get(path.name).cloned(),
+        let contents;
+        let names = match path.modules.split_last() {
+            None => select(&self.context.scope),
             Some((name, modules)) => {
                 let module = self.find_module(Path { modules, name, ..path })?;
-                let contents = self.at(path.span, |this| this.contents(module))?;
-                select(&contents).get(path.name).cloned()
+                contents = self.at(path.span, |this| this.contents(module))?;
+                select(&contents)
             }
         };
-        found.ok_or_else(|| match (what, path.modules) {
+        names.get(path.name).cloned().ok_or_else(|| match (what, path.modules) {
             ("module" | "type", [] | ["Stdlib"]) if self.library.lacks(path.name) => {
                 unsupported(path.span, &format!("the {what} `{path}`"))
             }
-            _ => Diagnostic::new(path.span, format!("unbound {what} `{path}`")),
+            _ => {
+                let hint = suggestion(path.name, names.keys().copied());
+                Diagnostic::new(path.span, format!("unbound {what} `{path}`{hint}"))
+            }
         })
     }
 

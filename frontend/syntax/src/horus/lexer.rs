@@ -1,13 +1,13 @@
 //! Bytes to tokens, with a separator between the lines of a section.
 
-use hornpipe_logic::Span;
+use hornpipe_logic::check_digits;
 use logos::Logos;
 
-use crate::{Result, illegal_character};
+use crate::Result;
+use crate::text::{Located, Text};
 
 #[derive(Logos, Clone, Copy, Debug, PartialEq)]
 #[logos(utf8 = false, skip br"[ \t\r\n]+", skip(br"#[^\r\n]*", allow_greedy = true))]
-#[logos(skip b"\xef\xbb\xbf")]
 #[rustfmt::skip]
 pub(crate) enum Token<'a> {
     #[regex("[A-Za-z_][A-Za-z0-9_']*", |lexer| str::from_utf8(lexer.slice()).ok())] Name(&'a str),
@@ -55,15 +55,17 @@ impl Token<'_> {
     }
 }
 
-pub(super) fn tokens(text: &[u8]) -> Result<Vec<(u32, Token<'_>, u32)>> {
-    let mut tokens: Vec<(u32, Token, u32)> = Vec::new();
+pub(super) fn tokens(text: &[u8]) -> Result<Vec<Located<Token<'_>>>> {
+    let mut tokens: Vec<Located<Token>> = Vec::new();
     let mut separated = false;
-    for (token, range) in Token::lexer(text).spanned() {
-        let (start, end) = (range.start as u32, range.end as u32);
-        let illegal = |()| illegal_character(text, Span { file: 0, start, end });
-        let token = token.map_err(illegal)?;
+    let admit = |token, span| match token {
+        Token::Number(_) => check_digits(span).map(|()| token),
+        _ => Ok(token),
+    };
+    for located in Text::new(0, text).tokens(admit) {
+        let (start, token, end) = located?;
         separated |=
-            token == Token::Separator || matches!(text[..range.start], [.., b'\n' | b'\r']);
+            token == Token::Separator || matches!(text[..start as usize], [.., b'\n' | b'\r']);
         if token == Token::Separator {
             continue;
         }

@@ -18,11 +18,12 @@ use lalrpop_util::ParseError;
 
 use self::lexer::Token;
 use crate::ocaml::build::Builder;
+use crate::text::Text;
 use crate::{Result, check_size};
 
 /// Reads a problem in Horus's syntax, or in the extension of it that [`Problem::print`] writes.
 pub fn read_horus(text: &[u8]) -> Result<Problem> {
-    check_size(0, text)?;
+    check_size(Text::new(0, text).place())?;
     let arena = Bump::new();
     let parsed =
         grammar::FileParser::new().parse(Builder { arena: &arena, file: 0 }, lexer::tokens(text)?);

@@ -3,7 +3,9 @@
 use bumpalo::Bump;
 use hornpipe_core::DataId;
 use hornpipe_logic::hochc::HigherSort;
-use hornpipe_logic::{self as logic, ConstructorId, DatatypeId, Datatypes, Diagnostic, Span};
+use hornpipe_logic::{
+    self as logic, Bindings, ConstructorId, DatatypeId, Datatypes, Diagnostic, Span, check_depth,
+};
 use indexmap::IndexMap;
 use itertools::Itertools;
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -11,7 +13,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::ast::{Binder, Comparison, Expr, ExprKind, File, Rule, Sort, SortKind};
 use crate::infer::{BOOL, INT, Meaning, Shape, Store, Ty};
 use crate::ocaml::ast::{Label, Name};
-use crate::{Result, check_depth, distinct};
+use crate::{Result, counted, distinct};
 
 /// What the names in a file mean.
 pub(super) struct Sorting<'a> {
@@ -34,8 +36,8 @@ struct Inference<'a> {
     occurrences: FxHashMap<Span, usize>,
     indices: Vec<(Span, Ty)>,
     relations: FxHashMap<&'a str, usize>,
-    /// The variables that quantifiers bind here, the innermost last.
-    bound: Vec<usize>,
+    /// The variables that quantifiers bind here.
+    bound: Bindings<'a, usize>,
     /// The variables of the current clause that nothing binds.
     free: IndexMap<&'a str, usize, FxBuildHasher>,
     depth: usize,
@@ -53,7 +55,7 @@ pub(super) fn infer<'a>(arena: &'a Bump, file: &File<'a>) -> Result<Sorting<'a>>
         occurrences: FxHashMap::default(),
         indices: Vec::new(),
         relations: FxHashMap::default(),
-        bound: Vec::new(),
+        bound: Bindings::default(),
         free: IndexMap::default(),
         depth: 0,
     };
@@ -195,20 +197,16 @@ impl<'a> Inference<'a> {
                 ),
             );
         }
-        let result = self.types.find(result);
-        Ok(HigherSort::First(
-            match (
-                self.types.shape(result),
-                self.datatypes.values().position(|each| *each == result),
-            ) {
-                (_, Some(position)) => logic::Sort::Data(DatatypeId::new(position)),
-                (Shape::Named(_, &[index, element]), _) => logic::Sort::array(
-                    self.first_order(index, span)?,
-                    self.first_order(element, span)?,
-                ),
-                _ => logic::Sort::Int,
-            },
-        ))
+        Ok(HigherSort::First(match self.types.shape(result) {
+            Shape::Named(_, &[index, element]) => {
+                logic::Sort::array(self.first_order(index, span)?, self.first_order(element, span)?)
+            }
+            Shape::Named(id, _) if id > self.array => {
+                // The file's datatypes are declared in order, right after that of arrays.
+                logic::Sort::Data(DatatypeId::new(id.index() - self.array.index() - 1))
+            }
+            _ => logic::Sort::Int,
+        }))
     }
 
     fn first_order(&mut self, ty: Ty, span: Span) -> Result<logic::Sort> {
@@ -226,11 +224,11 @@ impl<'a> Inference<'a> {
 
     fn bind(&mut self, name: Name<'a>, ty: Ty) {
         let symbol = self.declare(name, ty);
-        self.bound.push(symbol);
+        self.bound.bind(name.text, symbol);
     }
 
     fn lookup(&mut self, name: Name<'a>) -> Ty {
-        let bound = self.bound.iter().rfind(|symbol| self.symbols[**symbol].0.text == name.text);
+        let bound = self.bound.get(name.text);
         let symbol = match bound.or(self.relations.get(name.text)).or(self.free.get(name.text)) {
             Some(symbol) => *symbol,
             None => {
@@ -246,9 +244,9 @@ impl<'a> Inference<'a> {
     /// Works one level deeper, and forgets the variables that are bound there.
     fn nested<T>(&mut self, span: Span, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         self.depth += 1;
-        let outer = self.bound.len();
+        let outer = self.bound.mark();
         let result = check_depth(self.depth, span).and_then(|()| work(self));
-        self.bound.truncate(outer);
+        self.bound.leave(outer);
         self.depth -= 1;
         result
     }
@@ -365,7 +363,7 @@ impl<'a> Inference<'a> {
         if parameters.len() != operands.len() {
             return error(
                 name.span,
-                format!("`{}` takes {}", name.text, crate::counted(parameters.len(), "operand")),
+                format!("`{}` takes {}", name.text, counted(parameters.len(), "operand")),
             );
         }
         operands.iter().zip(parameters).try_for_each(|(each, ty)| self.expr(*each, ty))?;

@@ -56,10 +56,6 @@ pub(crate) struct Field<'a> {
 }
 
 impl Constructor<'_> {
-    pub(crate) fn position(&self, label: &str) -> Option<usize> {
-        self.fields.iter().position(|field| field.label == Some(label))
-    }
-
     pub(crate) fn is_mutable(&self) -> bool {
         self.fields.iter().any(|field| field.mutable)
     }
@@ -94,6 +90,36 @@ impl<'a> Store<'a> {
 
     pub(crate) fn constructor(&self, id: ConstructorId) -> &'a Constructor<'a> {
         self.declarations[id.data].constructors[id.index]
+    }
+
+    /// The constructor of the type `id` that has this name.
+    pub(crate) fn constructor_named(
+        &mut self,
+        id: DataId,
+        name: &str,
+    ) -> Option<&'a Constructor<'a>> {
+        let constructors = &self.declarations[id].constructors;
+        let names = || constructors.iter().enumerate().filter_map(|(at, it)| Some((it.name?, at)));
+        let positions = self.constructors.entry(id).or_insert_with(|| names().collect());
+        Some(constructors[*positions.get(name)?])
+    }
+
+    /// Where `record` has the field `label`.
+    pub(crate) fn position(&mut self, record: &Constructor<'a>, label: &str) -> Option<usize> {
+        let labels =
+            || record.fields.iter().enumerate().filter_map(|(at, it)| Some((it.label?, at)));
+        self.fields.entry(record.owner).or_insert_with(|| labels().collect()).get(label).copied()
+    }
+
+    /// Makes an abbreviation of a plain abbreviation skip it, so that no long chain of them grows.
+    pub(crate) fn shorten(&mut self, id: DataId) {
+        if let Meaning::Equal(body) = self.declarations[id].meaning
+            && let Shape::Named(next, []) = self.written(body)
+            && let Declaration { meaning: Meaning::Equal(end), hidden: false, .. } =
+                self.declarations[next]
+        {
+            self.declarations[id].meaning = Meaning::Equal(end);
+        }
     }
 
     /// A declared type, applied to its own parameters.

@@ -67,12 +67,19 @@ pub(crate) struct Store<'a> {
     pub declarations: IndexVec<DataId, Declaration<'a>>,
     /// How many `let`s are being defined.
     pub level: u32,
+    /// The positions of the constructors and of the fields of each type that has been asked.
+    constructors: FxHashMap<DataId, FxHashMap<&'a str, usize>>,
+    fields: FxHashMap<DataId, FxHashMap<&'a str, usize>>,
+    /// The arrows that come from a call of a function of unknown type. Each has an unknown of its
+    /// own, which becomes `unit` when the arrow meets one from a definition or an annotation.
+    guesses: FxHashMap<Ty, Ty>,
 }
 
 impl<'a> Store<'a> {
     pub(crate) fn new(arena: &'a Bump) -> Self {
+        let (shapes, declarations, constructors, fields, guesses) = Default::default();
         let mut store =
-            Self { arena, shapes: IndexVec::new(), declarations: IndexVec::new(), level: 0 };
+            Self { arena, shapes, declarations, level: 0, constructors, fields, guesses };
         // The order of what follows is that of the constants for types and declarations.
         store.tuple(&[]);
         store.declare("list", &[], Meaning::Data);
@@ -116,6 +123,22 @@ impl<'a> Store<'a> {
 
     pub(crate) fn arrow(&mut self, label: Label<'a>, from: Ty, to: Ty) -> Ty {
         self.shapes.push(Shape::Arrow(label, from, to))
+    }
+
+    /// Notes that only a call has shown the function type `ty`.
+    pub(crate) fn mark_as_guess(&mut self, ty: Ty) {
+        let (arrow, doubt) = (self.expand(ty), self.fresh());
+        self.guesses.insert(arrow, doubt);
+    }
+
+    /// Whether the order of the labels of `ty` is still only that of some call.
+    pub(crate) fn is_guess(&mut self, ty: Ty) -> bool {
+        let arrow = self.expand(ty);
+        self.doubt(arrow) != UNIT
+    }
+
+    fn doubt(&self, arrow: Ty) -> Ty {
+        self.guesses.get(&arrow).map_or(UNIT, |doubt| self.find(*doubt))
     }
 
     pub(crate) fn tuple(&mut self, parts: &[Ty]) -> Ty {
@@ -202,7 +225,9 @@ impl<'a> Store<'a> {
             (Shape::Unknown(level), _) => return self.solve(left, level, b),
             (Shape::Named(x, []), Shape::Named(y, [])) if x == y => return Ok(()),
             _ if !done.insert((left, right)) => return Ok(()),
-            (Shape::Arrow(x, a, b), Shape::Arrow(y, c, d)) if x == y => (&[a, b][..], &[c, d][..]),
+            (Shape::Arrow(x, a, b), Shape::Arrow(y, c, d)) if x == y => {
+                (&[a, b, self.doubt(left)][..], &[c, d, self.doubt(right)][..])
+            }
             (Shape::Tuple(xs), Shape::Tuple(ys)) if xs.len() == ys.len() => (xs, ys),
             (Shape::Named(x, xs), Shape::Named(y, ys)) if x == y => (xs, ys),
             _ => return Err(Clash::Different),
@@ -286,7 +311,11 @@ impl<'a> Store<'a> {
         let copy = match shape {
             Shape::Arrow(label, from, to) => {
                 let parts = copy_all(&[from, to]);
-                self.arrow(label, parts[0], parts[1])
+                let arrow = self.arrow(label, parts[0], parts[1]);
+                if self.is_guess(ty) {
+                    self.mark_as_guess(arrow);
+                }
+                arrow
             }
             Shape::Tuple(parts @ [_, ..]) => {
                 let parts = copy_all(parts);

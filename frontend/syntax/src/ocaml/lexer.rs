@@ -6,14 +6,14 @@
 use std::ops::Range;
 
 use bumpalo::Bump;
-use hornpipe_logic::{Diagnostic, Span};
+use hornpipe_logic::{Diagnostic, Span, illegal_character};
 use logos::{Lexer, Logos};
 
 use super::annotation::{self, Annotation};
 use super::ast::Constant;
 use super::literal;
 use super::temporal::Unread;
-use crate::{Result, illegal_character};
+use crate::Result;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Token<'a> {
@@ -42,7 +42,7 @@ pub(crate) enum Token<'a> {
     Unsupported(&'static str),
 }
 
-pub(super) type Located<'a> = (u32, Token<'a>, u32);
+pub(super) type Located<'a> = crate::text::Located<Token<'a>>;
 
 #[derive(Logos, Clone, Copy, PartialEq)]
 #[logos(utf8 = false, skip br"[ \t\r\n\x0c]+")]
@@ -104,8 +104,7 @@ pub(super) fn tokens<'a>(
 ) -> Result<Vec<Located<'a>>> {
     let tokens = vec![(0, Token::Fixed(marker), 0)];
     let mut scanner = Scanner { arena, file, text, tokens, contract: None };
-    let start = if text.starts_with("\u{feff}".as_bytes()) { 3 } else { 0 };
-    scanner.scan(start..text.len())?;
+    scanner.scan(0..text.len())?;
     scanner.mark_last_semicolon();
     Ok(scanner.tokens)
 }
@@ -330,7 +329,6 @@ fn word(text: &str) -> Token<'_> {
             Token::Unsupported("an object or class")
         }
         "constraint" => Token::Unsupported("a type `constraint`"),
-
         "private" => Token::Unsupported("a `private` type"),
         _ => Token::Lower(text),
     }

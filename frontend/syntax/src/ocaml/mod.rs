@@ -3,6 +3,7 @@
 mod annotation;
 pub(crate) mod ast;
 pub(crate) mod build;
+pub(crate) mod dialect;
 mod lexer;
 mod literal;
 mod mistake;
@@ -18,6 +19,7 @@ lalrpop_util::lalrpop_mod!(
 
 use bumpalo::Bump;
 
+use crate::text::Text;
 use crate::{Result, check_size};
 
 pub(crate) enum Parsed<'a> {
@@ -80,7 +82,7 @@ fn parse<'a>(
     marker: &'static str,
     text: &'a [u8],
 ) -> Result<Parsed<'a>> {
-    check_size(file, text)?;
+    check_size(Text::new(file, text).place())?;
     let tokens = lexer::tokens(arena, file, marker, text)?;
     parse_tokens(build::Builder { arena, file }, text, &tokens)
 }

@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use hornpipe_logic::Span;
+use hornpipe_logic::{Span, check_depth};
 
 use super::ast::*;
-use crate::{Result, check_depth};
+use crate::Result;
 
 /// Some modules, each with those that it is known to hold.
 #[derive(Clone, Default)]

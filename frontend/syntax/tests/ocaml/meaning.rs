@@ -91,7 +91,7 @@ fn ocamls_own_modules_compile() {
 
 #[test]
 fn files_as_people_save_them() {
-    let bytes = b"\xef\xbb\xbf(* caf\xe9 *)\r\nlet main () =\r\n\tString.length \"\xe9\\\r\n  b\", '\xe9'\r\n";
+    let bytes = b"(* caf\xe9 *)\r\nlet main () =\r\n\tString.length \"\xe9\\\r\n  b\", '\xe9'\r\n";
     let source = Source { name: "a.ml".into(), bytes: bytes.to_vec() };
     let program = compile_call(&[source], &Options::default(), &[]).unwrap();
     assert_eq!(run(&program, &[]), Ending::Returned("(2, '\\233')".into()));

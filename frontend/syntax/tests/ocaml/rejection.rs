@@ -230,6 +230,39 @@ fn mistakes_in_contracts() {
 }
 
 #[test]
+fn slips_and_other_dialects_get_a_hint() {
+    for (marked, words) in [
+        ("let n = «List.lenght» []", "did you mean `length`?"),
+        ("let n = «Lisst.length» []", "did you mean `List`?"),
+        ("let f x = x (*@ r = f x\n ensure r «>» 0 *)", "did you mean `ensures`?"),
+        ("let f x = x (*@ r = «f» x\n variant x *)", "leave out `variant`, which is inferred"),
+        ("let f x = x (*@ f x requires x > «0\n modifies x» *)", "`modifies` starts no clause"),
+        ("let f x = x (*@ f x requires x /«\\» x *)", "`/\\` is written `&&`"),
+    ] {
+        assert_rejected(marked, words);
+    }
+}
+
+#[test]
+fn labels_come_in_one_order_while_a_type_is_only_guessed() {
+    for marked in [
+        "let f g = g ~a:1 ~b:2 + «g ~b:2 ~a:1»",
+        "let f g = g 1 ~a:2 + «g ~a:2 1»",
+        "let id g = ignore (g ~a:1 ~b:2); g let f g = «(id g) ~b:2 ~a:1»",
+    ] {
+        assert_rejected(marked, "other calls give this function the type");
+    }
+    for text in [
+        "let f g = g ~a:1 ~b:2 + g ~a:2 ~b:1",
+        "let f (g : a:int -> b:int -> int) = g ~a:1 ~b:2 + g ~b:2 ~a:1",
+        "let h ~a ~b = a - b let f g = g ~a:1 ~b:2 + (if true then g else h) ~b:2 ~a:1",
+    ] {
+        crate::program(text);
+        assert_eq!(crate::ocaml(text).unwrap_or(Ok(())), Ok(()));
+    }
+}
+
+#[test]
 fn files_that_are_no_programs() {
     assert_rejected("«»(* nothing *)", "the file is empty");
     assert_rejected("let «r» = ref []", "has a variable that cannot be generalised");
@@ -237,9 +270,6 @@ fn files_that_are_no_programs() {
     let rejection = |bytes: Vec<u8>| {
         compile(&[Source { name: "a.ml".into(), bytes }], &Options::default()).unwrap_err().message
     };
-    assert_eq!(rejection(b"\xff\xfel\0e\0t\0".to_vec()), "illegal byte 0xFF");
-    assert_eq!(
-        rejection(vec![b' '; hornpipe_syntax::MAX_FILE_SIZE + 1]),
-        "the file is larger than 16 MiB"
-    );
+    assert!(rejection(b"let caf\xe9 = 1".to_vec()).starts_with("illegal byte 0xE9"));
+    assert_eq!(rejection(vec![b' '; (16 << 20) + 1]), "this text is larger than 16 MiB");
 }

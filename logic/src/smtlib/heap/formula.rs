@@ -7,7 +7,7 @@ use crate::heap::{Cell, Heap, Instance, Role, Slot, nil, variable};
 use crate::smtlib::Result;
 use crate::smtlib::operators::{self, Misuse};
 use crate::smtlib::sexp::{Form, Sexp};
-use crate::{Op, Sort, Term};
+use crate::{Bindings, Op, Sort, Term};
 
 /// The most cases that a formula may have.
 const CASE_LIMIT: usize = 10_000;
@@ -73,13 +73,13 @@ fn integer<'a>(token: &str) -> Option<Meaning<'a>> {
 pub(super) struct Scope<'s, 'a> {
     signature: &'s Signature<'a>,
     variables: &'s mut Vec<Slot>,
-    bound: Vec<(&'a str, Term, Kind<'a>)>,
+    bound: Bindings<'a, (Term, Kind<'a>)>,
     sees_constants: bool,
 }
 
 impl<'s, 'a> Scope<'s, 'a> {
     pub(super) fn new(signature: &'s Signature<'a>, variables: &'s mut Vec<Slot>) -> Self {
-        Self { signature, variables, bound: Vec::new(), sees_constants: true }
+        Self { signature, variables, bound: Bindings::default(), sees_constants: true }
     }
 
     /// The scope of a definition.
@@ -95,7 +95,7 @@ impl<'s, 'a> Scope<'s, 'a> {
 
     fn bind(&mut self, binders: &[(&'a str, Kind<'a>)]) {
         for (name, kind) in binders {
-            self.bound.push((name, variable(self.variables.len() as u32), *kind));
+            self.bound.bind(name, (variable(self.variables.len() as u32), *kind));
             self.variables.push(kind.slot(name));
         }
     }
@@ -185,9 +185,7 @@ impl<'s, 'a> Scope<'s, 'a> {
             _ => (sexp.as_call().filter(|(_, parts)| !parts.is_empty()))
                 .ok_or_else(|| sexp.error("expected a name, a number, or a name with arguments"))?,
         };
-        if let Some((_, term, kind)) =
-            self.bound.iter().rfind(|it| it.0 == name && parts.is_empty())
-        {
+        if let Some((term, kind)) = self.bound.get(name).filter(|_| parts.is_empty()) {
             return Ok(Meaning::Value(term.clone(), *kind));
         }
         let is =
@@ -238,10 +236,11 @@ impl<'s, 'a> Scope<'s, 'a> {
     }
 
     fn exists(&mut self, binders: &Sexp<'a>, body: &Sexp<'a>) -> Result<Formula> {
-        let outer = self.bound.len();
+        let (outer, first) = (self.bound.mark(), self.variables.len() as u32);
         self.bind(&self.signature.binders(binders.list()?)?);
-        let mut formula = self.formula(body)?;
-        let vars = self.bound.drain(outer..).filter_map(|it| it.1.as_var().cloned()).collect_vec();
+        let vars = (first..self.variables.len() as u32).flat_map(|id| variable(id).vars());
+        let (vars, mut formula) = (vars.collect_vec(), self.formula(body)?);
+        self.bound.leave(outer);
         formula.cases.iter_mut().for_each(|case| case.exists.extend_from_slice(&vars));
         Ok(formula)
     }

@@ -8,10 +8,10 @@ use rustc_hash::FxHashMap;
 use self::formula::{Formula, Scope};
 use super::sexp::{Parser, Sexp};
 use super::{Command, Result};
-use crate::Term;
 use crate::heap::{
     Definitions, Entailment, Heap, Record, RecordId, Role, Rule, Shape, ShapeId, Slot, variable,
 };
+use crate::{Term, Var, VarSet};
 
 /// Whether the script is about heaps: it declares one before it asserts anything.
 pub fn is_heap_script(text: &str) -> bool {
@@ -266,8 +266,8 @@ impl<'a> Signature<'a> {
         let mut variables = Vec::new();
         let cases = Scope::closed(self, &mut variables, parameters).heap(body)?;
         let rule = |mut case: Heap| {
-            let exists = std::mem::take(&mut case.exists);
-            let position = |var: &_| exists.iter().position(|bound| bound == var);
+            let exists: VarSet = case.exists.drain(..).collect();
+            let position = |var: &Var| exists.get_index_of(var);
             let local = |var: &_| Some(variable((parameters.len() + position(var)?) as u32));
             let locals = exists.iter().map(|var| variables[var.id as usize].clone()).collect();
             Rule { locals, body: case.map(|term| term.substitute(&local)) }

@@ -6,7 +6,7 @@ use crate::{PRELUDE, numeric, problem, verdict};
 
 #[test]
 fn scripts_are_told_apart_by_content() {
-    assert!(is_heap_script(&format!("\u{feff}(set-logic HORN)\r\n{PRELUDE}")));
+    assert!(is_heap_script(&format!("(set-logic HORN)\r\n{PRELUDE}")));
     assert!(!is_heap_script("(set-logic QF_SHLS) ; (declare-heap (L L))\n(assert true)"));
 }
 
