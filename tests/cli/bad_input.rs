@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::harness::{Folder, hornpipe, piped, read, verify};
+use crate::harness::{Folder, hornpipe, read, verify};
 
 #[test]
 fn a_bad_program_gets_a_located_message() {
@@ -17,22 +17,6 @@ fn a_bad_program_gets_a_located_message() {
     ];
     let messages = programs.map(|program| verify(program, &[]).rejection());
     insta::assert_snapshot!(messages.join("\n"));
-}
-
-#[test]
-fn every_command_names_utf_16() {
-    let text: Vec<_> = "\u{feff}let x = 1".encode_utf16().flat_map(u16::to_le_bytes).collect();
-    for command in ["verify", "export", "solve", "prove", "run"] {
-        let ran = piped(&[command, "-"], &text);
-        assert!(ran.status == 2 && (ran.stdout + &ran.stderr).contains("UTF-16"), "{command}");
-    }
-}
-
-#[test]
-fn deep_nesting_is_verified_or_refused_without_a_crash() {
-    let program = format!("let main x = {}x{}", "(1 + ".repeat(200_000), ")".repeat(200_000));
-    let ran = verify(program, &[]);
-    assert!([0, 2].contains(&ran.status) && ran.stderr.len() < 1000, "{ran:?}");
 }
 
 #[test]

@@ -18,6 +18,9 @@ mod json;
 mod library;
 mod lsp;
 mod outputs;
+#[cfg(target_os = "linux")]
+mod limits;
+mod names;
 mod pointers;
 #[cfg(target_os = "linux")]
 mod processes;
@@ -25,6 +28,8 @@ mod prove;
 mod queue;
 mod reuse;
 mod run;
+#[cfg(target_os = "linux")]
+mod saved;
 mod sequents;
 mod solve;
 mod temporal;
