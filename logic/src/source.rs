@@ -65,6 +65,9 @@ pub fn illegal_character(text: &[u8], span: Span) -> Diagnostic {
     let character = rest.utf8_chunks().next().and_then(|chunk| chunk.valid().chars().next());
     let message = match character {
         Some(ascii @ '!'..='~') => format!("illegal character `{ascii}`"),
+        Some(visible) if remedy(visible).is_empty() && visible.escape_debug().len() == 1 => {
+            format!("illegal character `{visible}`")
+        }
         Some(other) => format!("illegal character U+{:04X}{}", u32::from(other), remedy(other)),
         None => format!("illegal byte 0x{:02X}, which is neither ASCII nor UTF-8", rest[0]),
     };

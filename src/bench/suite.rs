@@ -194,7 +194,8 @@ pub(super) fn cases(table: &str, suite: &str, folder: &Path, prefix: &Path) -> R
 }
 
 pub(super) fn has_extension(path: &Path, extensions: &[&str]) -> bool {
-    path.extension().is_some_and(|found| extensions.iter().any(|wanted| found == *wanted))
+    path.extension()
+        .is_some_and(|found| extensions.iter().any(|wanted| found.eq_ignore_ascii_case(wanted)))
 }
 
 pub(super) fn folder_of(file: &Path) -> &Path {

@@ -16,11 +16,11 @@ mod harness;
 mod installed;
 mod json;
 mod library;
-mod lsp;
-mod outputs;
 #[cfg(target_os = "linux")]
 mod limits;
+mod lsp;
 mod names;
+mod outputs;
 mod pointers;
 #[cfg(target_os = "linux")]
 mod processes;

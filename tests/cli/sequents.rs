@@ -162,17 +162,17 @@ fn mistakes_are_rejected_at_their_place() {
         ("list(s(x)) |- emp", "characters 5-6", "terms are variables and `nil`"),
         ("x->true |- emp", "characters 3-7", "terms are variables and `nil`"),
         ("list(x)", "characters 7-7", "the text ends too early"),
-        ("list(x) \u{22a2} emp", "characters 8-", "unexpected character `\u{22a2}`"),
+        ("list(x) \u{22a2} emp", "characters 8-", "illegal character `\u{22a2}`"),
     ] {
         expect(heaps(&folder, goal, &[]), place, message);
     }
-    let deep = format!("true |- Nat({}0{})", "s(".repeat(1000), ")".repeat(1000));
+    let deep = format!("true |- Nat({}0{})", "s(".repeat(20_000), ")".repeat(20_000));
     for (goal, place, message) in [
         ("Unfinished(x) |- false", "\"numbers\", line 4", "`Missing` is not a defined predicate"),
         ("Nat(x) * Nat(y) |- true", "characters 7-8", "`*` is not supported in first-order logic"),
         ("Nat(s(x,x)) |- true", "\"numbers\", line 1", "`s` takes 2 arguments, but is given 1"),
         ("true |- Nat(2)", "characters 12-13", "as in `s(s(0))`"),
-        (&deep, "characters 2011-2012", "terms nest more than 1000 deep"),
+        (&deep, "characters 40011-40012", "nested more than 20000 levels deep"),
     ] {
         expect(numbers(&folder, goal, &[]), place, message);
     }

@@ -6,12 +6,12 @@ mod readers;
 
 use std::ops::Range;
 use std::panic::{RefUnwindSafe, catch_unwind};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
 use hornpipe::internals::roomy_thread;
-use itertools::Itertools;
+use walkdir::WalkDir;
 
 /// A reader that takes this long over a few kilobytes is taken to hang.
 const HANG: Duration = Duration::from_secs(120);
@@ -33,34 +33,24 @@ fn project() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))
 }
 
-fn files(path: PathBuf) -> Vec<PathBuf> {
-    match path.read_dir() {
-        Ok(entries) => {
-            entries.map(|entry| entry.unwrap().path()).sorted().flat_map(files).collect()
-        }
-        Err(_) => vec![path],
-    }
-}
-
 fn own(path: &str) -> Vec<u8> {
     std::fs::read(project().join(path)).unwrap()
 }
 
-/// The project's small files that have one of these `extensions`.
-fn own_samples(extensions: &[&str]) -> Vec<Vec<u8>> {
-    let folders = ["benchmarks", "examples", "tests", "frontend/syntax/tests"];
-    folders.iter().flat_map(|folder| samples_in(folder, extensions)).collect()
-}
-
-/// Those, or the small files of a corpus if one is named and it has any.
+/// The small files with one of these `extensions`: those of a corpus, if one is named and has any,
+/// or else the project's.
 fn samples(extensions: &[&str]) -> Vec<Vec<u8>> {
     let found = std::env::var("HORNPIPE_FUZZ_CORPUS").map(|it| samples_in(&it, extensions));
-    found.ok().filter(|found| !found.is_empty()).unwrap_or_else(|| own_samples(extensions))
+    found.ok().filter(|found| !found.is_empty()).unwrap_or_else(|| {
+        let folders = ["benchmarks", "examples", "tests", "frontend/syntax/tests"];
+        folders.iter().flat_map(|folder| samples_in(folder, extensions)).collect()
+    })
 }
 
 fn samples_in(folder: &str, extensions: &[&str]) -> Vec<Vec<u8>> {
-    files(project().join(folder))
-        .into_iter()
+    let entries = WalkDir::new(project().join(folder)).sort_by_file_name().into_iter();
+    entries
+        .map(|entry| entry.unwrap().into_path())
         .filter(|path| extensions.iter().any(|it| path.extension() == Some(it.as_ref())))
         .filter(|path| path.metadata().unwrap().len() <= LARGEST_SAMPLE)
         .map(|path| std::fs::read(path).unwrap())

@@ -7,8 +7,9 @@ use hornpipe_logic::smtlib::{self, Command};
 use hornpipe_logic::{Diagnostic, Span};
 use hornpipe_syntax::cyclist::{self, Library, Text};
 use hornpipe_syntax::{Options, compile, compile_call, read_entailments, read_horus};
+use itertools::Itertools;
 
-use crate::{fuzz, own, own_samples, samples};
+use crate::{fuzz, own, samples};
 
 fn lines(samples: Vec<Vec<u8>>) -> Vec<Vec<u8>> {
     let lines = samples.iter().flat_map(|sample| sample.split(|byte| *byte == b'\n'));
@@ -156,29 +157,36 @@ fn sequents(goals: &[u8], definitions: &[u8]) -> bool {
 
 #[test]
 fn sequents_of_both_logics() {
-    let definitions = own_samples(&["defs"]);
+    let libraries = samples(&["defs"]);
     fuzz("sequents", lines(samples(&["tst"])), move |text| {
-        definitions.iter().filter(|definitions| sequents(text, definitions)).count() > 0
+        libraries.iter().any(|definitions| sequents(text, definitions))
     });
 }
 
+/// A definition is checked only when a goal reaches it, so the head of each rule makes one.
 #[test]
 fn definitions() {
-    let goals = lines(own_samples(&["tst"])).join(&b'\n');
-    fuzz("definitions", samples(&["defs"]), move |text| sequents(&goals, text));
+    fuzz("definitions", samples(&["defs"]), |text| {
+        let rules = String::from_utf8_lossy(text);
+        let heads = rules.split("=>").skip(1).flat_map(|rest| rest.split(['|', '}', '\n']).next());
+        sequents(heads.take(20).map(|head| format!("{head} |- {head}")).join("\n").as_bytes(), text)
+    });
+}
+
+fn pointer_program(text: &[u8], definitions: &[u8]) -> bool {
+    let options = cyclist::Options { entry: None, termination: true };
+    let compiled = Library::read(Text::new(1, definitions))
+        .and_then(|library| library.program(Text::new(0, text), &options));
+    let Some(compiled) = accepted(compiled, &[text, definitions]) else { return false };
+    compiled.checks.iter().for_each(|check| assert_inside(check.span, &[text]));
+    true
 }
 
 #[test]
 fn pointer_programs() {
-    let definitions = own("examples/pointer/shapes.defs");
+    let libraries = samples(&["defs"]);
     fuzz("pointers", samples(&["wl", "wl2"]), move |text| {
-        let library = Library::read(Text::new(1, &definitions)).unwrap();
-        let options = cyclist::Options { entry: None, termination: true };
-        let files = [text, &definitions];
-        let compiled = accepted(library.program(Text::new(0, text), &options), &files);
-        compiled
-            .inspect(|it| it.checks.iter().for_each(|it| assert_inside(it.span, &files)))
-            .is_some()
+        libraries.iter().any(|definitions| pointer_program(text, definitions))
     });
 }
 

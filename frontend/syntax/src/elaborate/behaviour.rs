@@ -3,13 +3,15 @@
 //! Code can call the functions that it names, and those that reach it in a value from outside.
 //! The latter are taken to be all the functions of a fitting type that the program hands around.
 
+use std::cell::RefCell;
+
 use hornpipe_core::Primitive::{ArrayMake, ArraySet, Event, Free};
 use hornpipe_core::{Binding, Chooser, ConstructorId, ExprId, ExprKind, Pattern, VarId};
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::comparison::is_comparison;
-use super::draft::{Draft, members};
+use super::draft::Draft;
 use super::pattern::for_each_binder;
 use super::termination::terminates;
 use crate::infer::{EXN, Meaning, Shape, Ty};
@@ -53,6 +55,8 @@ pub(super) struct Functions<'d, 'a> {
     named: FxHashMap<VarId, (ExprId, &'d Binding)>,
     /// Those that may be called other than by name.
     escaping: Vec<ExprId>,
+    /// The pieces that have been found to do nothing but return or raise.
+    plain: RefCell<FxHashSet<Piece>>,
 }
 
 impl<'d, 'a> Functions<'d, 'a> {
@@ -60,7 +64,8 @@ impl<'d, 'a> Functions<'d, 'a> {
     pub(super) fn new(draft: &'d Draft<'a>, terms: impl Iterator<Item = ExprId>) -> Self {
         let library = draft.library.values().map(|definition| &definition.binding);
         let mut bindings: Vec<_> = draft.top_level.iter().chain(library).collect();
-        let roots = bindings.iter().flat_map(|binding| members(binding)).map(|(_, value)| value);
+        let roots =
+            bindings.iter().flat_map(|binding| binding.definitions()).map(|(_, value)| value);
         let entries = draft.entries.iter().map(|entry| entry.body);
         let live = draft.descendants(roots.chain(entries).chain(terms));
         let mut arguments = FxHashMap::default();
@@ -77,7 +82,8 @@ impl<'d, 'a> Functions<'d, 'a> {
         };
         let mut named = FxHashMap::default();
         for binding in bindings {
-            let functions = members(binding).into_iter().filter(|(_, id)| arity(*id).is_some());
+            let functions =
+                binding.definitions().into_iter().filter(|(_, id)| arity(*id).is_some());
             named.extend(functions.map(|(var, id)| (var, (id, binding))));
         }
         let has_name: FxHashSet<_> = named.values().map(|(id, _)| *id).collect();
@@ -91,7 +97,7 @@ impl<'d, 'a> Functions<'d, 'a> {
                 .then_some(function)
         });
         let escaping = escaping.unique().collect();
-        Self { draft, live, arguments, named, escaping }
+        Self { draft, live, arguments, named, escaping, plain: RefCell::default() }
     }
 
     /// The parameters and body of the function that `expr` is or names, unless it is recursive.
@@ -106,8 +112,15 @@ impl<'d, 'a> Functions<'d, 'a> {
         }
     }
 
+    /// What `expr` may do, apart from raising. Plain code is read once, however many terms call it.
     pub(super) fn evaluating(&self, expr: ExprId) -> Behaviour {
-        Search::from(self, expr).finish()
+        let mut plain = self.plain.borrow_mut();
+        let (found, read) = Search::from(self, expr).finish(&plain);
+        let found = Behaviour { raises: false, ..found };
+        if found.is_silent() {
+            plain.extend(read);
+        }
+        found
     }
 
     /// What `function` may do when it is given any arguments.
@@ -118,7 +131,7 @@ impl<'d, 'a> Functions<'d, 'a> {
             ty = to;
         }
         search.receive(ty);
-        search.finish()
+        search.finish(&FxHashSet::default()).0
     }
 
     /// Whether a value of one type might also have the other.
@@ -156,10 +169,13 @@ impl<'d, 'a> Functions<'d, 'a> {
     }
 }
 
-/// The pieces of code that are still to be read, each with how many arguments it already holds.
+/// Some code, and how many arguments it already holds.
+type Piece = (ExprId, usize);
+
+/// The pieces that are still to be read.
 struct Search<'f, 'd, 'a> {
     functions: &'f Functions<'d, 'a>,
-    pending: Vec<(ExprId, usize)>,
+    pending: Vec<Piece>,
     found: Behaviour,
 }
 
@@ -168,14 +184,15 @@ impl<'f, 'd, 'a> Search<'f, 'd, 'a> {
         Self { functions, pending: vec![(root, 0)], found: Behaviour::default() }
     }
 
-    fn finish(mut self) -> Behaviour {
+    /// Reads all but the `skipped` pieces, and says which it has read.
+    fn finish(mut self, skipped: &FxHashSet<Piece>) -> (Behaviour, FxHashSet<Piece>) {
         let mut seen = FxHashSet::default();
         while let Some((root, held)) = self.pending.pop() {
-            if seen.insert((root, held)) {
+            if !skipped.contains(&(root, held)) && seen.insert((root, held)) {
                 self.read(root, held);
             }
         }
-        self.found
+        (self.found, seen)
     }
 
     /// Allows for a value of type `ty` that comes from outside.
@@ -219,7 +236,7 @@ impl<'f, 'd, 'a> Search<'f, 'd, 'a> {
                 ExprKind::Let(bindings, _) => {
                     for binding in bindings {
                         self.found.may_not_end |= !terminates(draft, binding);
-                        for (var, value) in members(binding) {
+                        for (var, value) in binding.definitions() {
                             own.insert(var);
                             fresh.extend(is_allocation(draft, value).then_some(var));
                         }

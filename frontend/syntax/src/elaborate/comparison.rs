@@ -2,9 +2,9 @@
 //! that may meet a function, where OCaml raises, or the model of a library type.
 
 use hornpipe_core::Primitive::{self, Compare, Equal, Greater, GreaterEqual, Less, LessEqual};
-use hornpipe_core::{ExprId, ExprKind, VarId};
+use hornpipe_core::{DataId, ExprId, ExprKind, VarId};
 use hornpipe_logic::Span;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Elaborator;
 use crate::infer::{INT, Shape, Ty};
@@ -13,7 +13,7 @@ use crate::{Result, unsupported};
 /// For each type variable, the references to the variables that generalise it.
 type Uses = FxHashMap<Ty, Vec<(ExprId, VarId)>>;
 
-pub(super) fn is_comparison(primitive: Primitive) -> bool {
+pub(crate) fn is_comparison(primitive: Primitive) -> bool {
     matches!(primitive, Equal | Less | LessEqual | Greater | GreaterEqual | Compare)
 }
 
@@ -39,8 +39,9 @@ impl Elaborator<'_> {
                 _ => {}
             }
         }
+        let mut admitted = FxHashSet::default();
         for (ty, span) in self.with_instances(compared) {
-            self.check_comparable(ty, span)?;
+            self.check_comparable(ty, span, &mut admitted)?;
         }
         keys.iter_mut().for_each(|(ty, _)| *ty = self.types().uncurry(*ty).0[1].1);
         // A key that changes stays where its old hash put it.
@@ -131,8 +132,8 @@ impl Elaborator<'_> {
         types.substitute(variable, scheme.variables, &arguments)
     }
 
-    fn check_comparable(&self, ty: Ty, span: Span) -> Result<()> {
-        for shape in self.draft.types.reachable(ty) {
+    fn check_comparable(&self, ty: Ty, span: Span, admitted: &mut FxHashSet<DataId>) -> Result<()> {
+        for shape in self.draft.types.newly_reachable(ty, admitted) {
             let what = match shape {
                 Shape::Arrow(..) => "functions".to_owned(),
                 Shape::Named(id, _)

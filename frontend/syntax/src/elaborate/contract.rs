@@ -222,7 +222,7 @@ impl<'a> Elaborator<'a> {
             }
             let result = this.var(result);
             let checked = this.after_steps(steps, result);
-            Ok(this.let_in(state.into_snapshots(), checked))
+            Ok(this.let_in(state.snapshots, checked))
         })
     }
 

@@ -139,11 +139,15 @@ impl<'a> Elaborator<'a> {
                 let candidates =
                     self.find("field", *qualified.unwrap_or(&labels[0]), |scope| &scope.fields)?;
                 let types = self.types();
-                let fit = |record: &&Constructor<'a>| {
-                    let has_all = labels.iter().all(|it| types.position(record, it.name).is_some());
-                    (has_all, has_all && complete && record.fields.len() == labels.len())
-                };
-                candidates.into_iter().max_by_key(fit).expect("a field in scope has a record")
+                let mut fitting = candidates.iter().rev().filter(|record| {
+                    labels.iter().all(|path| types.position(record, path.name).is_some())
+                });
+                let is_exact = |record: &&&Constructor| record.fields.len() == labels.len();
+                let best = fitting.next().map(|latest| match !complete || is_exact(&latest) {
+                    true => latest,
+                    false => fitting.find(is_exact).unwrap_or(latest),
+                });
+                *best.or(candidates.last()).expect("a field in scope has a record")
             }
         };
         match labels.iter().find(|path| self.types().position(record, path.name).is_none()) {

@@ -80,13 +80,6 @@ impl<'a> Draft<'a> {
     }
 }
 
-pub(super) fn members(binding: &Binding) -> Vec<(VarId, ExprId)> {
-    match binding {
-        Binding::Value(var, value) => vec![(*var, *value)],
-        Binding::Recursive(functions) => functions.clone(),
-    }
-}
-
 pub(super) fn arm(pattern: Pattern, body: ExprId) -> Arm {
     Arm { pattern, guard: None, body }
 }

@@ -8,7 +8,6 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Elaborator;
-use super::draft::members;
 use super::module::MainFile;
 use super::scope::{Known, Module, Referent, Scope, Value};
 use crate::infer::{Shape, UNIT};
@@ -66,7 +65,8 @@ fn collect_targets<'a>(scope: &Scope<'a>, path: &str, targets: &mut Vec<Target<'
 
 impl<'a> Elaborator<'a> {
     pub(super) fn entries(&mut self, main: &MainFile<'a>, options: &'a Options) -> Result<()> {
-        let definitions: FxHashMap<_, _> = self.draft.top_level.iter().flat_map(members).collect();
+        let definitions: FxHashMap<_, _> =
+            self.draft.top_level.iter().flat_map(Binding::definitions).collect();
         let contracts: FxHashMap<_, _> =
             self.contracts.iter().map(|each| (each.function, each.clone())).collect();
         let mut calls = Vec::new();

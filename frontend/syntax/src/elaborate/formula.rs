@@ -44,10 +44,6 @@ impl ClauseState {
     pub(super) fn postcondition(first_late: VarId) -> Self {
         Self { first_late: Some(first_late), ..Self::default() }
     }
-
-    pub(super) fn into_snapshots(self) -> Vec<Binding> {
-        self.snapshots
-    }
 }
 
 fn is_comparison(operator: ast::Name) -> bool {

@@ -44,6 +44,7 @@ use hornpipe_logic::{Diagnostic, Span, check_depth};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::behaviour::Functions;
+pub(crate) use self::comparison::is_comparison;
 pub(crate) use self::draft::Draft;
 pub(crate) use self::entry::is_script;
 pub(crate) use self::library::is_standard;

@@ -172,7 +172,7 @@ impl<'a> Elaborator<'a> {
             self.as_data(&mut state, |this| this.conjunction(contract.postconditions()))?;
         let broken = extent(contract.postconditions());
         let broken = broken.map(|span| self.check(CheckKind::HeapEnsures, span));
-        Ok(HeapContract { remembered: state.into_snapshots(), result, ensures, broken, leak: None })
+        Ok(HeapContract { remembered: state.snapshots, result, ensures, broken, leak: None })
     }
 
     /// What a call here must meet, beyond the checks that are code.

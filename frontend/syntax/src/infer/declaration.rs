@@ -213,7 +213,12 @@ impl<'a> Store<'a> {
     /// Every type that a value of type `ty` may hold or take, through abbreviations, signatures
     /// and constructors.
     pub(crate) fn reachable(&self, ty: Ty) -> Vec<Shape<'a>> {
-        let (mut seen, mut shapes, mut pending) = (FxHashSet::default(), Vec::new(), vec![ty]);
+        self.newly_reachable(ty, &mut FxHashSet::default())
+    }
+
+    /// The same, without looking into a declaration that has been `seen`.
+    pub(crate) fn newly_reachable(&self, ty: Ty, seen: &mut FxHashSet<DataId>) -> Vec<Shape<'a>> {
+        let (mut shapes, mut pending) = (Vec::new(), vec![ty]);
         while let Some(ty) = pending.pop() {
             for shape in self.parts(ty).into_iter().map(|part| self.written(part)) {
                 shapes.push(shape);

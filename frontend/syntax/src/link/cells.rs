@@ -1,11 +1,12 @@
 //! Gives each use of a cell its check. Only the whole program tells which types are cells.
 
-use hornpipe_core::Primitive::{Compare, Equal, Free, Greater, GreaterEqual, Less, LessEqual};
+use hornpipe_core::Primitive::Free;
 use hornpipe_core::*;
 use hornpipe_logic::{CheckId, Span};
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
+use crate::elaborate::is_comparison;
 use crate::{Result, unsupported};
 
 /// Fills in [`Program::accesses`]. `identities` are the `=` of contracts, which use no cell.
@@ -86,7 +87,7 @@ fn use_in(program: &Program, expr: &Expr) -> Option<(CheckKind, Span)> {
         ExprKind::GetField(_, constructor, _) | ExprKind::SetField { constructor, .. } => {
             (types.is_cell(*constructor), expr.span)
         }
-        ExprKind::Primitive(Equal | Less | LessEqual | Greater | GreaterEqual | Compare, sides) => {
+        ExprKind::Primitive(primitive, sides) if is_comparison(*primitive) => {
             (types.may_hold_cell(program[sides[0]].ty), expr.span)
         }
         ExprKind::Match(value, arms) | ExprKind::Try(value, arms) => {
