@@ -46,3 +46,30 @@ fn reversing_twice_changes_nothing() {
     verify("let main (l : int list) = assert (List.rev l = l)", &["--engine", "equations"])
         .expect(1);
 }
+
+#[test]
+fn a_predicate_may_spell_out_whether_two_lists_are_equal() {
+    let script = |second: &str| {
+        format!(
+            "(declare-datatypes ((L 0)) (((nil) (cons (head Int) (tail L)))))
+            (declare-fun same (L L Bool) Bool) (declare-fun onto (L L L) Bool)
+            (assert (same nil nil true))
+            (assert (forall ((x Int) (a L)) (and (same nil (cons x a) false) (same (cons x a) nil false))))
+            (assert (forall ((x Int) (y Int) (a L) (b L))
+              (=> (distinct x y) (same (cons x a) (cons y b) false))))
+            (assert (forall ((x Int) (a L) (b L) (r Bool))
+              (=> (same a b r) (same (cons x a) (cons x b) r))))
+            (assert (forall ((a L)) (onto nil a a)))
+            (assert (forall ((x Int) (a L) (b L) (c L))
+              (=> (onto a (cons x b) c) (onto (cons x a) b c))))
+            (assert (forall ((a L) (b L) (c L))
+              (=> (and (onto a nil b) (onto b nil c) (same a {second} false)) false)))
+            (check-sat)"
+        )
+    };
+    let solve = |engine, second| {
+        crate::harness::piped(&["solve", "--engine", engine], script(second)).expect(0)
+    };
+    assert_eq!(solve("equations", "c"), "sat\n");
+    assert_eq!(solve("unroll", "b"), "unsat\n");
+}

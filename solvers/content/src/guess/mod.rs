@@ -92,7 +92,22 @@ impl Table<'_> {
 
     /// The equations between calls and concatenations that the samples suggest.
     pub(crate) fn equations(&self) -> Vec<Term> {
-        self.telling(words::equations(self))
+        self.telling([words::equations(self), self.comparison()].concat())
+    }
+
+    /// What the predicate says if it spells out that two values differ, or whether they are equal.
+    fn comparison(&self) -> Vec<Term> {
+        let (flags, values): (Vec<_>, Vec<_>) =
+            Binder::vars(self.parameters, 0).into_iter().partition(|it| *it.sort() == Sort::Bool);
+        let equal = match &values[..] {
+            [a, b] if a.sort() == b.sort() && !is_plain(a.sort()) => a.equals(b),
+            _ => return Vec::new(),
+        };
+        match &flags[..] {
+            [] => vec![equal.not()],
+            [flag] => vec![flag.implies(&equal), equal.implies(flag)],
+            _ => Vec::new(),
+        }
     }
 
     /// The permutations and the bounds on elements that they suggest.
