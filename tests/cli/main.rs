@@ -3,6 +3,7 @@
 mod bad_input;
 #[cfg(target_os = "linux")]
 mod bench;
+mod budgets;
 mod cells;
 mod check_heap;
 mod contents;
