@@ -257,6 +257,11 @@ impl Rebuilt<'_> {
         let roles = vec![Role::Replaceable; values.len()];
         let mut reducer = Reducer::new(&self.given.datatypes, Purpose::Constraint, roles);
         let rest = reducer.reduce(&Term::and(self.conditions.drain(..)), &mut values);
+        if rest.as_bool() == Some(true) {
+            // A number of which nothing is asked is not worth a question at each step.
+            let zero = |var: &Var| (var.sort == Sort::Int).then(|| Term::int(0));
+            values.iter_mut().for_each(|value| *value = value.substitute(&zero));
+        }
         let evaluate = |value: &Term| value.evaluate(&[]).map(|constant| constant.to_term());
         let mut constants = values.iter().map(evaluate).collect_vec();
         if rest.as_bool() != Some(true) || constants.contains(&None) {

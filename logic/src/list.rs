@@ -35,7 +35,7 @@ impl Extreme {
     pub const ALL: [Self; 2] = [Self::Least, Self::Greatest];
 
     /// Whether `a` is at least as near to this end as `b`.
-    pub fn is_nearer(self, a: &Term, b: &Term) -> Term {
+    pub(crate) fn is_nearer(self, a: &Term, b: &Term) -> Term {
         if self == Self::Least { a.le(b) } else { b.le(a) }
     }
 

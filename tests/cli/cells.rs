@@ -67,3 +67,38 @@ fn a_handler_knows_the_cells_that_an_exception_leaves() {
         verify(program(damage), &[]).expect(1);
     }
 }
+
+const CELL: &str = "type cell = { mutable v : int } external free : cell -> unit = \"%ignore\"";
+
+#[test]
+fn a_predicate_may_describe_the_cells_of_a_list() {
+    let program = |body: &str, ensures: &str| {
+        format!(
+            "{CELL}
+             (*@ predicate all (l : cell list) =
+                   l = [] || exists c t. c |-> {{ v = _ }} ** all t && l = c :: t *)
+             let rec f l = {body} (*@ f l requires all l ensures {ensures} *)"
+        )
+    };
+    for (body, ensures, status) in [
+        ("match l with [] -> () | c :: t -> free c; f t", "emp", 0),
+        ("match l with [] -> () | _ :: t -> f t", "emp", 1),
+        ("List.iter (fun c -> c.v <- 0) l", "all l", 0),
+        ("List.iter (fun c -> if c.v = 3 then free c) l", "all l", 1),
+    ] {
+        verify(program(body, ensures), &[]).expect(status);
+    }
+}
+
+#[test]
+fn the_cells_of_a_list_need_no_predicate() {
+    let program = |made: &str| {
+        format!(
+            "{CELL}
+             let rec make n = if n <= 0 then [] else let c = {{ v = n }} in {made} :: make (n - 1)
+             let main n = let l = make n in List.iter (fun c -> c.v <- 0) l; List.iter free l"
+        )
+    };
+    verify(program("c"), &[]).expect(0);
+    verify(program("c :: c"), &[]).expect(1);
+}

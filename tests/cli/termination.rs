@@ -111,6 +111,27 @@ fn nothing_that_ends_has_a_lasso() {
 }
 
 #[test]
+fn a_lasso_has_no_needless_turns() {
+    for (text, turns) in [
+        // Only one choice leads into the cycle, and the others before it are left out.
+        (
+            "let rec go on = if on then go true else if read_int () <> 0 then go (read_int () = 7)",
+            1,
+        ),
+        ("let rec go n = if n < 6 then go (n + 1) else if n = 6 then go n", 6),
+    ] {
+        let start = if text.contains("go on") { "false" } else { "0" };
+        let text = format!("{text} let main () = go {start}");
+        let source = Source { name: "a.ml".into(), bytes: text.clone().into() };
+        let program = compile(&[source], &Options::default()).unwrap();
+        let mut found = Collector(Vec::new());
+        Lassos::new(&Code::new(&program), later(), &mut found).sample(0);
+        // `main` starts before the first turn.
+        assert!(found.0[0].circuit.stem <= turns + 1, "{text}: {:?}", found.0[0]);
+    }
+}
+
+#[test]
 fn the_examples_end_and_their_twins_do_not() {
     for (name, measure) in [
         ("ackermann", "ack (line 2) ends by (m, n)"),

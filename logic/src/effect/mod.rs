@@ -15,7 +15,8 @@ pub use events::{Events, Form};
 pub use law::{Equation, Law, Operands, Rewriting};
 pub use proof::*;
 use serde::{Deserialize, Serialize};
-pub use show::{Printer, Syntax, event_text};
+pub(crate) use show::event_text;
+pub use show::{Printer, Syntax};
 pub use trace::{Piece, Trace, Word};
 
 use crate::{Name, Quantifier, Term, Var, VarSet};

@@ -169,7 +169,7 @@ impl Printer<'_> {
 }
 
 /// An event as a contract names it: bare if it looks like a constructor, and otherwise a string.
-pub fn event_text(name: &str) -> String {
+pub(crate) fn event_text(name: &str) -> String {
     let is_bare = name.starts_with(|first: char| first.is_ascii_uppercase())
         && name.chars().all(|it| it.is_ascii_alphanumeric() || "_'".contains(it));
     if is_bare { name.into() } else { format!("{name:?}") }

@@ -106,7 +106,7 @@ impl Effect {
     }
 
     /// The traces that may follow `word`.
-    pub fn after_word(&self, word: &Word) -> Effect {
+    pub(super) fn after_word(&self, word: &Word) -> Effect {
         Reader { is_hasty: false }.word(start(self), word).into_keys().collect()
     }
 

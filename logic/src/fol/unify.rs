@@ -62,7 +62,7 @@ impl Unifier {
     }
 
     /// Makes two lists equal.
-    pub fn unify_all(&mut self, left: &[Term], right: &[Term]) -> bool {
+    fn unify_all(&mut self, left: &[Term], right: &[Term]) -> bool {
         left.len() == right.len() && left.iter().zip(right).all(|(a, b)| self.unify(a, b))
     }
 

@@ -39,6 +39,8 @@ pub enum Role {
     Boolean,
     /// An immutable value, such as the list of what a chain of cells holds.
     Data(DatatypeId),
+    /// An immutable list of the addresses of cells of one kind. It is part of the shape of the heap.
+    Holder(DatatypeId, RecordId),
 }
 
 impl Role {
@@ -47,8 +49,13 @@ impl Role {
         match self {
             Self::Location | Self::Number | Self::Label => Sort::Int,
             Self::Boolean => Sort::Bool,
-            Self::Data(datatype) => Sort::Data(datatype),
+            Self::Data(datatype) | Self::Holder(datatype, _) => Sort::Data(datatype),
         }
+    }
+
+    /// Whether its values lead to cells.
+    pub fn is_link(self) -> bool {
+        matches!(self, Self::Location | Self::Holder(..))
     }
 }
 

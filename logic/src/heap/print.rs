@@ -48,7 +48,7 @@ impl Definitions {
     }
 
     /// `sequent`, with `names` for its first variables and new names for the others.
-    pub fn show_sequent(&self, sequent: &Sequent, names: &[Slot]) -> String {
+    pub(super) fn show_sequent(&self, sequent: &Sequent, names: &[Slot]) -> String {
         let slots = sequent.slots(names);
         let outside = sequent.outside.iter().filter_map(Term::as_var);
         let outside =
@@ -68,7 +68,7 @@ impl Sequent {
                 Role::Number => 'n',
                 Role::Label => 'a',
                 Role::Boolean => 'b',
-                Role::Data(_) => 's',
+                Role::Data(_) | Role::Holder(..) => 's',
             };
             let prime = if id < self.free.len() { "" } else { "'" };
             names

@@ -135,10 +135,15 @@ impl<'a> Lassos<'a> {
     /// A lasso that is shorter than `lasso`, on a run with these `answers`.
     fn shorter(&mut self, lasso: &Lasso, answers: &[Int]) -> Option<Lasso> {
         let length = |circuit: &Circuit| circuit.stem + circuit.period;
-        let circuits = self.replay(lasso.circuit.entry, answers, lasso.circuit.limits.steps);
-        let circuits = circuits.into_iter().filter(|it| length(it) < length(&lasso.circuit));
+        let watcher = Watcher::until(length(&lasso.circuit) - 1, answering(answers));
+        let Circuit { entry, limits, .. } = lasso.circuit;
+        let circuits = circuits(&mut Machine::new(self.code, watcher), entry, limits.steps);
         self.finder.attempts += ATTEMPTS_PER_RUN;
-        circuits.sorted_by_key(length).take(SHRINKING_STEPS).find_map(|it| self.attempt(it))
+        circuits
+            .into_iter()
+            .sorted_by_key(length)
+            .take(SHRINKING_STEPS)
+            .find_map(|it| self.attempt(it))
     }
 
     /// Leaves out stretches of answers, long ones first, as long as a shorter lasso remains.
@@ -163,8 +168,7 @@ impl<'a> Lassos<'a> {
     /// Lets the cycle begin at the earliest call of its head that does, which is found by halving.
     fn with_earliest_turn(&mut self, mut lasso: Lasso) -> Lasso {
         let circuit = lasso.circuit.clone();
-        let mut watcher = Watcher::new(answering(&circuit.answers));
-        watcher.last = Some(circuit.stem + circuit.period);
+        let watcher = Watcher::until(circuit.stem + circuit.period, answering(&circuit.answers));
         let mut machine = Machine::new(self.code, watcher);
         machine.run(circuit.entry, circuit.limits);
         let open = &machine.domain.open;
@@ -247,6 +251,10 @@ impl<D> Watcher<D> {
     fn new(inner: D) -> Self {
         let (open, deepest) = Default::default();
         Self { inner, started: 0, answered: 0, open, deepest, shared: 0, last: None }
+    }
+
+    fn until(last: usize, inner: D) -> Self {
+        Self { last: Some(last), ..Self::new(inner) }
     }
 }
 

@@ -3,7 +3,6 @@
 //! Summaries settle everything about locations, so each becomes a predicate over the numbers. A
 //! model of the clauses strengthens the summaries; a refutation is the derivation of a heap.
 
-use ena::unify::{InPlaceUnificationTable, UnifyKey};
 use hornpipe_check::entailment::{Arithmetic, Calculus, Literal, State};
 use hornpipe_logic::heap::{
     Block, Entailment, Heap, Role, Sequent, ShapeId, Slot, Unfolding, Witness,
@@ -14,6 +13,7 @@ use hornpipe_logic::{
 };
 use index_vec::IndexVec;
 use itertools::Itertools;
+use petgraph::unionfind::UnionFind;
 
 use crate::summaries::{Knowledge, each_case, parameters};
 
@@ -155,15 +155,15 @@ impl<'a> Encoding<'a> {
     fn witness(&self, derivation: &Derivation) -> Option<Witness> {
         let sources: IndexVec<ClauseId, _> =
             self.origins.indices().map(|it| self.source(it)).collect();
-        let mut locations = InPlaceUnificationTable::<Location>::new();
-        let null = locations.new_key(());
+        let mut locations = UnionFind::<u32>::new_empty();
+        let null = locations.new_set();
         // Each node is a step, the location for each of its variables, and its first child.
         let mut nodes = vec![(derivation.steps.last()?, Vec::new(), 0)];
         let mut done = 0;
         while done < nodes.len() {
             let (step, mut keys) = (nodes[done].0, std::mem::take(&mut nodes[done].1));
             let (heap, roles) = sources.get(step.clause).filter(|_| nodes.len() < STEP_LIMIT)?;
-            keys.resize_with(roles.len(), || locations.new_key(()));
+            keys.resize_with(roles.len(), || locations.new_set());
             let key = |term: &Term| match term.as_var() {
                 Some(var) => {
                     (roles[var.id as usize] == Role::Location).then(|| keys[var.id as usize])
@@ -173,7 +173,7 @@ impl<'a> Encoding<'a> {
             for Literal { sides: [a, b], .. } in
                 heap.pure.iter().filter_map(Literal::of).filter(|it| it.equal)
             {
-                key(a).zip(key(b)).into_iter().for_each(|(a, b)| locations.union(a, b));
+                key(a).zip(key(b)).into_iter().for_each(|(a, b)| _ = locations.union(a, b));
             }
             nodes[done].2 = nodes.len();
             for (instance, premise) in heap.instances.iter().zip(&step.premises) {
@@ -189,7 +189,7 @@ impl<'a> Encoding<'a> {
             let values =
                 roles.iter().zip(keys).zip(&step.values).map(|((role, key), value)| match role {
                     Role::Location => Some(locations.find(key))
-                        .map(|it| if it == null { 0 } else { i64::from(it.0) + 1 }),
+                        .map(|it| if it == null { 0 } else { i64::from(it) + 1 }),
                     _ => value.as_int()?.try_into().ok(),
                 });
             let values: Vec<i64> = values.collect::<Option<_>>()?;
@@ -221,23 +221,4 @@ impl<'a> Encoding<'a> {
 
 fn binder(slot: &Slot) -> Binder {
     Binder::new(slot.name.clone(), Sort::Int)
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-struct Location(u32);
-
-impl UnifyKey for Location {
-    type Value = ();
-
-    fn index(&self) -> u32 {
-        self.0
-    }
-
-    fn from_index(index: u32) -> Self {
-        Self(index)
-    }
-
-    fn tag() -> &'static str {
-        "Location"
-    }
 }

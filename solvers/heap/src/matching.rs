@@ -197,6 +197,16 @@ impl<'s> Match<'s> {
         term.as_var().is_some_and(|var| self.role(var) == Role::Location)
     }
 
+    /// Whether `fact` says more of a list of cells than the state does.
+    fn tells_a_holder(&self, fact: &Term) -> bool {
+        let facts = self.state.facts();
+        let is_told = |list: &Term, value: &Term| {
+            let is_built = matches!(value.as_app(), Some((Op::Construct(_), _)));
+            facts.holder(list).is_some() && (is_built || facts.holder(value).is_some())
+        };
+        matches!(fact.as_app(), Some((Op::Eq, [a, b])) if is_told(a, b) || is_told(b, a))
+    }
+
     /// The unknown that `fact` gives a value to.
     fn solution(&self, fact: &Term) -> Option<(Var, Term)> {
         match (fact.as_var(), fact.as_app()) {
@@ -229,6 +239,7 @@ impl<'s> Match<'s> {
         let mut position = self.undecided;
         while let Some(fact) = self.wanted.pure.get(position) {
             let truth = match fact.as_bool() {
+                None if fact.conjuncts().iter().any(|it| self.tells_a_holder(it)) => return None,
                 None if self.is_known(fact) => self.state.facts().truth(fact),
                 None if let conjuncts @ [_, _, ..] = fact.conjuncts() => {
                     let conjuncts = conjuncts.to_vec();

@@ -2,9 +2,9 @@
 
 use std::rc::Rc;
 
-use hornpipe_logic::heap::{Role, Slot};
+use hornpipe_logic::heap::Slot;
 use hornpipe_logic::pointer::{Loop, Point};
-use hornpipe_logic::{CheckId, List, Op, Span, Term};
+use hornpipe_logic::{CheckId, List, Op, Sort, Span, Term};
 use itertools::Itertools;
 
 use super::expression::Outcomes;
@@ -181,8 +181,8 @@ impl Specialiser<'_> {
         let name = self.scopes.functions[&closure.function].name;
         if name.is_some_and(|var| self.source[var].origin == Origin::Library) {
             // The user has no name for the part of a list that the library has yet to walk.
-            let is_list = |slot: &&mut Slot| match slot.role {
-                Role::Data(datatype) => List::of(datatype, &self.layouts.datatypes).is_some(),
+            let is_list = |slot: &&mut Slot| match slot.role.sort() {
+                Sort::Data(datatype) => List::of(datatype, &self.layouts.datatypes).is_some(),
                 _ => false,
             };
             holes

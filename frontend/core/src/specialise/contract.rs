@@ -3,7 +3,7 @@
 use hornpipe_logic::effect::Effect;
 use hornpipe_logic::heap::{self, Cell, Heap, Rule, Shape, ShapeId};
 use hornpipe_logic::pointer::{Contract, Temporal};
-use hornpipe_logic::{Term, Var};
+use hornpipe_logic::{Op, Sort, Term, Var};
 use itertools::{Itertools, chain};
 
 use super::graph::{FieldId, Graph, Mode, Path, name_the_rest};
@@ -185,11 +185,27 @@ impl Specialiser<'_> {
             let shape = self.predicate(instance.predicate, types)?;
             heap.instances.push(heap::Instance { shape, arguments, label: None });
         }
-        heap.pure =
-            Term::and(self.terms_of(&case.facts, &environment, state)?).conjuncts().to_vec();
+        let facts = Term::and(self.terms_of(&case.facts, &environment, state)?);
+        heap.pure = facts.conjuncts().iter().map(|fact| self.as_equation(fact)).collect();
         heap.cells = std::mem::take(&mut self.graph.described);
         self.add_ranges(&bound, &mut heap);
         Ok(heap)
+    }
+
+    /// `fact` as an equation, which shapes can solve, if it says that a list of cells is empty.
+    fn as_equation(&self, fact: &Term) -> Term {
+        let holds_cells = |list: &Term| {
+            let role = list.as_var().map(|var| self.graph.variables[var.id as usize].role);
+            matches!(role, Some(heap::Role::Holder(..)))
+        };
+        match fact.as_app() {
+            Some((Op::Is(id), [list]))
+                if holds_cells(list) && id.lookup(&self.layouts.datatypes).fields.is_empty() =>
+            {
+                list.equals(&Term::construct(*id, Vec::new()))
+            }
+            _ => fact.clone(),
+        }
     }
 
     /// Refuses a formula that would say less in terms than it does in values.
@@ -225,7 +241,7 @@ impl Specialiser<'_> {
                 Type::Int => source.integers == Integers::Wrapping,
                 ref other => *other == Type::Char || self.layouts.is_never_nil(*part),
             };
-            let is_data = |slot: &heap::Slot| matches!(slot.role, heap::Role::Data(_));
+            let is_data = |slot: &heap::Slot| matches!(slot.role.sort(), Sort::Data(_));
             if inside.iter().any(is_bounded)
                 && self.layouts.slots(ty, &"".into()).iter().any(is_data)
             {

@@ -138,13 +138,28 @@ impl Layouts {
             Layout::Number => Role::Number,
             Layout::Boolean => Role::Boolean,
             Layout::Cell { .. } | Layout::Link(..) => Role::Location,
-            Layout::Data(datatype) => Role::Data(datatype),
+            Layout::Data(datatype) => match self.held_cells(ty) {
+                Some(record) => Role::Holder(datatype, record),
+                None => Role::Data(datatype),
+            },
             Layout::Product(_, parts) => {
                 return parts.iter().flat_map(|part| self.slots(*part, name)).collect();
             }
             Layout::Nothing => return Vec::new(),
         };
         vec![Slot { name: name.clone(), role, spelling: self.spelling(ty) }]
+    }
+
+    /// If `ty` is a list of cells of one kind, that kind.
+    fn held_cells(&mut self, ty: TypeId) -> Option<RecordId> {
+        let (Type::Data(data, _), cons) = (self.types[ty].clone(), self.list(ty)?.cons) else {
+            return None;
+        };
+        let element =
+            *self.fields(ty, ConstructorId { data, index: cons.index as usize }).first()?;
+        let Type::Data(cells, _) = self.types[element] else { return None };
+        let kind = self.constructors(cells).1.into_iter().exactly_one().ok()?;
+        self.types.cells.contains(&cells).then(|| self.record(element, kind))
     }
 
     /// How many terms a value of type `ty` takes.
@@ -196,9 +211,10 @@ impl Layouts {
             return *record;
         }
         let name = self.types[constructor].name.clone().unwrap_or_default();
-        let fields = self.field_slots(ty, constructor);
-        let record = self.records.push(Record { name, fields });
+        // A field may be a list of such cells.
+        let record = self.records.push(Record { name, fields: Vec::new() });
         self.kinds.insert((ty, constructor), record);
+        self.records[record].fields = self.field_slots(ty, constructor);
         record
     }
 

@@ -80,8 +80,11 @@ impl Facts {
     }
 
     /// `term` with `true` and `false` for the tests in it that were assumed or that compare
-    /// locations in an evident way.
+    /// locations in an evident way, and with what is known of its lists of cells.
     pub fn resolve(&self, term: &Term) -> Term {
+        if let Some(var) = self.holder(term) {
+            return self.values[var.id as usize].clone();
+        }
         let literal = Literal::of(term).filter(|it| self.locations(it.sides).is_some());
         let truth = match literal {
             Some(Literal { sides: [a, b], equal }) => self.same(a, b).map(|same| same == equal),
@@ -90,6 +93,26 @@ impl Facts {
             None => self.log().contains(&term.not()).then_some(false),
         };
         truth.map_or_else(|| term.map_operands(|operand| self.resolve(operand)), Term::from)
+    }
+
+    /// The variable that `term` is, if that is a list of cells.
+    pub fn holder<'t>(&self, term: &'t Term) -> Option<&'t Var> {
+        term.as_var().filter(|it| matches!(self.roles.get(it.id as usize), Some(Role::Holder(..))))
+    }
+
+    /// Uses `formula`, which has been assumed, if it says what a list of cells is made of.
+    fn solve_for_holder(&mut self, formula: &Term) {
+        let Some(Literal { sides: [a, b], equal: true }) = Literal::of(formula) else { return };
+        let is_plain = |term: &Term| {
+            !term.any(&mut |it| it.as_app().is_some_and(|(op, _)| !matches!(op, Op::Construct(_))))
+        };
+        let solutions = [(a, b), (b, a)].into_iter().filter_map(|(side, value)| {
+            let var = self.holder(side).filter(|var| is_plain(value) && !value.mentions(var))?;
+            Some((var, self.substitute(value)))
+        });
+        if let Some((var, value)) = solutions.max_by_key(|(var, _)| var.id) {
+            self.define(var, &value);
+        }
     }
 
     /// The role of each variable.
@@ -259,7 +282,10 @@ impl Facts {
                 Some(((a, b), false)) => self.set_apart(a, b),
                 None if self.is_content(conjunct) => match self.resolve(conjunct) {
                     simpler if simpler != *conjunct => self.assume(&simpler),
-                    _ => self.note(conjunct),
+                    _ => {
+                        self.note(conjunct);
+                        self.solve_for_holder(conjunct);
+                    }
                 },
                 None => {
                     self.note(conjunct);
@@ -340,6 +366,7 @@ impl Facts {
         for term in self.values.iter_mut().filter(|term| term.mentions(var)) {
             *term = match term.as_var() {
                 Some(_) => value.clone(),
+                None if *term.sort() != Sort::Int => term.substitute(&replace),
                 None => Linear::of(&term.substitute(&replace)).to_term(),
             };
         }

@@ -3,11 +3,13 @@
 use hornpipe_check::entailment::State;
 use hornpipe_check::hoare::{roles, variables};
 use hornpipe_logic::Term;
-use hornpipe_logic::heap::{Heap, Instance, Role, Sequent, ShapeId, Slot, nil};
+use hornpipe_logic::heap::{Heap, Instance, Role, ShapeId, Slot};
 use hornpipe_logic::pointer::Assertion;
 use itertools::Itertools;
 
 use super::consequence::{Search, Walk};
+use super::describe::Describer;
+use super::holders::{links_in, parts_of, role_of};
 use super::lemmas::Conjecture;
 use super::theory::Theory;
 use crate::matching::Match;
@@ -45,19 +47,25 @@ pub(super) struct Outlook<'a> {
     pub(super) history: Vec<Instance>,
     /// Whether it leaves out what the locations above do not lead to.
     pub(super) drops_garbage: bool,
-    /// Whether it says which Booleans are known.
+    /// Whether it says which Booleans are known, and follows lists of cells.
     pub(super) keeps_flags: bool,
 }
 
 impl Outlook<'_> {
     /// The locations that have names: the variable of the assertion, and its value.
-    fn named(&self) -> Vec<(Term, Term)> {
+    pub(super) fn named(&self) -> Vec<(Term, Term)> {
         let slots = self.held.iter().map(|it| it.0.clone()).collect_vec();
         let held = variables(&slots, self.fixed.len()).into_iter().zip(&self.held);
         let held =
-            held.filter(|(_, it)| it.0.role == Role::Location).map(|(var, it)| (var, it.1.clone()));
-        let fixed = variables(self.fixed, 0);
-        self.anchors.iter().map(|it| (fixed[*it].clone(), fixed[*it].clone())).chain(held).collect()
+            held.filter(|(_, it)| self.follows(it.0.role)).map(|(var, it)| (var, it.1.clone()));
+        let (fixed, anchors) = (variables(self.fixed, 0), self.anchors.iter());
+        let anchors = anchors.filter(|it| self.follows(self.fixed[**it].role));
+        anchors.map(|it| (fixed[*it].clone(), fixed[*it].clone())).chain(held).collect()
+    }
+
+    /// Whether values with `role` keep their identity.
+    pub(super) fn follows(&self, role: Role) -> bool {
+        role == Role::Location || role.is_link() && self.keeps_flags
     }
 
     pub(super) fn roots(&self) -> Vec<Term> {
@@ -78,26 +86,25 @@ impl Theory<'_> {
         }))
     }
 
-    /// The locations in `atom` other than nil, in normal form.
+    /// The locations in `atom` other than nil, and its lists of cells, in normal form.
     pub(super) fn locations(&self, state: &State, atom: Atom) -> Vec<Term> {
         let terms = match atom {
             Atom::Cell(index) => state.cells()[index].terms().collect_vec(),
             Atom::Part(index) => state.parts()[index].instance().arguments.iter().collect(),
         };
-        let is_location = |it: &Term| {
-            it.as_var().is_some_and(|it| state.facts().roles()[it.id as usize] == Role::Location)
-        };
-        terms
-            .into_iter()
-            .filter(|it| is_location(it))
-            .map(|it| state.facts().normal(it))
-            .filter(is_location)
-            .collect()
+        terms.into_iter().flat_map(|it| links_in(state, it)).collect()
+    }
+
+    /// Whether `atom` starts at one of `roots`, or is the first cell of a list among them.
+    fn is_named(&self, state: &State, atom: Atom, roots: &[Term]) -> bool {
+        let Some(start) = self.root(state, atom) else { return false };
+        let is_first = |root| parts_of(state, root).is_some_and(|(first, _)| *first == start);
+        roots.contains(&start) || roots.iter().any(is_first)
     }
 
     /// The atoms that pointers lead to from `roots`, nearest first.
     pub(super) fn reachable(&self, state: &State, roots: &[Term]) -> Vec<Atom> {
-        let mut locations = roots.iter().map(|it| state.facts().normal(it)).collect_vec();
+        let mut locations = roots.iter().flat_map(|it| links_in(state, it)).collect_vec();
         let (mut atoms, mut next) = (Vec::new(), 0);
         while let Some(location) = locations.get(next).cloned() {
             for atom in all_atoms(state) {
@@ -108,7 +115,7 @@ impl Theory<'_> {
                         .is_among(&location, self.prover.roots(state.parts()[index].instance())),
                     (Atom::Cell(_), _) => false,
                 };
-                if is_here && location != nil() && !atoms.contains(&atom) {
+                if is_here && !atoms.contains(&atom) {
                     atoms.push(atom);
                     locations.extend(self.locations(state, atom));
                 }
@@ -158,8 +165,7 @@ impl Theory<'_> {
         let (all, mut heap) = (pending.clone(), Heap::default());
         while let Some(&start) = pending.first() {
             let is_kept = matches!(start, Atom::Cell(at) if state.is_among(&state.cells()[at].address, &outlook.kept));
-            let is_nameless =
-                |it: &Atom| self.root(state, *it).is_none_or(|root| !roots.contains(&root));
+            let is_nameless = |it: &Atom| !self.is_named(state, *it, &roots);
             let free = [start]
                 .into_iter()
                 .chain(pending[1..].iter().copied().filter(is_nameless))
@@ -211,6 +217,11 @@ impl Folder<'_> {
         let pattern = Heap { instances: vec![pattern], ..Heap::default() };
         let mut wanted = Match::new(state, &pattern, &[], &roles(slots).collect_vec())?;
         match (theory.profiles[shape].head, theory.root(state, start)) {
+            (Some(head), Some(root)) if matches!(slots[head].role, Role::Holder(..)) => {
+                let unknown = wanted.values(slots.len()).swap_remove(head);
+                let list = Some(self.list_at(root)?).filter(|it| it.sort() == unknown.sort())?;
+                wanted = wanted.with(unknown.equals(&list))?;
+            }
             (Some(head), Some(root))
                 if theory
                     .prover
@@ -227,7 +238,7 @@ impl Folder<'_> {
         wanted.cells.retain(|it| self.free.contains(&Atom::Cell(*it)));
         wanted.parts.retain(|it| self.free.contains(&Atom::Part(*it)));
         // A fold of one atom only loses what is known, unless it lets a variable's cases merge.
-        let is_named = theory.root(state, start).is_some_and(|root| self.roots.contains(&root));
+        let is_named = theory.is_named(state, start, self.roots);
         let may_be_alone = match start {
             Atom::Cell(_) => is_named,
             Atom::Part(index)
@@ -255,6 +266,17 @@ impl Folder<'_> {
         best
     }
 
+    /// The list of cells that `root` is, or that it is the first address of.
+    fn list_at(&self, root: Term) -> Option<Term> {
+        let (theory, state) = (self.theory, self.state);
+        if role_of(state, &root) != Some(Role::Location) {
+            return Some(root);
+        }
+        let named = self.roots.iter().flat_map(|it| links_in(state, it));
+        let mut lists = named.chain(self.all.iter().flat_map(|it| theory.locations(state, *it)));
+        lists.find(|list| parts_of(state, list).is_some_and(|(first, _)| *first == root))
+    }
+
     /// Whether the fold of `used` into `instance` hides no atom that something else points to, and
     /// no pointer to another atom.
     fn is_faithful(&self, found: &Match, instance: &Instance, used: &[Atom]) -> bool {
@@ -276,8 +298,9 @@ impl Folder<'_> {
                 Atom::Cell(_) => false,
             })
         };
+        let passed = instance.arguments.iter().flat_map(|it| links_in(state, it)).collect_vec();
         let is_lost = |it: &Term| {
-            !instance.arguments.contains(it)
+            !passed.contains(it)
                 && if self.roots.contains(it) {
                     is_inside(it)
                 } else {
@@ -285,97 +308,8 @@ impl Folder<'_> {
                 }
         };
         let is_doubtful = |fact: &Term| found.is_known(fact) && found.compares_locations(fact);
-        { arguments }.all(|(it, slot)| slot.role != Role::Location || found.is_known(it))
+        { arguments }.all(|(it, slot)| !slot.role.is_link() || found.is_known(it))
             && !used.iter().flat_map(|it| theory.locations(state, *it)).any(|it| is_lost(&it))
             && (self.folding == Folding::Hopeful || !found.wanted.pure.iter().any(is_doubtful))
-    }
-}
-
-/// Gives the locations of a state the variables of an assertion.
-struct Describer<'a> {
-    theory: &'a Theory<'a>,
-    state: &'a State,
-    outlook: &'a Outlook<'a>,
-    assertion: Assertion,
-    /// Each location in normal form, with its variable.
-    names: Vec<(Term, Term)>,
-}
-
-impl<'a> Describer<'a> {
-    fn new(theory: &'a Theory, state: &'a State, outlook: &'a Outlook) -> Self {
-        let bound = outlook.held.iter().map(|it| it.0.clone()).collect_vec();
-        let (mut names, mut pure) = (vec![(nil(), nil())], Vec::new());
-        for (var, value) in outlook.named() {
-            let value = state.facts().normal(&value);
-            match names.iter().find(|it| it.0 == value) {
-                Some((_, other)) => pure.push(var.equals(other)),
-                None => names.push((value, var)),
-            }
-        }
-        for (var, (slot, value)) in variables(&bound, outlook.fixed.len()).iter().zip(&outlook.held)
-        {
-            if slot.role == Role::Boolean && outlook.keeps_flags {
-                pure.extend(state.facts().truth(value).map(|truth| var.equals(&truth.into())));
-            }
-        }
-        let assertion = Assertion { bound, heap: Heap { pure, ..Heap::default() } };
-        Describer { theory, state, outlook, assertion, names }
-    }
-
-    fn fresh(&mut self, slot: Slot) -> Term {
-        let var = Term::var(
-            (self.outlook.fixed.len() + self.assertion.bound.len()) as u32,
-            slot.role.sort(),
-        );
-        self.assertion.bound.push(slot);
-        var
-    }
-
-    /// A location keeps its identity, and anything else becomes a new variable.
-    fn value(&mut self, term: &Term, slot: &Slot) -> Term {
-        if slot.role != Role::Location {
-            return self.fresh(slot.clone());
-        }
-        let value = self.state.facts().normal(term);
-        self.names.iter().find(|it| it.0 == value).map(|it| it.1.clone()).unwrap_or_else(|| {
-            let var = self.fresh(slot.clone());
-            self.names.push((value, var.clone()));
-            var
-        })
-    }
-
-    fn describe(mut self, heap: &Heap) -> (Assertion, usize) {
-        let definitions = self.theory.calculus.definitions;
-        for cell in &heap.cells {
-            let address = Slot::new("p", Role::Location);
-            let mut slots = [&address].into_iter().chain(&definitions.records[cell.record].fields);
-            let cell = cell.map(|term| self.value(term, slots.next().expect("one for each term")));
-            self.assertion.heap.cells.push(cell);
-        }
-        for Instance { shape, arguments, .. } in &heap.instances {
-            let slots = &definitions.shapes[*shape].parameters;
-            let arguments =
-                arguments.iter().zip(slots).map(|(term, slot)| self.value(term, slot)).collect();
-            let label = Some(self.fresh(Slot::new("k", Role::Label)));
-            self.assertion.heap.instances.push(Instance { shape: *shape, arguments, label });
-        }
-        let firm = self.assertion.heap.pure.len();
-        if let Some(bare) = self.theory.open(self.outlook.fixed, &self.assertion) {
-            for ((a, x), (b, y)) in self.names.iter().tuple_combinations() {
-                if self.state.facts().same(a, b) == Some(false) && bare.facts().same(x, y).is_none()
-                {
-                    self.assertion.heap.pure.push(y.equals(x).not());
-                }
-            }
-        }
-        (self.assertion, firm)
-    }
-}
-
-impl Theory<'_> {
-    /// The state that `assertion` describes, unless it is evidently contradictory.
-    pub(super) fn open(&self, fixed: &[Slot], assertion: &Assertion) -> Option<State> {
-        let free = roles(fixed).chain(roles(&assertion.bound)).collect();
-        self.calculus.start(&Sequent { free, left: assertion.heap.clone(), ..Sequent::default() })
     }
 }

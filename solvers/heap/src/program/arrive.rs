@@ -132,7 +132,7 @@ impl Run<'_, '_> {
         let holders = flow.holders(at.point);
         let constant = flow.constant.iter().filter(|it| flow.live[at.point].contains(*it));
         let constant = constant.map(|it| it.id as usize);
-        let constant = constant.filter(|it| triple.fixed[*it].role == Role::Location);
+        let constant = constant.filter(|it| triple.fixed[*it].role.is_link());
         let anchors = claim.anchors.iter().copied().chain(constant).sorted().dedup().collect();
         let followed =
             flow.followed[at.point].iter().filter_map(|it| at.store[it.id as usize].clone());

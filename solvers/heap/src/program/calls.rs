@@ -2,7 +2,7 @@
 
 use hornpipe_check::hoare::{Configuration, roles, variables};
 use hornpipe_logic::Term;
-use hornpipe_logic::heap::{Cell, Role, Slot, nil};
+use hornpipe_logic::heap::{Cell, Slot, nil};
 use hornpipe_logic::pointer::{
     Action, Call, Derivation, Exit, Move, Operation, Place, Point, Triple, TripleId,
 };
@@ -14,6 +14,7 @@ use super::consequence::{Goal, Leftover, Plan};
 use super::execute::{DIVERGED, Run, carry_out, give_up};
 use super::explore::Precision;
 use super::family::{Case, Widening};
+use super::holders::{links_in, role_of};
 
 /// The most locations, other than its arguments, that a recursive call keeps track of for its caller.
 const CUTPOINT_LIMIT: usize = 2;
@@ -145,8 +146,8 @@ impl Run<'_, '_> {
             .chain(arguments.iter().map(|it| state.facts().normal(it)))
             .collect_vec();
         needed
-            .map(|it| state.facts().normal(&it))
-            .filter(|it| it.as_var().is_some() && inside.contains(it))
+            .flat_map(|it| links_in(state, &it))
+            .filter(|it| inside.contains(it))
             .unique()
             .collect()
     }
@@ -165,18 +166,16 @@ impl Run<'_, '_> {
         let (state, root) = (&at.state, self.explorer.claims[self.claim].root);
         let mut held =
             callee.variables.iter().cloned().zip(arguments.iter().cloned()).collect_vec();
-        let locations = held
-            .iter()
-            .filter(|it| it.0.role == Role::Location)
-            .map(|it| it.1.clone())
-            .collect_vec();
+        let locations =
+            held.iter().filter(|it| it.0.role.is_link()).map(|it| it.1.clone()).collect_vec();
         let cutpoints = self.cutpoints(at, call, &locations);
         let inner = cutpoints.iter().filter(|it| !state.is_among(it, &locations));
+        let inner = inner.filter_map(|it| Some((Slot::new("p", role_of(state, it)?), it.clone())));
         let inner = inner.take(if flow.is_recursive { CUTPOINT_LIMIT } else { usize::MAX });
-        held.extend(inner.map(|it| (Slot::new("p", Role::Location), it.clone())));
+        held.extend(inner);
         let anchors = held
             .iter()
-            .positions(|it| it.0.role == Role::Location && state.is_among(&it.1, &cutpoints))
+            .positions(|it| it.0.role.is_link() && state.is_among(&it.1, &cutpoints))
             .collect_vec();
         let values = held.iter().map(|it| it.1.clone()).collect_vec();
         let claims = self.explorer.claims.iter_enumerated();

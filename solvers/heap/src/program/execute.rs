@@ -176,6 +176,12 @@ impl<'r, 'a: 'r> Run<'r, 'a> {
         if let Some(test) = self.hidden_test(&at, &values) {
             return self.rewrite(at, Step::Split(test), &mut |run, at| run.command(at, taken));
         }
+        if let Some(index) = self.theory.inspected(&at.state, &values)
+            && taken < EXPOSURE_LIMIT
+        {
+            return self
+                .rewrite(at, Step::Unfold(index), &mut |run, at| run.command(at, taken + 1));
+        }
         match action {
             Action::Call(call) => return self.call(at, call, values),
             Action::Leave(exit, _) => return self.leave(at, *exit, values),

@@ -139,7 +139,7 @@ impl<'a> Explorer<'a> {
         let is_mentioned = |(id, role): &(usize, Role)| {
             let var = Var { id: *id as u32, sort: role.sort() };
             let is_argument = *id < self.program.procedures[root].arity;
-            *role == Role::Location
+            role.is_link()
                 && (triple.covers_exceptions && is_argument
                     || returns.iter().flat_map(|it| it.heap.terms()).any(|it| it.mentions(&var)))
         };

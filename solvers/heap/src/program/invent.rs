@@ -2,7 +2,7 @@
 
 use hornpipe_check::hoare::{roles, variables};
 use hornpipe_logic::heap::{
-    Cell, Heap, Instance, RecordId, Role, Rule, Shape, ShapeId, Slot, nil, variable,
+    Cell, Heap, Instance, Record, RecordId, Role, Rule, Shape, ShapeId, Slot, nil, variable,
 };
 use hornpipe_logic::pointer::Program;
 use hornpipe_logic::{List, Sort, Term};
@@ -10,14 +10,22 @@ use itertools::Itertools;
 
 use super::profile::{Profile, Use, Words, definition};
 
-/// Adds to `vocabulary` a tree for each kind of cell that no rule has, and then a segment for each
-/// recursive predicate that is not one.
-///
-/// Sizes are said to be natural only where it `counts_events`, as every fold then owes that.
-pub(super) fn invent(vocabulary: &mut Program, counts_events: bool) {
+/// Adds to the `vocabulary` of `program` a tree for each kind of cell that no rule has, a predicate
+/// for each kind of list of cells that has none, and then a segment for each recursive predicate
+/// that is not one.
+pub(super) fn invent(vocabulary: &mut Program, program: &Program) {
+    // Sizes are said to be natural only where that is of use, as every fold then owes it.
+    let counts_events = program.procedures.iter().any(|it| it.temporal.is_some());
     for record in vocabulary.definitions.undescribed() {
         let tree = tree(vocabulary, record, counts_events);
         vocabulary.definitions.shapes.extend(tree);
+    }
+    let described = program.definitions.shapes.iter().flat_map(|it| roles(&it.parameters));
+    let described = described.collect_vec();
+    let used = program.procedures.iter().flat_map(|it| roles(&it.variables)).unique();
+    for role in used.filter(|role| !described.contains(role)) {
+        let cells = cells_of_list(vocabulary, role);
+        vocabulary.definitions.shapes.extend(cells);
     }
     for id in vocabulary.definitions.shapes.indices() {
         let segment = segment(vocabulary, id);
@@ -60,10 +68,37 @@ fn tree(vocabulary: &Program, record: RecordId, counts_events: bool) -> Option<S
     let link = kind.fields.iter().find(|field| field.role == Role::Location)?;
     let locals = [kind.fields.clone(), inner].concat();
     Some(Shape {
-        name: format!("{}_cells", kind.name.to_lowercase()).trim_start_matches('_').into(),
+        name: name_of(kind).into(),
         parameters: vec![link.renamed("x"), content],
         rules: vec![Rule { locals: Vec::new(), body: empty }, Rule { locals, body: full }],
     })
+}
+
+/// The distinct cells of a list with `role`, whatever they hold.
+fn cells_of_list(vocabulary: &Program, role: Role) -> Option<Shape> {
+    let Role::Holder(datatype, record) = role else { return None };
+    let (list, kind) =
+        (List::of(datatype, &vocabulary.datatypes)?, &vocabulary.definitions.records[record]);
+    let slots = [Slot::new("l", role), Slot::new("t", role), Slot::new("c", Role::Location)];
+    let (whole, rest, address) = variables(&slots, 0).into_iter().collect_tuple()?;
+    let empty = Heap { pure: vec![whole.equals(&list.empty())], ..Heap::default() };
+    let shape = vocabulary.definitions.shapes.next_idx();
+    let full = Heap {
+        exists: Vec::new(),
+        pure: vec![whole.equals(&list.prepend(address.clone(), rest.clone()))],
+        cells: vec![Cell { address, record, fields: variables(&kind.fields, slots.len()) }],
+        instances: vec![Instance { shape, arguments: vec![rest], label: None }],
+    };
+    let locals = [&slots[1..], &kind.fields].concat();
+    Some(Shape {
+        name: format!("{}_in_list", name_of(kind)).into(),
+        parameters: slots[..1].to_vec(),
+        rules: vec![Rule { locals: Vec::new(), body: empty }, Rule { locals, body: full }],
+    })
+}
+
+fn name_of(kind: &Record) -> String {
+    format!("{}_cells", kind.name.to_lowercase()).trim_start_matches('_').into()
 }
 
 /// The predicate with a hole where one of its recursive instances would be.

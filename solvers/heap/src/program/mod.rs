@@ -4,11 +4,13 @@ mod abstraction;
 mod arrive;
 mod calls;
 mod consequence;
+mod describe;
 mod execute;
 mod explore;
 mod fallback;
 mod family;
 mod flow;
+mod holders;
 mod invent;
 mod lemmas;
 mod profile;
@@ -46,7 +48,7 @@ pub fn prove_shapes(program: &Program, deadline: Instant) -> Result<Shapes, Caus
     let mut vocabulary = vocabulary(program, &[]);
     let flows = Flow::of(program);
     if infers(program, &flows) {
-        invent::invent(&mut vocabulary, program.procedures.iter().any(|it| it.temporal.is_some()));
+        invent::invent(&mut vocabulary, program);
     }
     let definitions = &vocabulary.definitions;
     let knowledge = Knowledge::about(definitions, definitions.shapes.indices(), arithmetic);

@@ -158,7 +158,7 @@ fn head(definitions: &Definitions, id: ShapeId, seen: &mut Vec<ShapeId>) -> Opti
     })
 }
 
-/// The position of an empty rule, and the ends that it relates, if one is a location.
+/// The position of an empty rule, and the ends that it relates, if one leads to cells.
 fn segment(shape: &Shape, uses: &[Use]) -> Option<(usize, Vec<(usize, usize)>)> {
     let empty = shape.rules.iter().position(|it| it.body.atoms() == 0 && it.locals.is_empty())?;
     let ends = shape.rules[empty].body.pure.iter().filter_map(|fact| {
@@ -168,9 +168,7 @@ fn segment(shape: &Shape, uses: &[Use]) -> Option<(usize, Vec<(usize, usize)>)> 
             .find(|(a, b)| (uses[*a], uses[*b]) == (Use::Threaded, Use::Fixed))
     });
     let ends = ends.sorted().collect_vec();
-    ends.iter()
-        .any(|(source, _)| shape.parameters[*source].role == Role::Location)
-        .then_some((empty, ends))
+    ends.iter().any(|(source, _)| shape.parameters[*source].role.is_link()).then_some((empty, ends))
 }
 
 /// Whether a parameter is only ever an upper bound, or only a lower one.
@@ -206,7 +204,7 @@ impl Profile {
         };
         let uses = (0..shape.parameters.len()).map(use_of).collect_vec();
         let is_walked = |index: &usize| {
-            uses[*index] == Use::Threaded && shape.parameters[*index].role == Role::Location
+            uses[*index] == Use::Threaded && shape.parameters[*index].role.is_link()
         };
         let parameters = variables(&shape.parameters, 0).into_iter().enumerate();
         let outline = |rule: &Rule| {

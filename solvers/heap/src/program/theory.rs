@@ -11,6 +11,7 @@ use hornpipe_logic::pointer::Program;
 use index_vec::IndexVec;
 use itertools::Itertools;
 
+use super::holders::is_empty_list;
 use super::lemmas::Conjecture;
 use super::profile::Profile;
 use crate::prover::{Memo, Prover};
@@ -113,7 +114,13 @@ impl<'a> Theory<'a> {
             let shape = part.instance().shape;
             let is_narrowed = part.open().len() == 1 && self.calculus.summaries[shape].len() > 1;
             let is_worth_trying = match self.is_recursive(shape) {
-                true => is_narrowed && part.owns().is_empty(),
+                true => {
+                    is_narrowed && part.owns().is_empty()
+                        || self
+                            .described_list(state, part.instance())
+                            .as_ref()
+                            .is_some_and(is_empty_list)
+                }
                 false => is_narrowed || self.shape(shape).rules.len() == 1,
             };
             let step = is_worth_trying.then_some(Step::Unfold(index))?;
@@ -163,6 +170,8 @@ impl<'a> Theory<'a> {
             })
         };
         let unfold = |index: &&usize| Step::Unfold(**index);
-        at_head.map(unfold).or_else(from_the_end).or_else(|| owners.first().map(unfold))
+        (at_head.map(unfold).or_else(from_the_end))
+            .or_else(|| owners.first().map(unfold))
+            .or_else(|| self.holding(state, parts, address).map(Step::Unfold))
     }
 }

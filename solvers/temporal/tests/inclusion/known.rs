@@ -155,6 +155,18 @@ fn the_e_graph_can_be_turned_off() {
     }
 }
 
+/// Nothing says that `n` is natural until `B^n` has been passed, so no law applies at the start.
+/// Without the laws, the threads of the right side then grow without end.
+#[test]
+fn a_back_link_may_hold_only_modulo_the_laws() {
+    let goal = read("(B^n).(A^(2*n)).(A^*).(B^w) |- (B^*).(A^*).(A^n).(A^*).(A^n).(B^w)");
+    let Outcome::Proved(proof) = entail_with(&goal, Options { uses_laws: true }, deadline()) else {
+        panic!()
+    };
+    let mut rewritings = proof[0].nodes.iter().map(|node| matches!(node.rule, Rule::Rewrite(..)));
+    assert!(rewritings.next() == Some(false) && rewritings.any(|is_one| is_one));
+}
+
 #[test]
 fn residues_are_what_remains() {
     for (text, expected) in [
