@@ -40,7 +40,7 @@ pub(crate) fn prove(
     read.map_err(|diagnostic| Halt::located(diagnostic, sources))?;
 
     let mut search = UntilRefuted(Climb::new(subject.clone(), 1, tactics.engine, limits));
-    ascend(queue, &mut search, tactics.types, limits, |search, rungs| search.0.allowed = rungs);
+    ascend(queue, &mut search, tactics.types, limits, |search, until| search.0.types_until = until);
     let UntilRefuted(climb) = search;
     Ok(match (climb.standings.get(&GOAL), climb.exact_refutation(GOAL)) {
         (Some(Standing::Proved(rung)), None) => {

@@ -96,8 +96,8 @@ pub(crate) struct Climb {
     engine: Option<Strategy>,
     limits: Limits,
     stages: Vec<Stage>,
-    /// Which rungs may be given time.
-    pub(crate) allowed: fn(Rung) -> bool,
+    /// Until when only the rungs that give every function a type are given time.
+    pub(crate) types_until: Option<Instant>,
     pub(crate) open: BTreeSet<CheckId>,
     pub(crate) standings: FxHashMap<CheckId, Standing>,
     pub(crate) proofs: Vec<Proof>,
@@ -107,19 +107,19 @@ pub(crate) struct Climb {
 }
 
 /// Works on an agenda that contains climbs. If `types` are wanted, the rungs that give every function
-/// one have the first turn to themselves: `allow` passes that on to each climb.
+/// one have the first turn to themselves: `reserve` tells each climb when that ends. It is no
+/// deadline, which would cut short the attempts of the other engines.
 pub(crate) fn ascend<A: Agenda>(
     queue: &Queue,
     agenda: &mut A,
     types: bool,
     limits: Limits,
-    allow: fn(&mut A, fn(Rung) -> bool),
+    reserve: fn(&mut A, Option<Instant>),
 ) {
     if types {
-        allow(agenda, Rung::is_modular);
-        let deadline = Instant::now() + TYPES_FIRST.min(limits.remaining() / 3);
-        queue.run(agenda, Limits { deadline, ..limits });
-        allow(agenda, |_| true);
+        reserve(agenda, Some(Instant::now() + TYPES_FIRST.min(limits.remaining() / 3)));
+        queue.run(agenda, limits);
+        reserve(agenda, None);
     }
     queue.run(agenda, limits);
 }
@@ -137,7 +137,7 @@ impl Climb {
             engine,
             limits,
             stages: Rung::all().map(waiting).collect(),
-            allowed: |_| true,
+            types_until: None,
             open: (0..check_count).map(CheckId::new).collect(),
             standings: FxHashMap::default(),
             proofs: Vec::new(),
@@ -150,7 +150,8 @@ impl Climb {
     pub(crate) fn bid(&mut self) -> Option<Bid> {
         let remaining = self.limits.remaining();
         let situation = Situation { open: &self.open, engine: self.engine, remaining };
-        let rungs = Rung::all().zip(&mut self.stages).filter(|(rung, _)| (self.allowed)(*rung));
+        let is_open = self.types_until.is_none_or(|until| until <= Instant::now());
+        let rungs = Rung::all().zip(&mut self.stages).filter(|(it, _)| is_open || it.is_modular());
         let bids = rungs.filter_map(|(rung, stage)| match stage {
             Stage::Waiting(account, _) if !self.open.is_empty() => {
                 Some(Bid { amount: account.bid(Duration::ZERO), rung, offer: None })

@@ -125,8 +125,8 @@ pub(crate) fn verify(
     let searches: Vec<_> = parts.into_iter().zip(&keys).map(begin).try_collect()?;
     let mut survey = Survey { program: &program, sources, searches, told: None };
     let types = tactics.types && survey.cut_off().is_none();
-    ascend(queue, &mut survey, types, limits, |survey, allowed| {
-        survey.searches.iter_mut().for_each(|search| search.climb.allowed = allowed);
+    ascend(queue, &mut survey, types, limits, |survey, until| {
+        survey.searches.iter_mut().for_each(|search| search.climb.types_until = until);
     });
     let was_cut_short = survey.cut_off().is_some_and(|cut_off| cut_off < limits.deadline);
     let parts = survey.searches.into_iter().map(|search| search.finish(was_cut_short));

@@ -100,11 +100,12 @@ def log(hornpipe: Path, validator: Draft7Validator, tmp_path: Path) -> Logger:
 
 def test_every_kind_of_failure(log: Logger, root: Path) -> None:
     examples = root / "examples"
-    names = ["search", "heap/append", "temporal/server", "termination/cps"]
+    names = ["search", "heap/append", "temporal/server"]
     files = [examples / f"{name}_broken.ml" for name in names]
     files.append(examples / "pointer/ring_broken.wl2")
-    run = log(1, "verify", *files, "--termination", "--defs", examples / "pointer/shapes.defs")
-    failing = {it["ruleId"] for it in run["results"] if it.get("level") == "error"}
+    results = log(1, "verify", *files, "--defs", examples / "pointer/shapes.defs")["results"]
+    results += log(1, "verify", examples / "termination/cps_broken.ml", "--termination")["results"]
+    failing = {it["ruleId"] for it in results if it.get("level") == "error"}
     assert failing >= {"index_out_of_bounds", "ensures", "emits", "termination", "free"}
 
 
