@@ -239,6 +239,11 @@ impl Climb {
             return;
         }
         let unused = effort.account(&offer).refund(receipt);
+        if let Ok(Answer::Horn(Outcome::Unknown(_), statistics)) = &reply
+            && let Some(hard) = &statistics.hard_checks
+        {
+            effort.note_hard(&offer.group, hard);
+        }
         match horn_outcome(reply) {
             Outcome::Proved(model) => {
                 offer.group.iter().for_each(|check| self.settle(*check, Standing::Proved(rung)));

@@ -30,6 +30,8 @@ pub(super) struct Effort {
     has_begun: bool,
     /// Present once the checks have been split.
     parts: Option<(Account, Vec<Group>)>,
+    /// The checks that an attempt had proved when it gave up on the others.
+    easy: Group,
     /// Whether it has been decided if there is to be a sweep.
     is_surveyed: bool,
     pub(super) sweep: Option<Sweep>,
@@ -74,6 +76,7 @@ impl Effort {
             whole: account,
             has_begun: false,
             parts: None,
+            easy: Group::new(),
             is_surveyed: false,
             sweep: None,
         }
@@ -85,6 +88,9 @@ impl Effort {
         if !self.is_surveyed && situation.engine.is_none() {
             self.is_surveyed = true;
             self.sweep = Sweep::new(&self.system, &all, self.whole.heavier(SWEEP_WEIGHT));
+        }
+        if let Some(offer) = self.offer_easy(&all, situation) {
+            return Some(offer);
         }
         let sweep = self.sweep.as_mut().filter(|sweep| sweep.leads || !self.troubles.is_empty());
         let spot = sweep.and_then(|sweep| sweep.offer(&all, situation));
@@ -109,6 +115,22 @@ impl Effort {
         }
         let part = self.offer_part(situation);
         [whole, part, spot].into_iter().flatten().min_by_key(|offer| offer.bid)
+    }
+
+    /// The easy checks go first, once, so that a hard one does not leave them unknown.
+    fn offer_easy(&mut self, all: &Group, situation: Situation) -> Option<Offer> {
+        self.easy.retain(|check| all.binary_search(check).is_ok());
+        let group = self.easy.clone();
+        let slice = self.peek(&group, situation)?;
+        Some(Offer { bid: Duration::ZERO, group, slice, reach: Reach::Whole })
+    }
+
+    /// Notes that an attempt on `group` lacks a proof only for the `hard` checks.
+    pub(super) fn note_hard(&mut self, group: &Group, hard: &BTreeSet<CheckId>) {
+        let easy: Group = group.iter().copied().filter(|check| !hard.contains(check)).collect();
+        if !self.plans.contains_key(&easy) {
+            self.easy = easy;
+        }
     }
 
     fn offer_part(&mut self, situation: Situation) -> Option<Offer> {
@@ -151,6 +173,9 @@ impl Effort {
             return (sweep.accept(offer.group[0]), Receipt::unpaid(offer.slice.time));
         }
         self.has_begun = true;
+        if offer.group == self.easy {
+            self.easy.clear();
+        }
         self.plans.entry(offer.group.clone()).or_default().advance();
         let receipt = self.account(offer).charge(offer.slice.time);
         (self.clauses_for(&offer.group), receipt)

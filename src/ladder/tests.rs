@@ -85,6 +85,23 @@ fn an_easy_program_takes_one_attempt() {
 }
 
 #[test]
+fn the_checks_that_are_not_hard_are_tried_next() {
+    let limits = Limits::new(Duration::from_secs(3600), 0);
+    let mut climb = Climb::new(Subject::Horus([].into()), CHECKS, None, limits);
+    let hard = Statistics { hard_checks: Some([CheckId::new(2)].into()), ..Statistics::default() };
+    for answer in [
+        Answer::Clauses(Ok(distinct(Rung::FIRST))),
+        Answer::Horn(Outcome::Unknown(Cause::Timeout), hard),
+        Answer::Horn(proved(), Statistics::default()),
+    ] {
+        let bid = climb.bid().unwrap();
+        let obligation = climb.accept(bid);
+        climb.record(obligation.purpose, Ok(answer));
+    }
+    assert_eq!(open(&climb), [2]);
+}
+
+#[test]
 fn a_derivation_takes_one_check_off_one_rung() {
     let climb = climb(distinct, |variant, checks| match (variant, checks) {
         (0, _) => refuting(2, checks),
