@@ -44,6 +44,8 @@ pub(super) const RECIPES: &[Recipe] = &[
 
 /// The search for failing runs, which takes its turns beside the rungs.
 pub(crate) const SEARCH: Account = Account::new(millis(10), 2);
+/// How long that search waits for its first turn at most, as the attempts on large rungs are long.
+pub(crate) const SEARCH_DUE: Duration = millis(100);
 /// The first slice of that search.
 pub(crate) const FIRST_SEARCH: Duration = millis(50);
 
@@ -64,7 +66,7 @@ pub(crate) const GROWTH: u32 = 4;
 /// with this weight.
 pub(super) const PARTS_WEIGHT: u32 = 1;
 
-/// A rung with this many clauses and open checks is also tried one check at a time, with this many
+/// A rung with this many clauses and checks is also tried one check at a time, with this many
 /// times its weight.
 pub(super) const SWEEP_CLAUSES: usize = 64;
 pub(super) const SWEEP_CHECKS: usize = 4;

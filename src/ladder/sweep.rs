@@ -10,6 +10,7 @@ use std::time::Duration;
 use hornpipe_chc::{Slice, Strategy};
 use hornpipe_horn::{Focus, Lens, Sharpness};
 use hornpipe_logic::{CheckId, HornOutcome, Model, Outcome, System, Term};
+use itertools::Itertools;
 
 use super::effort::Situation;
 use super::plan::Plan;
@@ -46,7 +47,8 @@ struct Spot {
 impl Sweep {
     /// `None` if `system` is solved faster as it is.
     pub(super) fn new(system: &Arc<System>, checks: &[CheckId], account: Account) -> Option<Self> {
-        if system.clauses.len() < SWEEP_CLAUSES || checks.len() < SWEEP_CHECKS {
+        let queried = system.clauses.iter().map(|it| &it.head).filter(|head| head.atom().is_none());
+        if system.clauses.len() < SWEEP_CLAUSES || queried.unique().count() < SWEEP_CHECKS {
             return None;
         }
         let mut sweep = Self {
@@ -143,9 +145,15 @@ impl Sweep {
             }
             Outcome::Refuted(derivation) => {
                 let used = spot.focus.origins(&derivation);
-                if spot.sharpenings < SWEEP_SHARPENINGS && spot.sharpness.sharpen(&self.lens, &used)
+                while spot.sharpenings < SWEEP_SHARPENINGS
+                    && spot.sharpness.sharpen(&self.lens, &used)
                 {
-                    self.aim(check, spot.sharpness, spot.sharpenings + 1);
+                    if self.aim(check, spot.sharpness.clone(), spot.sharpenings + 1).system
+                        != spot.system
+                    {
+                        break;
+                    }
+                    self.spots.remove(&check);
                 }
             }
             Outcome::Unknown(cause) => {

@@ -12,7 +12,9 @@ use super::runs::try_runs;
 use super::specialists::{self, Specialists};
 use super::{Basis, Known, Tactics};
 use crate::Limits;
-use crate::ladder::rungs::{AFTER_FAILURE, FIRST_SEARCH, GROWTH, LATE_REPLAY, SEARCH, TYPES_FIRST};
+use crate::ladder::rungs::{
+    AFTER_FAILURE, FIRST_SEARCH, GROWTH, LATE_REPLAY, SEARCH, SEARCH_DUE, TYPES_FIRST,
+};
 use crate::ladder::{Bid, Climb, Doubt, Step, Subject};
 use crate::observer::Tally;
 use crate::queue::{Account, Agenda, Answer, Goal, Obligation, Queue, Receipt, Reply, Searched};
@@ -48,6 +50,8 @@ pub(super) struct Search {
     /// When to stop, now that the verdict is known.
     last_call: Option<Instant>,
 
+    /// When it was first given a slot.
+    began: Option<Instant>,
     account: Account,
     /// The next slice for finding failures; `None` while one runs, and once more are of no use.
     slice: Option<Duration>,
@@ -132,6 +136,7 @@ impl Search {
             fault: None,
             last_call: None,
 
+            began: None,
             account: SEARCH,
             slice: None,
         };
@@ -291,13 +296,24 @@ impl Search {
             self.specialists().and_then(|it| it.bid()).map(|bid| (bid, Line::Specialists)),
             self.termination.as_mut().and_then(Termination::bid).map(|it| (it, Line::Termination)),
             self.climb.bid().map(|bid| (bid.amount, Line::Ladder(bid))),
-            self.slice.map(|slice| (self.account.bid(slice), Line::Runs)),
+            self.slice.map(|slice| (self.bid_for_runs(slice), Line::Runs)),
         ];
         bids.into_iter().flatten().min_by_key(|(bid, _)| *bid)
     }
 
+    fn bid_for_runs(&self, slice: Duration) -> Duration {
+        let is_overdue = self.began.is_some_and(|began| began.elapsed() > SEARCH_DUE);
+        // It still yields to the first attempts, of this part and of others, which bid nothing.
+        if is_overdue && slice == FIRST_SEARCH {
+            Duration::from_nanos(1)
+        } else {
+            self.account.bid(slice)
+        }
+    }
+
     /// Takes up the latest bid.
     pub(super) fn accept(&mut self, line: Line) -> Option<Obligation<Purpose>> {
+        self.began.get_or_insert_with(Instant::now);
         let slice = match line {
             Line::Specialists => return Some(self.specialists()?.next()?.map(Purpose::Specialist)),
             Line::Termination => {

@@ -11,6 +11,7 @@ use std::time::{Duration, Instant};
 use hornpipe_chc::Strategy;
 use hornpipe_core::{Encoding, Inlining, Program, specialise, translate};
 use hornpipe_horn::higher::{Policy, defunctionalise, refine};
+use hornpipe_horn::{Lens, Sharpness};
 use hornpipe_logic::blocks::Blocks;
 use hornpipe_logic::{CheckId, Head, HornOutcome, Outcome, System};
 use hornpipe_syntax::Options;
@@ -92,7 +93,18 @@ impl Tally {
         program: &Program,
         failing: &BTreeSet<CheckId>,
     ) -> Option<String> {
-        let attempt = AssertUnwindSafe(|| self.false_proof(program, failing));
+        let attempt = AssertUnwindSafe(|| match &program.parts()[..] {
+            // As in `verify`, the provers get the copy. Of several parts, some may well be safe.
+            [part] => {
+                let copy =
+                    |check: &CheckId| part.checks.position(|it| *it == program.checks[*check]);
+                match failing.iter().map(copy).collect() {
+                    Some(failing) => self.false_proof(part, &failing),
+                    None => Some("a check that fails is in no part".to_owned()),
+                }
+            }
+            _ => self.false_proof(program, failing),
+        });
         catch_unwind(attempt).unwrap_or_else(|_| Some("the prover panics".to_owned()))
     }
 
@@ -107,6 +119,15 @@ impl Tally {
                 }
                 Outcome::Refuted(_) => self.refuted += 1,
                 Outcome::Unknown(_) => self.unknown += 1,
+            }
+        }
+        for ((way, system), &check) in iproduct!(systems.first(), failing) {
+            let (focused, _) = Lens::new(system).focus(system, check, &Sharpness::default());
+            if matches!(solve(&focused, &[CheckId::new(0)].into()), Outcome::Proved(_)) {
+                return Some(format!(
+                    "{:?} fails, yet its focus in {way} proves it",
+                    program.checks[check]
+                ));
             }
         }
         // A prover that proves nothing would pass the above.
