@@ -175,8 +175,8 @@ fn fifty_megabytes_of_clauses_fit() {
             next = n + 1
         )
     };
-    let rules = (0..220_000).map(rule).join("");
-    let script = format!("(declare-fun p0 (Int Int Int) Bool) {rules} (query p220000)");
+    let rules = (0..240_000).map(rule).join("");
+    let script = format!("(declare-fun p0 (Int Int Int) Bool) {rules} (query p240000)");
     assert!(script.len() > 50_000_000);
-    assert_eq!(capped("solve @", "a.smt2", &script).expect(0), "unsat\n");
+    assert_eq!(capped("solve @ --timeout 600", "a.smt2", &script).expect(0), "unsat\n");
 }
