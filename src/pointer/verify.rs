@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use hornpipe_check::execution::{Failure, replay};
 use hornpipe_core::Check;
@@ -14,13 +14,15 @@ use itertools::Itertools;
 
 use super::goal::{Answer, Goal};
 use super::prover::{Method, Prover, Step};
-use super::stage::Stage;
+
 use crate::Limits;
 use crate::ladder::Doubt;
-use crate::ladder::rungs::{AFTER_FAILURE, FIRST_SEARCH, LATE_REPLAY, SEARCH};
-use crate::queue::{self, Account, Agenda, Obligation, Queue, Receipt, Reply};
+use crate::ladder::rungs::{AFTER_FAILURE, LATE_REPLAY};
+use crate::observer::{Observer, Tally};
+use crate::queue::{self, Agenda, Obligation, Queue, Reply};
 use crate::report::Halt;
 use crate::sequent::{CounterModel, Detail, Verdict};
+use crate::verify::{Hunt, Turn};
 
 /// The result of one check.
 #[derive(Clone, Debug)]
@@ -56,13 +58,14 @@ pub(crate) fn verify(
     let mut search = Search {
         prover: Prover::new(Arc::new(program), detail),
         asked: checks.indices().filter(|check| !unused.contains(check)).collect(),
-        account: SEARCH,
-        runs: Stage::new(Some(FIRST_SEARCH)),
+        hunt: Hunt::new(),
+        runs: Vec::new(),
+        told: None,
         last_call: None,
     };
     queue.run(&mut search, limits);
     let Search { prover, runs, last_call, .. } = search;
-    let mut failures = confirm(&prover, runs.result.map(|it| it.0).unwrap_or_default(), limits)?;
+    let mut failures = confirm(&prover, runs, limits)?;
     let was_cut_short = last_call.is_some_and(|last_call| last_call < limits.deadline);
     let decide = |check| {
         Ok(match (failures.remove(&check), prover.result(check)) {
@@ -124,16 +127,17 @@ fn confirm(
 struct Search {
     prover: Prover,
     asked: Vec<CheckId>,
-    account: Account,
-    /// The failing runs, and whether more time would find no others.
-    runs: Stage<(Vec<Run>, bool)>,
+    hunt: Hunt,
+    /// The failing runs that its latest turn has found.
+    runs: Vec<Run>,
+    told: Option<Tally>,
     /// When to stop, now that the verdict is known.
     last_call: Option<Instant>,
 }
 
 enum Purpose {
     Prove(Step),
-    Break(Receipt, Duration),
+    Break(Turn),
 }
 
 impl Search {
@@ -149,33 +153,42 @@ impl Agenda for Search {
         if self.is_proved() {
             return None;
         }
-        let own = self.runs.slice.map(|slice| self.account.bid(slice));
-        if self.prover.bid().is_some_and(|bid| own.is_none_or(|own| bid <= own)) {
+        let hunting = self.hunt.bid();
+        if self.prover.bid().is_some_and(|bid| hunting.is_none_or(|hunting| bid <= hunting)) {
+            self.hunt.pass_over();
             return Some(self.prover.next()?.map(Purpose::Prove));
         }
-        let slice = self.runs.begin()?;
-        Some(Obligation {
-            goal: queue::Goal::Pointer(Goal::Failures(Arc::clone(self.prover.program()))),
-            purpose: Purpose::Break(self.account.charge(slice), slice),
-            slice,
-            title: "search for failing runs".into(),
-        })
+        let goal = queue::Goal::Pointer(Goal::Failures(Arc::clone(self.prover.program())));
+        Some(self.hunt.accept(goal)?.map(Purpose::Break))
     }
 
     fn record(&mut self, purpose: Purpose, reply: Reply) {
-        let (receipt, slice) = match purpose {
-            Purpose::Prove(step) => return self.prover.record(step, reply),
-            Purpose::Break(receipt, slice) => (receipt, slice),
-        };
-        self.account.refund(receipt);
-        let result = reply.and_then(|answer| match answer {
-            queue::Answer::Pointer(Answer::Failures(runs, is_complete)) => Ok((runs, is_complete)),
-            other => Err(other.out_of_place()),
-        });
-        if result.as_ref().is_ok_and(|(runs, _)| !runs.is_empty()) {
-            self.last_call.get_or_insert(Instant::now() + AFTER_FAILURE);
+        match (purpose, reply) {
+            (Purpose::Prove(step), reply) => self.prover.record(step, reply),
+            (
+                Purpose::Break(turn),
+                Ok(queue::Answer::Pointer(Answer::Failures(runs, is_complete))),
+            ) => {
+                self.hunt.record(turn, !is_complete);
+                if !runs.is_empty() {
+                    self.last_call.get_or_insert(Instant::now() + AFTER_FAILURE);
+                    self.runs = runs;
+                }
+            }
+            (Purpose::Break(turn), reply) => {
+                self.hunt.record(turn, matches!(reply, Err(Cause::Timeout)));
+            }
         }
-        self.runs.end(slice, result, |(_, is_complete)| !is_complete);
+    }
+
+    fn tell(&mut self, observer: &dyn Observer) {
+        let proved = self.asked.iter().filter(|check| self.prover.result(**check).is_ok()).count();
+        let (failing, total) = (self.runs.len(), self.asked.len());
+        Tally { settled: total.min(proved + failing), failing, total }.tell(
+            &mut self.told,
+            observer,
+            None,
+        );
     }
 
     fn wants(&self, purpose: &Purpose) -> bool {

@@ -1,6 +1,7 @@
 //! Decides each check of an OCaml program.
 
 mod decide;
+mod hunt;
 mod reuse;
 mod runs;
 mod search;
@@ -16,6 +17,7 @@ use hornpipe_core::interpret::{Divergence, Failure, Witness};
 use hornpipe_core::termination::Obligations;
 use itertools::Itertools;
 
+pub(crate) use self::hunt::{Hunt, Turn};
 pub(crate) use self::reuse::Known;
 pub(crate) use self::runs::search_runs;
 use self::search::Search;

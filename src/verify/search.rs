@@ -10,14 +10,12 @@ use hornpipe_logic::{Cause, CheckId};
 
 use super::runs::try_runs;
 use super::specialists::{self, Specialists};
-use super::{Basis, Known, Tactics};
+use super::{Basis, Hunt, Known, Tactics, Turn};
 use crate::Limits;
-use crate::ladder::rungs::{
-    AFTER_FAILURE, FIRST_SEARCH, GROWTH, LATE_REPLAY, SEARCH, SEARCH_DUE, TYPES_FIRST,
-};
+use crate::ladder::rungs::{AFTER_FAILURE, LATE_REPLAY, TYPES_FIRST};
 use crate::ladder::{Bid, Climb, Doubt, Step, Subject};
 use crate::observer::Tally;
-use crate::queue::{Account, Agenda, Answer, Goal, Obligation, Queue, Receipt, Reply, Searched};
+use crate::queue::{Agenda, Answer, Goal, Obligation, Queue, Reply, Searched};
 use crate::report::Halt;
 use crate::termination::{self, Argument, Termination};
 
@@ -49,19 +47,14 @@ pub(super) struct Search {
     wants_model: bool,
     /// When to stop, now that the verdict is known.
     last_call: Option<Instant>,
-
-    /// When it was first given a slot.
-    began: Option<Instant>,
-    account: Account,
-    /// The next slice for finding failures; `None` while one runs, and once more are of no use.
-    slice: Option<Duration>,
+    hunt: Hunt,
 }
 
 pub(super) enum Purpose {
     Prove(Step),
     Specialist(specialists::Step),
     Termination(termination::Step),
-    Break(Receipt, Duration),
+    Break(Turn),
 }
 
 /// The lines of attack, which bid for each free slot. Of equal bids the first wins.
@@ -135,10 +128,7 @@ impl Search {
             failures: BTreeMap::new(),
             fault: None,
             last_call: None,
-
-            began: None,
-            account: SEARCH,
-            slice: None,
+            hunt: Hunt::new(),
         };
         search.hear_specialists();
         search
@@ -226,13 +216,13 @@ impl Search {
             (try_runs(&program, &open, |witness| witnesses.push(witness)), witnesses)
         })?;
         witnesses.into_iter().for_each(|witness| self.replay(witness));
-        self.searched(searched, FIRST_SEARCH);
+        self.searched(searched);
         Ok(())
     }
 
-    fn searched(&mut self, searched: Searched, next_slice: Duration) {
-        self.slice = (searched == Searched::Unfinished).then_some(next_slice);
+    fn searched(&mut self, searched: Searched) {
         if searched == Searched::OnlyRunsReturn {
+            self.hunt.give_up();
             self.only_runs_return = true;
             let wait = if self.wants_model { TYPES_FIRST } else { AFTER_FAILURE };
             self.last_call.get_or_insert(Instant::now() + wait);
@@ -296,38 +286,22 @@ impl Search {
             self.specialists().and_then(|it| it.bid()).map(|bid| (bid, Line::Specialists)),
             self.termination.as_mut().and_then(Termination::bid).map(|it| (it, Line::Termination)),
             self.climb.bid().map(|bid| (bid.amount, Line::Ladder(bid))),
-            self.slice.map(|slice| (self.bid_for_runs(slice), Line::Runs)),
+            self.hunt.bid().map(|bid| (bid, Line::Runs)),
         ];
         bids.into_iter().flatten().min_by_key(|(bid, _)| *bid)
     }
 
-    fn bid_for_runs(&self, slice: Duration) -> Duration {
-        let is_overdue = self.began.is_some_and(|began| began.elapsed() > SEARCH_DUE);
-        // It still yields to the first attempts, of this part and of others, which bid nothing.
-        if is_overdue && slice == FIRST_SEARCH {
-            Duration::from_nanos(1)
-        } else {
-            self.account.bid(slice)
-        }
-    }
-
     /// Takes up the latest bid.
     pub(super) fn accept(&mut self, line: Line) -> Option<Obligation<Purpose>> {
-        self.began.get_or_insert_with(Instant::now);
-        let slice = match line {
-            Line::Specialists => return Some(self.specialists()?.next()?.map(Purpose::Specialist)),
-            Line::Termination => {
-                return Some(self.termination.as_mut()?.next()?.map(Purpose::Termination));
+        self.hunt.pass_over();
+        Some(match line {
+            Line::Specialists => self.specialists()?.next()?.map(Purpose::Specialist),
+            Line::Termination => self.termination.as_mut()?.next()?.map(Purpose::Termination),
+            Line::Ladder(bid) => self.climb.accept(bid).map(Purpose::Prove),
+            Line::Runs => {
+                let goal = Goal::Failures(Arc::clone(&self.program), self.breakable());
+                self.hunt.accept(goal)?.map(Purpose::Break)
             }
-            Line::Ladder(bid) => return Some(self.climb.accept(bid).map(Purpose::Prove)),
-            Line::Runs => self.slice?,
-        };
-        self.slice = None;
-        Some(Obligation {
-            goal: Goal::Failures(Arc::clone(&self.program), self.breakable()),
-            purpose: Purpose::Break(self.account.charge(slice), slice),
-            slice,
-            title: "search for failing runs".into(),
         })
     }
 
@@ -340,14 +314,14 @@ impl Search {
                 }
                 self.hear_specialists();
             }
-            Purpose::Break(receipt, slice) => {
-                self.account.refund(receipt);
+            Purpose::Break(turn) => {
                 let searched = match reply {
                     Ok(Answer::Searched(searched)) => searched,
                     Err(Cause::Timeout) => Searched::Unfinished,
                     _ => Searched::Finished,
                 };
-                self.searched(searched, slice * GROWTH);
+                self.hunt.record(turn, searched == Searched::Unfinished);
+                self.searched(searched);
             }
             Purpose::Termination(step) => {
                 if let Some(termination) = &mut self.termination {
