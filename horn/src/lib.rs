@@ -9,7 +9,6 @@ mod way_back;
 mod widen;
 
 pub use focus::{Focus, Lens, Sharpness};
-pub use formula::simplify_formula;
 pub use passes::simplify;
 pub use way_back::{Oracle, WayBack};
 pub use widen::{Widening, widen};

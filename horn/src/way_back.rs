@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use hornpipe_logic::{
     Atom, Binder, Clause, ClauseId, Derivation, Function, FunctionId, Head, Joint, Kind, Model, Op,
-    Predicate, PredicateId, Quantifier, Sort, Step, System, Term, Var,
+    Predicate, PredicateId, Quantifier, Sort, Step, System, Term, Var, simplify_formula,
 };
 use index_vec::IndexVec;
 use itertools::Itertools;
 
-use crate::formula::{Purpose, Reducer, Role, simplify_formula};
+use crate::formula::{Purpose, Reducer, Role};
 
 /// The questions that the way back leaves to an SMT solver.
 pub trait Oracle {

@@ -57,7 +57,7 @@ pub struct Verification {
 #[derive(Debug)]
 enum Evidence {
     OCaml(Verified),
-    Pointers(pointer::Verified),
+    Pointers(Box<pointer::Verified>),
 }
 
 impl Verification {
@@ -114,7 +114,7 @@ impl Task {
         Ok(Verification {
             report,
             sources: sources.into(),
-            evidence: Deep::new(Evidence::Pointers(verified)),
+            evidence: Deep::new(Evidence::Pointers(Box::new(verified))),
         })
     }
 

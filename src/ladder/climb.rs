@@ -199,6 +199,14 @@ impl Climb {
     /// Only a translation that runs out of time counts against its rung.
     fn record_translation(&mut self, rung: Rung, reply: Reply) {
         let Stage::Translating(account, slice) = self.stages[rung.index()] else { return };
+        // If even the first clauses take this long, so will those of every other rung.
+        if matches!(reply, Err(Cause::Timeout)) && !self.has_clauses() {
+            for stage in &mut self.stages {
+                if let Stage::Waiting(_, other) = stage {
+                    *other = (slice * GROWTH).max(*other);
+                }
+            }
+        }
         self.stages[rung.index()] = match reply {
             Ok(Answer::Clauses(Ok(clauses))) => self.adopt(rung, clauses),
             Ok(Answer::Clauses(Err(diagnostic))) => Stage::Untranslatable(diagnostic),

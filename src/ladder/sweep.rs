@@ -14,7 +14,9 @@ use itertools::Itertools;
 
 use super::effort::Situation;
 use super::plan::Plan;
-use super::rungs::{SWEEP_CHECKS, SWEEP_CLAUSES, SWEEP_REPETITION, SWEEP_SHARPENINGS};
+use super::rungs::{
+    SWEEP_CHECKS, SWEEP_CLAUSES, SWEEP_MOST_CHECKS, SWEEP_REPETITION, SWEEP_SHARPENINGS,
+};
 use crate::queue::Account;
 
 #[derive(Debug)]
@@ -61,7 +63,7 @@ impl Sweep {
             models: Vec::new(),
         };
         // Where each check needs most of the system, one attempt on all saves the repetition.
-        let mut room = Some(SWEEP_REPETITION * size(system));
+        let mut room = (checks.len() <= SWEEP_MOST_CHECKS).then(|| SWEEP_REPETITION * size(system));
         while let Some(left) = room
             && let Some(check) = sweep.waiting.pop()
         {

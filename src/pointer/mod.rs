@@ -15,6 +15,6 @@ pub(crate) use self::goal::{Answer, Goal};
 pub(crate) use self::invariants::{Discovery, discoveries};
 pub use self::prover::{Gap, Prover};
 pub(crate) use self::prover::{Method, Step};
-pub(crate) use self::specialise::specialise;
+pub(crate) use self::specialise::{has_cells, specialise};
 pub(crate) use self::stage::Stage;
 pub(crate) use self::verify::{Decision, Verified, verify};

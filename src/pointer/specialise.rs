@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use hornpipe_core::Inlining;
+use hornpipe_logic::blocks::Blocks;
 use hornpipe_logic::pointer::Program;
 
 use crate::Limits;
@@ -21,4 +22,10 @@ pub(crate) fn specialise(
         Ok(other) => Err(Doubt::Unsolved(other.out_of_place())),
         Err(cause) => Err(Doubt::Unsolved(cause)),
     }
+}
+
+/// Whether the heap engine must take the cells out of `program` before the others can read it.
+pub(crate) fn has_cells(program: &Arc<Program>, limits: Limits) -> Result<bool, Doubt> {
+    let program = Arc::clone(program);
+    limits.run(move || Blocks::of(&program).is_err()).map_err(Doubt::Unsolved)
 }

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use hornpipe_core::{Binding, ExprKind, Inlining, Origin, Primitive, Program};
-use hornpipe_logic::blocks::Blocks;
 use hornpipe_logic::{Cause, Name, Span, pointer::Procedure};
 use hornpipe_temporal::program::Description;
 use itertools::Itertools;
@@ -37,7 +36,7 @@ pub(crate) fn effects(
         return Ok(Vec::new());
     }
     let mut program = pointer::specialise(queue, source, Inlining::Sparing, limits)?;
-    if Blocks::of(&program).is_err() {
+    if pointer::has_cells(&program, limits)? {
         let mut heap = pointer::Prover::new(program, Detail::Verdict);
         queue.run(&mut heap, limits);
         covers_every_run(&heap).map_err(|gap| gap.doubt(&source.checks))?;

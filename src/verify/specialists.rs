@@ -6,7 +6,6 @@ use std::time::Duration;
 
 use hornpipe_core::{Aspect, Inlining, Program};
 use hornpipe_logic::CheckId;
-use hornpipe_logic::blocks::Blocks;
 
 use super::{Basis, Tactics};
 use crate::ladder::Doubt;
@@ -45,7 +44,7 @@ impl Specialists {
         let is_needed = has(Aspect::Heap) || has(Aspect::Temporal);
         is_needed.then(|| {
             let program = heap::specialise(queue, source, Inlining::Eager, limits)?;
-            let has_cells = has(Aspect::Heap) || Blocks::of(&program).is_err();
+            let has_cells = has(Aspect::Heap) || heap::has_cells(&program, limits)?;
             let heap = has_cells.then(|| Prover::new(Arc::clone(&program), tactics.detail));
             let mut present = program.checks();
             let temporal = || program.procedures.iter().flat_map(|it| it.temporal_checks());

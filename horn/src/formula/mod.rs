@@ -1,12 +1,9 @@
 //! Rewriting of formulas: by what surrounds each part, by equations, and by projection.
 
-mod context;
 mod equations;
 mod project;
 
-use hornpipe_logic::{Datatypes, Term, Var};
-
-pub use context::simplify_formula;
+use hornpipe_logic::{Datatypes, Term, Var, simplify_under};
 
 /// How often a formula is rewritten before it is left as it is.
 const ROUNDS: usize = 100;
@@ -57,7 +54,7 @@ impl<'a> Reducer<'a> {
         let mut formula = formula.clone();
         for round in 0..ROUNDS {
             let solved = self.solve_equations(&formula, carried);
-            let simplified = context::simplify(solved.as_ref().unwrap_or(&formula), carried);
+            let simplified = simplify_under(solved.as_ref().unwrap_or(&formula), carried);
             let settled = round > 0 && solved.is_none() && simplified == formula;
             formula = simplified;
             if formula.as_bool().is_some() {

@@ -1,13 +1,15 @@
 //! Removing variables that only a formula mentions, and no equation defines.
 
 use dashu_int::ops::Abs;
-use hornpipe_logic::{Comparison, Int, Linear, Op, Relation, Sort, Term, Var, VarSet};
+use hornpipe_logic::{
+    Comparison, Int, Linear, Op, Relation, Sort, Term, Var, VarSet, simplify_formula,
+};
 use indexmap::IndexMap;
 use itertools::{Itertools, iproduct};
 use rustc_hash::FxBuildHasher;
 
 use super::equations::solution;
-use super::{Purpose, Reducer, Role, simplify_formula};
+use super::{Purpose, Reducer, Role};
 
 /// The largest part of a constraint, and of a model, that is split into cases.
 const SPLIT_IN_CLAUSE: u32 = 60;

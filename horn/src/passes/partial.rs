@@ -1,6 +1,6 @@
 //! Replaces selectors and divisions, which Spacer rejects, by variables and their constraints.
 
-use hornpipe_logic::{Binder, Clause, ConstructorId, Datatypes, Op, Sort, Term};
+use hornpipe_logic::{Binder, Clause, ConstructorId, Datatypes, Op, Sort, Term, simplify_formula};
 use rustc_hash::FxHashMap;
 
 use crate::draft::Draft;
@@ -104,7 +104,7 @@ impl Draft {
         };
         for rule in &mut self.rules {
             if let Some(mut clause) = Naming::apply(&rule.clause, applies, Naming::division) {
-                clause.constraint = crate::simplify_formula(&clause.constraint);
+                clause.constraint = simplify_formula(&clause.constraint);
                 rule.clause = clause;
             }
         }

@@ -4,13 +4,14 @@
 
 use hornpipe_logic::{
     Atom, Binder, Clause, Function, FunctionId, Int, Kind, Op, PredicateId, Sort, Term,
+    simplify_formula,
 };
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::observe::Observers;
 use crate::draft::Draft;
-use crate::formula::{Purpose, Reducer, Role, simplify_formula};
+use crate::formula::{Purpose, Reducer, Role};
 use crate::way_back::equal;
 
 /// How many folds are read for one system.

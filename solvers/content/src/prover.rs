@@ -2,8 +2,7 @@
 
 use std::time::Instant;
 
-use hornpipe_horn::simplify_formula;
-use hornpipe_logic::{Instance, Lemma, Op, Sort, Term};
+use hornpipe_logic::{Instance, Lemma, Op, Sort, Term, simplify_formula};
 use hornpipe_rewrite::lists::{Blockage, Graph, Rule, Signature, wave_rules};
 use hornpipe_smt::{Answer, Solver};
 use itertools::Itertools;

@@ -3,10 +3,9 @@
 use std::collections::BTreeSet;
 use std::time::Instant;
 
-use hornpipe_horn::simplify_formula;
 use hornpipe_logic::{
     Atom, CheckId, Clause, Comparison, Dice, Head, Int, Linear, Op, PredicateId, Relation, System,
-    Term, Value, Var,
+    Term, Value, Var, simplify_formula,
 };
 use hornpipe_rewrite::lists::Signature;
 use index_vec::IndexVec;

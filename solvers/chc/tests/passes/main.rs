@@ -8,9 +8,9 @@ use std::time::{Duration, Instant};
 use generate::{Generator, Theory};
 use hornpipe_chc::SmtOracle;
 use hornpipe_check::{check_derivation, check_model};
-use hornpipe_horn::{WayBack, Widening, simplify, simplify_formula, widen};
+use hornpipe_horn::{WayBack, Widening, simplify, widen};
 use hornpipe_logic::smtlib::{self, Command};
-use hornpipe_logic::{Cause, Outcome, System};
+use hornpipe_logic::{Cause, Outcome, System, simplify_formula};
 use hornpipe_smt::{Answer, Solver, SpacerSettings, spacer};
 
 fn read(script: &str) -> System {

@@ -5,8 +5,7 @@ mod orders;
 mod restate;
 mod words;
 
-use hornpipe_horn::simplify_formula;
-use hornpipe_logic::{Binder, Dice, Op, Sort, Term, Value};
+use hornpipe_logic::{Binder, Dice, Op, Sort, Term, Value, simplify_formula};
 use hornpipe_rewrite::lists::{Graph, Signature, atoms, is_plain};
 use itertools::Itertools;
 

@@ -1,7 +1,6 @@
 //! The clauses' own formulas, restated over the parameters of each predicate.
 
-use hornpipe_horn::simplify_formula;
-use hornpipe_logic::{Atom, Binder, Clause, Op, PredicateId, Sort, Term};
+use hornpipe_logic::{Atom, Binder, Clause, Op, PredicateId, Sort, Term, simplify_formula};
 use hornpipe_rewrite::lists::{Graph, atoms};
 use index_vec::IndexVec;
 use itertools::Itertools;

@@ -1,8 +1,7 @@
 //! What follows from constructors and tests alone, and so needs no instance.
 
 use egg::{Id, Language};
-use hornpipe_horn::simplify_formula;
-use hornpipe_logic::{Op, Sort, Term};
+use hornpipe_logic::{Op, Sort, Term, simplify_formula};
 use itertools::Itertools;
 
 use super::{Graph, is_plain};

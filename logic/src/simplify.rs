@@ -1,8 +1,9 @@
 //! Simplification of each part of a formula by the literals around it.
 
-use hornpipe_logic::{Comparison, Int, Kind, Linear, Op, Relation, Sort, Term};
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use crate::{Comparison, Int, Kind, Linear, Op, Relation, Sort, Term};
 
 /// A range with this many holes is narrowed no further, as each change copies it.
 const MOST_HOLES: usize = 64;
@@ -14,7 +15,7 @@ pub fn simplify_formula(formula: &Term) -> Term {
 }
 
 /// Simplifies `formula`, and `carried` on the assumption that it holds.
-pub(super) fn simplify(formula: &Term, carried: &mut [Term]) -> Term {
+pub fn simplify_under(formula: &Term, carried: &mut [Term]) -> Term {
     let mut context = Context::default();
     let formula = context.junction(formula.conjuncts(), true, true);
     if formula.as_bool() != Some(false) {
