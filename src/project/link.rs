@@ -3,6 +3,7 @@
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
+use hornpipe_logic::Span;
 use hornpipe_syntax::{Source, Use};
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
@@ -86,6 +87,8 @@ impl Linker {
     /// A file that needs nothing but the standard library may be a script among unrelated ones, such
     /// as a `queue.ml`. Unless something shows otherwise, it is read as `ocaml FILE` reads it.
     fn link_main(&mut self, main: &Path, source: &Source) -> Result<Vec<Warning>, Halt> {
+        // Its interface plays no part, but a contract there must not seem to be proved.
+        self.interface(main)?;
         let mut beside = Vec::new();
         for used in uses(source).filter(|used| !self.done.contains(&used.module)) {
             beside.extend(self.find(main, &used.module)?.map(|(path, _)| (used, path)));
@@ -106,7 +109,7 @@ impl Linker {
                 used.module,
                 path.display()
             ),
-            location: place(source, used),
+            location: place(source, used.span),
         };
         Ok(beside.iter().map(warning).collect())
     }
@@ -116,7 +119,7 @@ impl Linker {
         if let Some(start) = self.open.iter().position(|open| *open == used.module) {
             let cycle = self.open[start..].iter().chain([&used.module]).join(" -> ");
             let message = format!("modules may not use each other in a cycle: {cycle}");
-            return Err(Halt::Rejected { message, location: Some(place(user, used).into()) });
+            return Err(Halt::Rejected { message, location: Some(place(user, used.span).into()) });
         }
         if !self.done.insert(used.module.clone()) {
             return Ok(());
@@ -140,8 +143,21 @@ impl Linker {
 
     /// An interface decides what `open` brings into scope, so the program's meaning depends on it.
     fn with_interface(&self, path: &Path, source: Source) -> Result<Vec<Source>, Halt> {
-        let interface = is_ocaml(path).then(|| self.optional(&path.with_extension("mli")));
+        let interface = is_ocaml(path).then(|| self.interface(path));
         Ok([source].into_iter().chain(interface.transpose()?.flatten()).collect())
+    }
+
+    fn interface(&self, path: &Path) -> Result<Option<Source>, Halt> {
+        let Some(interface) = self.optional(&path.with_extension("mli"))? else { return Ok(None) };
+        match interface.misplaced_contract() {
+            None => Ok(Some(interface)),
+            Some(span) => Err(Halt::Rejected {
+                message: "a contract in an interface is not supported; write it in the .ml file, \
+                          after the definition of its function"
+                    .into(),
+                location: Some(place(&interface, span).into()),
+            }),
+        }
     }
 
     fn optional(&self, path: &Path) -> Result<Option<Source>, Halt> {
@@ -163,8 +179,8 @@ fn uses(source: &Source) -> impl Iterator<Item = Use> {
     source.outline().unwrap_or_default().uses.into_iter().filter(move |used| used.module != own)
 }
 
-fn place(user: &Source, used: &Use) -> Location {
-    Sources::new(vec![user.clone()]).locate(used.span)
+fn place(file: &Source, span: Span) -> Location {
+    Sources::new(vec![file.clone()]).locate(span)
 }
 
 /// Where OCaml looks for a module that the file `user` names.

@@ -49,6 +49,17 @@ struct Unit {
     outline: Outline,
     /// The files that it uses. Those of its interface count only where it is a module.
     needs: Vec<usize>,
+    /// The modules that it names and that are the standard library's, as no file hides them.
+    standard: FxHashSet<String>,
+}
+
+impl Unit {
+    /// The names of the values that it may take from other files.
+    fn taken(&self) -> impl Iterator<Item = &String> {
+        self.outline.values.iter().filter_map(|(module, name)| {
+            module.as_ref().is_none_or(|it| !self.standard.contains(it)).then_some(name)
+        })
+    }
 }
 
 impl Plan {
@@ -58,10 +69,14 @@ impl Plan {
         let read = |path: &Path| {
             let outline = path.is_file().then(|| source::read(path).ok()?.outline().ok())??;
             let wanted = outline.uses.iter().filter(|used| !hidden.contains(&used.module));
-            let needs = wanted.filter_map(|used| {
-                link::candidates(path, &used.module).find_map(|it| positions.get(&it).copied())
-            });
-            Some(Unit { needs: needs.collect(), outline })
+            let (mut needs, mut standard) = (Vec::new(), FxHashSet::default());
+            for used in wanted {
+                match link::candidates(path, &used.module).find_map(|it| positions.get(&it)) {
+                    Some(file) => needs.push(*file),
+                    None => standard.extend(used.is_standard.then(|| used.module.clone())),
+                }
+            }
+            Some(Unit { needs, standard, outline })
         };
         let mut plan = Self { units: Vec::new(), uses: DiGraphMap::new() };
         for (file, Target { path, .. }) in files.iter().enumerate() {
@@ -105,8 +120,7 @@ impl Plan {
     /// The module `file` as a library, within the program whose files are `own`.
     fn library(&self, file: usize, path: &Path, own: &FxHashSet<usize>) -> Option<Library> {
         let others = self.uses.neighbors_directed(file, Incoming).filter(|it| !own.contains(it));
-        let used: BTreeSet<_> =
-            others.flat_map(|it| &self.units[it].outline.values).cloned().collect();
+        let used: BTreeSet<_> = others.flat_map(|it| self.units[it].taken()).cloned().collect();
         (!self.units[file].outline.is_script)
             .then(|| Library { module: Source::module_of(path), used })
     }

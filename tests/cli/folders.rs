@@ -165,6 +165,32 @@ fn a_file_that_only_a_programs_interface_names_is_still_verified() {
 }
 
 #[test]
+fn a_contract_in_an_interface_is_never_passed_over() {
+    let interface = "val f : int -> int\n(*@ r = f x ensures r > x /\\ true *)";
+    let folder = folder(&[("lib.ml", "let f x = x - 1"), ("lib.mli", interface)]);
+    folder.write("user.ml", "let main x = Lib.f x");
+    for input in ["lib.ml", "user.ml", "."] {
+        let text = folder.hornpipe(&["verify", input]).rejection();
+        assert!(text.starts_with("File \"lib.mli\", line 2"), "{text}");
+        assert!(text.contains("a contract in an interface"), "{text}");
+    }
+    folder.write("lib.mli", "class c : object end (* (*@ not one *) *)");
+    folder.hornpipe(&["verify", "lib.ml"]).expect(0);
+}
+
+#[test]
+fn a_namesake_in_the_standard_library_is_no_use_of_a_function() {
+    let folder = folder(&[
+        ("util.ml", "let id x = x let length x = 1 / x"),
+        ("a.ml", "let f x = Util.id x"),
+        ("b.ml", "let g l = Util.id (List.length l)"),
+    ]);
+    assert_eq!(verdicts(&folder, &["verify", "."], 1), ["a.ml unsafe", "b.ml safe"]);
+    folder.write("b.ml", "module List = Util let g () = List.length 1");
+    assert_eq!(verdicts(&folder, &["verify", "."], 0), ["a.ml safe", "b.ml safe"]);
+}
+
+#[test]
 fn nothing_is_said_twice_about_a_shared_module() {
     let util = "let f x = assert (x = x)\nlet g x = 1 / x\nlet h x = 2 / x\n";
     let folder = folder(&[

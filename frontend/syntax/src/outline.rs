@@ -8,7 +8,7 @@ use hornpipe_logic::Span;
 
 use crate::elaborate::{is_script, is_standard};
 use crate::ocaml::ast::{Binding, Item, ItemKind, PatternKind};
-use crate::ocaml::{parse_file, parse_interface, uses};
+use crate::ocaml::{first_annotation, parse_file, parse_interface, uses};
 use crate::{Result, Source};
 
 /// What an `.ml` or `.mli` file needs.
@@ -16,8 +16,9 @@ use crate::{Result, Source};
 pub struct Outline {
     /// The modules that it names but does not define, in alphabetical order.
     pub uses: Vec<Use>,
-    /// The names of the values that it may take from them.
-    pub values: BTreeSet<String>,
+    /// The names of the values that it may take from them, each with the one of [`Self::uses`] that
+    /// its path starts with, if there is one.
+    pub values: BTreeSet<(Option<String>, String)>,
     /// Whether it has `let () =`, `let _ =` or a bare expression.
     pub is_script: bool,
     /// Whether it has that or a `main`, so that its unused functions are no entries.
@@ -64,6 +65,11 @@ impl Source {
         self.name.ends_with(".mli")
     }
 
+    /// Where an `.mli` file has a contract or a predicate, though only those of `.ml` files count.
+    pub fn misplaced_contract(&self) -> Option<Span> {
+        self.is_interface().then(|| first_annotation(0, &self.bytes)).flatten()
+    }
+
     /// Parses it as OCaml.
     pub fn outline(&self) -> Result<Outline> {
         let arena = Bump::new();
@@ -79,9 +85,10 @@ impl Source {
             span,
             is_standard: is_standard(module),
         };
+        let value = |(module, name): (Option<&str>, &str)| (module.map(String::from), name.into());
         Ok(Outline {
             uses: free.modules.into_iter().map(used).collect(),
-            values: free.values.into_iter().map(String::from).collect(),
+            values: free.values.into_iter().map(value).collect(),
             is_script: has(is_script),
             has_entries: has(is_script) || has(defines_main),
             is_empty: items.is_some_and(<[_]>::is_empty),

@@ -109,6 +109,16 @@ pub(super) fn tokens<'a>(
     Ok(scanner.tokens)
 }
 
+/// Where the first contract or predicate starts, even if the text cannot be read to its end.
+pub(crate) fn first_annotation(file: u32, text: &[u8]) -> Option<Span> {
+    let arena = &Bump::new();
+    let mut scanner = Scanner { arena, file, text, tokens: Vec::new(), contract: None };
+    scanner.scan(0..text.len()).ok();
+    scanner.tokens.iter().find_map(|&(start, token, end)| {
+        matches!(token, Token::Fixed("(*@" | "(*@ predicate")).then_some(Span { file, start, end })
+    })
+}
+
 struct Scanner<'a> {
     arena: &'a Bump,
     file: u32,

@@ -35,8 +35,9 @@ enum Part<'a> {
 pub(crate) struct Free<'a> {
     /// Each with the first place that names it.
     pub modules: BTreeMap<&'a str, Span>,
-    /// The last names of values. If the file opens a module, any may come from there.
-    pub values: BTreeSet<&'a str>,
+    /// The last names of values, each with the outermost module of its path unless the file defines
+    /// that. If the file opens a module, any name without a path may come from there.
+    pub values: BTreeSet<(Option<&'a str>, &'a str)>,
 }
 
 /// That of an `.ml` file.
@@ -76,7 +77,8 @@ impl<'a> Walk<'a> {
                 Part::Effect(effect) => self.effect(effect),
             }
         }
-        self.free.values.extend(self.bare.iter().filter(|_| self.has_open));
+        let opened = self.bare.iter().filter(|_| self.has_open);
+        self.free.values.extend(opened.map(|name| (None, *name)));
         Ok(self.free)
     }
 
@@ -266,7 +268,8 @@ impl<'a> Walk<'a> {
             ExprKind::Variable(path) if path.modules.is_empty() => _ = self.bare.insert(path.name),
             ExprKind::Variable(path) => {
                 self.path(path);
-                self.free.values.insert(path.name);
+                let outermost = path.modules.first().filter(|it| !self.scope.0.contains_key(*it));
+                self.free.values.insert((outermost.copied(), path.name));
             }
             ExprKind::Apply(function, arguments) => {
                 self.exprs(arguments.iter().map(|(_, value)| *value).chain([function]));
