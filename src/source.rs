@@ -131,6 +131,14 @@ pub fn one_line(text: &str) -> String {
     text.replace(|c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}'), "\u{fffd}")
 }
 
+/// Where each line of a [`Location`] starts. As in OCaml only a line feed ends one, unless the file
+/// has carriage returns in place of all of them.
+pub fn line_starts(bytes: &[u8]) -> Vec<usize> {
+    let end = if bytes.contains(&b'\n') { b'\n' } else { b'\r' };
+    let ends = bytes.iter().zip(1..).filter(|(byte, _)| **byte == end);
+    [0].into_iter().chain(ends.map(|(_, next)| next)).collect()
+}
+
 /// The files that were given together, in the order that [`Span::file`] counts.
 #[derive(Debug)]
 pub struct Sources {
@@ -152,13 +160,7 @@ impl Sources {
     /// The lines and columns of `span`.
     pub fn locate(&self, span: Span) -> Location {
         let Source { name, bytes } = &self.files[span.file as usize];
-        let starts = self.line_starts[span.file as usize].get_or_init(|| {
-            let is_start = |offset: &usize| {
-                matches!(bytes[offset - 1..], [b'\n', ..] | [b'\r', ..])
-                    && !bytes[offset - 1..].starts_with(b"\r\n")
-            };
-            [0].into_iter().chain((1..=bytes.len()).filter(is_start)).collect()
-        });
+        let starts = self.line_starts[span.file as usize].get_or_init(|| line_starts(bytes));
         let position = |offset: u32| {
             let line = starts.partition_point(|start| *start <= offset as usize);
             (line, offset as usize - starts[line - 1])
@@ -195,6 +197,12 @@ mod tests {
             shown(b"a match\nwith b", 2, 12),
             ["File \"a.ml\", lines 1-2, characters 2-4", "a match", "  ^^^^^"]
         );
+    }
+
+    #[test]
+    fn a_carriage_return_ends_a_line_only_in_a_file_without_line_feeds() {
+        assert_eq!(line_starts(b"a\rb\r"), [0, 2, 4]);
+        assert_eq!(line_starts(b"a\rb\r\nc"), [0, 5]);
     }
 
     #[test]

@@ -1,12 +1,12 @@
 //! The text of a file, and the two ways to name a place in it.
 //!
-//! Reports count as OCaml does: only a line feed ends a line, columns are bytes, and a byte-order
+//! Reports count as OCaml does: a line feed ends a line, columns are bytes, and a byte-order
 //! mark is not there. The protocol also ends a line at a lone carriage return, and counts columns
 //! in the units of the encoding that was agreed.
 
 use std::borrow::Cow;
 
-use hornpipe::source::Location;
+use hornpipe::source::{Location, line_starts};
 use lsp_types::{Position, PositionEncodingKind, Range, TextDocumentContentChangeEvent};
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
@@ -70,11 +70,9 @@ impl Text {
     pub(super) fn new(bytes: impl Into<Vec<u8>>, encoding: Encoding) -> Self {
         let bytes = bytes.into();
         let mark = if bytes.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 };
-        let (mut lines, mut ocaml_lines) = (vec![0], vec![mark]);
+        let (mut lines, mut ocaml_lines) = (vec![0], line_starts(&bytes));
+        ocaml_lines[0] = mark;
         for (byte, next) in bytes.iter().zip(1..) {
-            if *byte == b'\n' {
-                ocaml_lines.push(next);
-            }
             if *byte == b'\n' || *byte == b'\r' && bytes.get(next) != Some(&b'\n') {
                 lines.push(next);
             }

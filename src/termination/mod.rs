@@ -24,6 +24,7 @@ use crate::Limits;
 use crate::ladder::rungs::GROWTH;
 use crate::ladder::{self, Climb, Doubt, Subject};
 use crate::queue::{Account, Agenda, Answer, Goal, Obligation, Receipt, Reply};
+use crate::solve::graver;
 
 /// The time for the first round of work, which ends early unless the program is large.
 const FIRST_ROUND: Duration = Duration::from_millis(1000);
@@ -97,6 +98,8 @@ pub(crate) struct Termination {
     ascents: usize,
     /// Why the ladder did not prove the last measures of a check.
     doubts: BTreeMap<CheckId, Doubt>,
+    /// Why a round of work had no answer.
+    trouble: Cause,
     /// The next round of work, unless one is running.
     round: Option<u32>,
     rounds_begun: u32,
@@ -148,6 +151,7 @@ impl Termination {
             ascent: None,
             ascents: 0,
             doubts: BTreeMap::new(),
+            trouble: Cause::Timeout,
             round: Some(0),
             rounds_begun: 0,
             first_slice: FIRST_ROUND,
@@ -231,7 +235,9 @@ impl Termination {
                 "it walks a sequence that is finite only if the rest of the program terminates",
             ),
             Some(doubt @ (Doubt::Unsolved(_) | Doubt::Untranslatable(_))) => doubt,
-            None if !lessons().any(|lesson| lesson.is_given_up) => Doubt::Unsolved(Cause::Timeout),
+            None if !lessons().any(|lesson| lesson.is_given_up) => {
+                Doubt::Unsolved(self.trouble.clone())
+            }
             _ => gave_up("neither a ranking function nor a run that never ends was found"),
         }
     }
@@ -384,8 +390,10 @@ impl Agenda for Termination {
                     (self.rounds_begun, self.first_slice) = (0, self.first_slice * GROWTH);
                 }
                 self.round = Some(self.rounds_begun);
-                if let Ok(Answer::Termination(progress)) = reply {
-                    self.record_progress(*progress);
+                match reply {
+                    Ok(Answer::Termination(progress)) => self.record_progress(*progress),
+                    Ok(other) => self.trouble = other.out_of_place(),
+                    Err(cause) => self.trouble = graver(Some(self.trouble.clone()), cause),
                 }
             }
             Step::Prove(number, step) => {

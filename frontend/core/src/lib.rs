@@ -19,6 +19,7 @@ mod walk;
 
 pub use expr::*;
 pub use program::*;
+pub use show::{Layer, show_type};
 pub use specialise::{Inlining, specialise};
 pub use specification::*;
 pub use translate::{Encoding, Translation, translate};
