@@ -4,7 +4,7 @@ use hornpipe::report::{CheckResult, Findings, ProgramReport, Verdict};
 use hornpipe::{Verifier, VerifyOptions};
 use itertools::Itertools;
 
-use crate::harness::{Folder, tool};
+use crate::harness::{Folder, read, tool};
 use crate::library::{AMPLE, program, verifier};
 
 /// The report, and the attempts for which a solver had to work.
@@ -123,4 +123,12 @@ fn the_models_of_single_checks_are_one_model_of_all_the_clauses() {
     let certificate = folder.read("out").unwrap();
     let Some(checked) = tool("cvc5", &["--lang=smt2"], &certificate) else { return };
     assert_eq!(checked.expect(0), "unsat\n".repeat(certificate.matches("(check-sat)").count()));
+}
+
+#[test]
+fn programs_of_300_lines_are_proved() {
+    for name in ["toolkit", "weather", "depot"] {
+        let (report, _) = verify(&verifier(), &read(&format!("editing/{name}.ml")), false);
+        assert_eq!(report.verdict, Verdict::Safe, "{name}");
+    }
 }
