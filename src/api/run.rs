@@ -11,6 +11,8 @@ use crate::source::{Source, Sources};
 /// Integers that nothing bounds are drawn from this far on either side of zero.
 const SPREAD: i64 = 100;
 
+const MOST_STEPS_PER_NANOSECOND: u64 = 2;
+
 impl Task {
     /// Runs the top level of an OCaml program and calls its entry, checking contracts on the way.
     ///
@@ -24,6 +26,8 @@ impl Task {
     ) -> Result<RunReport, Halt> {
         let files = self.read_ocaml(program)?.files().to_vec();
         let (options, arguments) = (program.options(), arguments.to_vec());
+        // No run comes near this before the deadline, but one that is abandoned there ends in time.
+        let steps = self.limits.remaining().as_nanos() as u64 * MOST_STEPS_PER_NANOSECOND;
         self.limits.run(move || {
             let program = hornpipe_syntax::compile_call(&files, &options, &arguments);
             let written = arguments.iter().filter(|text| !hornpipe_syntax::is_definition(text));
@@ -36,10 +40,10 @@ impl Task {
             let program = program.map_err(|diagnostic| Halt::located(diagnostic, &sources))?;
 
             let entry = (!program.entries.is_empty()).then_some(0);
-            let endless = interpret::Limits { steps: u64::MAX, ..Default::default() };
+            let limits = interpret::Limits { steps, ..Default::default() };
             let mut random = fastrand::Rng::with_seed(seed);
             let source = |asked: &Question| answer(asked, &mut random);
-            let (ending, trace) = interpret::run_with_trace(&program, entry, endless, source);
+            let (ending, trace) = interpret::run_with_trace(&program, entry, limits, source);
             let ending = match ending {
                 Ending::Returned(value) => RunEnding::Returned { value },
                 Ending::Failed(mut failure, _) => {
