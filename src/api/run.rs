@@ -11,6 +11,7 @@ use crate::source::{Source, Sources};
 /// Integers that nothing bounds are drawn from this far on either side of zero.
 const SPREAD: i64 = 100;
 
+/// More than any machine takes.
 const MOST_STEPS_PER_NANOSECOND: u64 = 2;
 
 impl Task {
@@ -26,8 +27,11 @@ impl Task {
     ) -> Result<RunReport, Halt> {
         let files = self.read_ocaml(program)?.files().to_vec();
         let (options, arguments) = (program.options(), arguments.to_vec());
-        // No run comes near this before the deadline, but one that is abandoned there ends in time.
-        let steps = self.limits.remaining().as_nanos() as u64 * MOST_STEPS_PER_NANOSECOND;
+        // A run that is abandoned at the deadline must end by itself, unless the process does.
+        let steps = match self.queue.is_last {
+            true => u64::MAX,
+            false => self.limits.remaining().as_nanos() as u64 * MOST_STEPS_PER_NANOSECOND,
+        };
         self.limits.run(move || {
             let program = hornpipe_syntax::compile_call(&files, &options, &arguments);
             let written = arguments.iter().filter(|text| !hornpipe_syntax::is_definition(text));

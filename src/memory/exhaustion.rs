@@ -54,8 +54,11 @@ pub(crate) fn heed_as(role: Role) {
         Role::Worker => OUT_OF_MEMORY,
     };
     EXIT_STATUS.store(status, Ordering::Relaxed);
-    // SAFETY: the mapping is new, the action is fully set, and the handler is async-signal-safe.
+    // SAFETY: there is no other thread yet, the mapping is new, the action is fully set, and the
+    // handler is async-signal-safe.
     unsafe {
+        // A backtrace of a failed allocation would overwrite the `errno` by which that is known.
+        std::env::remove_var("RUST_BACKTRACE");
         // Otherwise each thread's arena maps 64 MB.
         #[cfg(all(target_os = "linux", target_env = "gnu"))]
         libc::mallopt(libc::M_ARENA_MAX, 1);

@@ -12,7 +12,10 @@ fn capped(command: &str, name: &str, text: &str) -> Ran {
 }
 
 fn capped_at(megabytes: u32, command: &str, folder: &Folder, name: &str) -> Ran {
-    let script = format!("ulimit -v {}; cd \"$1\"; shift; exec \"$@\"", megabytes << 10);
+    let script = format!(
+        "export RUST_BACKTRACE=1; ulimit -v {}; cd \"$1\"; shift; exec \"$@\"",
+        megabytes << 10
+    );
     let start = ["-c", &script, "sh", &folder.path(""), BINARY];
     let words = command.split(' ').map(|word| if word == "@" { name } else { word });
     tool("sh", &start.into_iter().chain(words).collect_vec(), "").unwrap()
