@@ -19,6 +19,7 @@ const COMMANDS: &[(&str, Reason)] = &[
     ("cargo install --locked --path .", Ci("cargo install --debug --locked")),
     ("cargo install --locked --git URL hornpipe", Ci("--git \"file://$tools/origin\" hornpipe")),
     ("cargo test --workspace", Ci("cargo test --workspace --locked")),
+    ("cargo bench --bench library --", Ci("cargo bench --locked --bench library --")),
     ("scripts/package", Ci("step scripts/package")),
     (
         "scripts/local-slurm cargo test --test cli slurm -- --ignored",
