@@ -63,7 +63,7 @@ pub mod evidence {
 /// What the `hornpipe` command and the project's tests need beyond the API. It may change freely.
 #[doc(hidden)]
 pub mod internals {
-    pub use crate::limits::{Limits, no_thread, roomy_thread};
+    pub use crate::limits::{FOREVER, Limits, no_thread, roomy_thread};
     pub use crate::memory::heed_memory_caps;
     pub use crate::pointer::{Gap, Prover};
     pub use crate::queue::{Agenda, Answer, Goal, Obligation, Pool, Queue, Reply, Start, exit_now};

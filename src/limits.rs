@@ -11,6 +11,9 @@ use hornpipe_logic::Cause;
 pub use crate::memory::roomy_thread;
 use crate::memory::{deep_thread, stopping_if_exhausted, uses_more_than};
 
+/// A longer time limit is as good as none, and could overflow the clock.
+pub const FOREVER: Duration = Duration::from_secs(365 * 24 * 3600);
+
 /// How often the use of memory is looked at.
 pub(crate) const MEMORY_POLL: Duration = Duration::from_millis(10);
 

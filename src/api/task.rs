@@ -6,18 +6,13 @@ use std::time::{Duration, Instant};
 use hornpipe_logic::Cause;
 
 use super::{Input, Verifier};
-use crate::limits::Limits;
-use crate::limits::no_thread;
-use crate::memory::resident_bytes;
-use crate::memory::with_room;
+use crate::limits::{FOREVER, Limits, no_thread};
+use crate::memory::{resident_bytes, with_room};
 use crate::observer::Observer;
 use crate::queue::{Memo, Queue};
 use crate::report::{Halt, Report};
 use crate::source::{self, Source};
 use crate::verify::Known;
-
-/// A longer time limit is as good as none, and could overflow the clock.
-const FOREVER: Duration = Duration::from_secs(365 * 24 * 3600);
 
 /// What may be spent on one input.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,8 +63,8 @@ impl Task {
     }
 
     /// Says whether the process ends with this task, which then runs on a roomy thread.
-    /// If so, work that passes a limit need not be
-    /// ended, so the first stages run here while a worker gets ready.
+    /// If so, work that passes a limit need not be ended, so the first stages run here while a
+    /// worker gets ready.
     #[doc(hidden)]
     pub fn last(mut self, is_last: bool) -> Self {
         self.queue.is_last = is_last;

@@ -9,16 +9,13 @@ use std::time::Duration;
 use anyhow::Context;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
-use hornpipe::internals::Start;
+use hornpipe::internals::{FOREVER, Start};
 use hornpipe::report::{Findings, Halt, Report, Results, Status};
 use hornpipe::{Budget, Input, Program, Strategy, Task, Verifier, Worker};
 use serde::Serialize;
 
 use super::output::{self, wants_colour};
 use super::status;
-
-/// A longer time limit is as good as none, and could overflow the clock.
-const FOREVER: Duration = Duration::from_secs(365 * 24 * 3600);
 
 #[derive(Args)]
 #[command(next_help_heading = "Limits and format")]

@@ -29,6 +29,7 @@ pub use self::dossier::Examined;
 pub use self::effects::{EffectReport, Effects};
 pub use self::explanation::Explanation;
 pub use self::goal::{GoalReport, RunEnding, RunReport};
+pub(crate) use self::html::head;
 pub use self::html::html;
 pub use self::program::{FunctionType, Inferred, ProgramReport, Typing, Verdict, Warning};
 pub use self::sarif::Sarif;

@@ -8,11 +8,8 @@ use super::Summary;
 use super::plot::{self, Axes};
 use crate::bench::table::{Cell, Row};
 use crate::bench::{Answer, Table};
+use crate::report::head;
 use crate::source::one_line;
-
-/// Nothing may be fetched, whatever the page comes to hold.
-const POLICY: &str =
-    "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:";
 
 /// The table below the plots has them all.
 const DISAGREEMENTS_SHOWN: usize = 50;
@@ -44,14 +41,7 @@ pub fn html(table: &Table) -> Result<String> {
     let page = html! {
         (DOCTYPE)
         html lang="en" {
-            head {
-                meta charset="utf-8";
-                meta name="viewport" content="width=device-width, initial-scale=1";
-                meta http-equiv="Content-Security-Policy" content=(POLICY);
-                link rel="icon" href="data:,";
-                title { "Benchmark results" }
-                style { (PreEscaped(include_str!("page.css"))) }
-            }
+            (head("Benchmark results", include_str!("page.css")))
             body {
                 h1 { "Benchmark results" }
                 div #summary .wide { (figures.html()) }

@@ -26,6 +26,20 @@ const FEW: usize = 3;
 /// The most problems that are listed at the top.
 const PROBLEMS_SHOWN: usize = 25;
 
+/// The head of a page that needs no other file.
+pub(crate) fn head(title: &str, css: &'static str) -> Markup {
+    html! {
+        head {
+            meta charset="utf-8";
+            meta name="viewport" content="width=device-width, initial-scale=1";
+            meta http-equiv="Content-Security-Policy" content=(POLICY);
+            link rel="icon" href="data:,";
+            title { (title) }
+            style { (PreEscaped(css)) }
+        }
+    }
+}
+
 /// The page for some programs.
 pub fn html(programs: &[Examined]) -> String {
     let dossier = Dossier::new(programs);
@@ -53,14 +67,7 @@ impl Page<'_> {
         html! {
             (DOCTYPE)
             html lang="en" {
-                head {
-                    meta charset="utf-8";
-                    meta name="viewport" content="width=device-width, initial-scale=1";
-                    meta http-equiv="Content-Security-Policy" content=(POLICY);
-                    link rel="icon" href="data:,";
-                    title { (subject) ": " (status.verdict()) }
-                    style { (PreEscaped(include_str!("page.css"))) }
-                }
+                (head(&format!("{subject}: {}", status.verdict()), include_str!("page.css")))
                 body {
                     header {
                         h1 { (subject) " " (badge(status)) }
