@@ -8,7 +8,7 @@ mod passes;
 mod way_back;
 mod widen;
 
-pub use focus::{Focus, Lens, Sharpness};
+pub use focus::{Focus, Lens, Sharpness, Union};
 pub use passes::simplify;
 pub use way_back::{Oracle, WayBack};
 pub use widen::{Widening, widen};

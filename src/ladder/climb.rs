@@ -152,17 +152,22 @@ impl Climb {
         let situation = Situation { open: &self.open, engine: self.engine, remaining };
         let is_open = self.types_until.is_none_or(|until| until <= Instant::now());
         let rungs = Rung::all().zip(&mut self.stages).filter(|(it, _)| is_open || it.is_modular());
-        let bids = rungs.filter_map(|(rung, stage)| match stage {
-            Stage::Waiting(account, _) if !self.open.is_empty() => {
-                Some(Bid { amount: account.bid(Duration::ZERO), rung, offer: None })
-            }
-            Stage::Solving(effort) => {
-                let offer = effort.offer(situation)?;
-                Some(Bid { amount: offer.bid, rung, offer: Some(offer) })
-            }
-            _ => None,
-        });
-        bids.min_by_key(|bid| bid.amount)
+        let mut best = None::<Bid>;
+        for (rung, stage) in rungs {
+            let beats = |amount| best.as_ref().is_none_or(|best| amount < best.amount);
+            let bid = match stage {
+                Stage::Waiting(account, _) if !self.open.is_empty() => {
+                    Some(Bid { amount: account.bid(Duration::ZERO), rung, offer: None })
+                }
+                // On a large rung, an offer takes work to make.
+                Stage::Solving(effort) if beats(effort.floor()) => {
+                    effort.offer(situation).map(|it| Bid { amount: it.bid, rung, offer: Some(it) })
+                }
+                _ => None,
+            };
+            best = bid.filter(|bid| beats(bid.amount)).or(best);
+        }
+        best
     }
 
     /// Takes up the latest bid.
@@ -240,8 +245,8 @@ impl Climb {
     fn record_attempt(&mut self, step: Step, reply: Reply) {
         let Step { rung, attempt: Some((offer, system, receipt)) } = step else { return };
         let Stage::Solving(effort) = &mut self.stages[rung.index()] else { return };
-        if let Some(sweep) = effort.sweep.as_mut().filter(|_| offer.reach == Reach::Spot) {
-            if sweep.record(offer.group[0], offer.slice, receipt.unused(), horn_outcome(reply)) {
+        if offer.reach == Reach::Spot {
+            if effort.record_spot(&offer, receipt.unused(), horn_outcome(reply)) {
                 self.settle(offer.group[0], Standing::Proved(rung));
             }
             return;
@@ -254,8 +259,9 @@ impl Climb {
         }
         match horn_outcome(reply) {
             Outcome::Proved(model) => {
-                offer.group.iter().for_each(|check| self.settle(*check, Standing::Proved(rung)));
-                self.proofs.push(Proof { rung, checks: offer.group, system, model });
+                let proof = effort.proof(rung, offer.group, system, model);
+                proof.checks.iter().for_each(|check| self.settle(*check, Standing::Proved(rung)));
+                self.proofs.push(proof);
             }
             Outcome::Refuted(derivation) => {
                 let last = derivation.steps.last().map(|step| &system.clauses[step.clause].head);
@@ -289,13 +295,7 @@ impl Climb {
 
     /// Between them these cover every check that has a query and is proved.
     pub(crate) fn into_proofs(self) -> Vec<Proof> {
-        let mut swept = Vec::new();
-        for (rung, effort) in self.efforts() {
-            for (mut checks, model) in effort.sweep.iter().flat_map(|it| &it.models).cloned() {
-                checks.sort();
-                swept.push(Proof { rung, system: effort.clauses_for(&checks), checks, model });
-            }
-        }
+        let swept: Vec<_> = self.efforts().flat_map(|(rung, effort)| effort.swept(rung)).collect();
         swept.into_iter().chain(self.proofs).collect()
     }
 

@@ -5,12 +5,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use hornpipe_chc::{Slice, Strategy};
-use hornpipe_logic::{Cause, CheckId, Head, System};
-use rustc_hash::FxHashMap;
+use hornpipe_logic::{Cause, CheckId, Head, HornOutcome, Model, System};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::plan::Plan;
 use super::rungs::{PARTS_WEIGHT, SWEEP_WEIGHT};
-use super::sweep::Sweep;
+use super::sweep::{SpotOffer, Sweep, Swept};
+use super::{Proof, Rung};
 use crate::queue::{Account, Receipt};
 use crate::solve::graver;
 
@@ -34,7 +35,7 @@ pub(super) struct Effort {
     easy: Group,
     /// Whether it has been decided if there is to be a sweep.
     is_surveyed: bool,
-    pub(super) sweep: Option<Sweep>,
+    sweep: Option<Sweep>,
 }
 
 /// An attempt that is ready to be made.
@@ -82,25 +83,35 @@ impl Effort {
         }
     }
 
+    /// The least that it could bid.
+    pub(super) fn floor(&self) -> Duration {
+        let parts = self.parts.iter().map(|(account, _)| account);
+        let others = parts.chain([&self.whole]).map(|account| account.bid(Duration::ZERO));
+        let easy = (!self.easy.is_empty()).then_some(Duration::ZERO);
+        others.chain(easy).chain(self.sweep.iter().map(Sweep::floor)).min().unwrap_or_default()
+    }
+
     /// The cheapest attempt that is left.
     pub(super) fn offer(&mut self, situation: Situation) -> Option<Offer> {
-        let all: Group = situation.open.difference(&self.dropped).copied().collect();
+        let all = || situation.open.difference(&self.dropped).copied().collect::<Group>();
+        let is_wanted = |check| situation.open.contains(&check) && !self.dropped.contains(&check);
         if !self.is_surveyed && situation.engine.is_none() {
             self.is_surveyed = true;
-            self.sweep = Sweep::new(&self.system, &all, self.whole.heavier(SWEEP_WEIGHT));
+            self.sweep = Sweep::new(&self.system, all(), self.whole.heavier(SWEEP_WEIGHT));
         }
+        // There may be thousands of these, so they come before anything that looks at every check.
+        if let Some(sweep) = self.sweep.as_mut().filter(|sweep| sweep.leads())
+            && let Some(offer) = sweep.offer_untried(is_wanted, situation)
+        {
+            return Some(offer.into());
+        }
+        let sweep = self.sweep.as_mut().filter(|it| it.went_first() || !self.troubles.is_empty());
+        let spot = sweep.and_then(|sweep| sweep.offer(is_wanted, situation)).map(Offer::from);
+        let all = all();
         if let Some(offer) = self.offer_easy(&all, situation) {
             return Some(offer);
         }
-        let sweep = self.sweep.as_mut().filter(|sweep| sweep.leads || !self.troubles.is_empty());
-        let spot = sweep.and_then(|sweep| sweep.offer(&all, situation));
-        let spot = spot.map(|(bid, check, slice)| Offer {
-            bid,
-            group: vec![check],
-            slice,
-            reach: Reach::Spot,
-        });
-        let is_sweeping = self.sweep.as_ref().is_some_and(|it| it.leads && !it.has_tried_all());
+        let is_sweeping = self.sweep.as_ref().is_some_and(|it| it.went_first() && it.is_busy());
         let whole = self.peek(&all, situation).map(|slice| {
             // Most clauses are settled at once, so the first attempt goes before more are made.
             let cost = match (self.has_begun, is_sweeping) {
@@ -159,7 +170,8 @@ impl Effort {
             return None;
         }
         let plan = self.plans.entry(group.clone()).or_insert_with(|| self.first_plan.clone());
-        plan.peek(&self.system, situation.engine, situation.remaining)
+        let clauses = || clauses_for(&self.system, self.sweep.as_ref(), group);
+        plan.peek(clauses, situation.engine, situation.remaining)
     }
 
     /// Whether `group` can be split, and has had its cheap attempts.
@@ -178,20 +190,52 @@ impl Effort {
         }
         self.plans.entry(offer.group.clone()).or_default().advance();
         let receipt = self.account(offer).charge(offer.slice.time);
-        (self.clauses_for(&offer.group), receipt)
+        (clauses_for(&self.system, self.sweep.as_ref(), &offer.group), receipt)
     }
 
-    /// The rules, and the queries of `group`.
-    pub(super) fn clauses_for(&self, group: &Group) -> Arc<System> {
-        let is_wanted = |head: &Head| match head {
-            Head::Atom(_) => true,
-            Head::False(check) => group.binary_search(check).is_ok(),
-        };
-        let mut system = Arc::clone(&self.system);
-        if !system.clauses.iter().all(|clause| is_wanted(&clause.head)) {
-            Arc::make_mut(&mut system).clauses.retain(|clause| is_wanted(&clause.head));
+    /// The proofs that the sweep has found, on `rung`.
+    pub(super) fn swept(&self, rung: Rung) -> impl Iterator<Item = Proof> {
+        let models = self.sweep.iter().flat_map(|sweep| sweep.models.models(&self.system));
+        models.map(move |(checks, model)| Proof {
+            rung,
+            system: with_queries(&self.system, &checks),
+            checks,
+            model,
+        })
+    }
+
+    /// The proof by a `model` of the clauses that [`Self::accept`] gave for `checks`.
+    pub(super) fn proof(
+        &self,
+        rung: Rung,
+        checks: Group,
+        system: Arc<System>,
+        mut model: Model,
+    ) -> Proof {
+        if self.sweep.is_some() {
+            // What is outside the cone has no rules there, so the model says nothing about it.
+            let used: FxHashSet<_> =
+                system.clauses.iter().flat_map(|it| &it.body).map(|it| it.predicate).collect();
+            let outside = model.formulas.iter_mut_enumerated().filter(|(id, _)| !used.contains(id));
+            outside.for_each(|(_, formula)| *formula = true.into());
         }
-        system
+        Proof { rung, checks, system, model }
+    }
+
+    /// Takes the outcome of an attempt of the sweep, and says whether that proves its check.
+    pub(super) fn record_spot(
+        &mut self,
+        offer: &Offer,
+        unused: Duration,
+        outcome: HornOutcome,
+    ) -> bool {
+        let Some(sweep) = &mut self.sweep else { return false };
+        match sweep.record(offer.group[0], offer.slice, unused, outcome) {
+            Swept::Proved => return true,
+            Swept::Unsolved(cause) => self.note_trouble(&offer.group, &cause),
+            Swept::Inconclusive => {}
+        }
+        false
     }
 
     pub(super) fn account(&mut self, offer: &Offer) -> &mut Account {
@@ -205,7 +249,11 @@ impl Effort {
     pub(super) fn note_failure(&mut self, offer: &Offer, cause: Cause, unused: Duration) {
         let plan = self.plans.entry(offer.group.clone()).or_default();
         plan.note_failure(offer.slice, &cause, unused);
-        for check in &offer.group {
+        self.note_trouble(&offer.group, &cause);
+    }
+
+    fn note_trouble(&mut self, group: &Group, cause: &Cause) {
+        for check in group {
             let cause = graver(self.troubles.remove(check), cause.clone());
             self.troubles.insert(*check, cause);
         }
@@ -223,4 +271,29 @@ impl Effort {
     pub(super) fn trouble(&self, check: CheckId) -> Cause {
         self.troubles.get(&check).cloned().unwrap_or(Cause::Timeout)
     }
+}
+
+impl From<SpotOffer> for Offer {
+    fn from((bid, check, slice): SpotOffer) -> Self {
+        Self { bid, group: vec![check], slice, reach: Reach::Spot }
+    }
+}
+
+/// What an attempt on `group` is given. On a large rung that is only what can lead to its queries,
+/// so that a few checks get no more time than they would by themselves.
+fn clauses_for(system: &Arc<System>, sweep: Option<&Sweep>, group: &Group) -> Arc<System> {
+    sweep.map_or_else(|| with_queries(system, group), |sweep| Arc::new(sweep.lens.cone(group)))
+}
+
+/// The rules, and the queries of `group`.
+fn with_queries(system: &Arc<System>, group: &Group) -> Arc<System> {
+    let is_wanted = |head: &Head| match head {
+        Head::Atom(_) => true,
+        Head::False(check) => group.binary_search(check).is_ok(),
+    };
+    let mut system = Arc::clone(system);
+    if !system.clauses.iter().all(|clause| is_wanted(&clause.head)) {
+        Arc::make_mut(&mut system).clauses.retain(|clause| is_wanted(&clause.head));
+    }
+    system
 }

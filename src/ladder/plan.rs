@@ -1,6 +1,7 @@
 //! The order of attempts on one set of clauses.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 use std::time::Duration;
 
 use hornpipe_chc::{Slice, Strategy, schedule};
@@ -19,6 +20,11 @@ pub(super) struct Plan {
     worthwhile: FxHashMap<Strategy, Duration>,
 }
 
+/// The time for the first round of attempts on `system`.
+pub(super) fn first_round(system: &System) -> Duration {
+    FIRST_ROUND + PER_CLAUSE * system.clauses.len() as u32
+}
+
 impl Plan {
     /// A plan without the strategies that only refute, for clauses whose refutation means little.
     pub(super) fn for_proof_only() -> Self {
@@ -28,9 +34,10 @@ impl Plan {
     }
 
     /// The next attempt, unless there is none that could do better in the time that is left.
+    /// The clauses are asked for only when a round begins.
     pub(super) fn peek(
         &mut self,
-        system: &System,
+        system: impl Fn() -> Arc<System>,
         engine: Option<Strategy>,
         remaining: Duration,
     ) -> Option<Slice> {
@@ -46,7 +53,8 @@ impl Plan {
                 return None;
             }
             // The schedule's turns suit small systems, so for a large one they are all stretched.
-            let first = FIRST_ROUND + PER_CLAUSE * system.clauses.len() as u32;
+            let system = &*system();
+            let first = first_round(system);
             let stretch = first.div_duration_f64(FIRST_ROUND);
             let time = first.max(self.round_time * GROWTH).min(remaining);
             (self.rounds, self.round_time) = (self.rounds + 1, time);

@@ -71,10 +71,10 @@ pub(super) const PARTS_WEIGHT: u32 = 1;
 pub(super) const SWEEP_CLAUSES: usize = 64;
 pub(super) const SWEEP_CHECKS: usize = 4;
 pub(super) const SWEEP_WEIGHT: u32 = 4;
-/// That goes first, unless the clauses of the checks are together this many times the rung's size,
-/// or there are more checks than this.
+/// That goes first, unless the clauses of the checks are together this many times the rung's size.
 pub(super) const SWEEP_REPETITION: u64 = 6;
-pub(super) const SWEEP_MOST_CHECKS: usize = 200;
+/// They are taken to be, once those made so far have used up their share and that of this many more.
+pub(super) const SWEEP_SAMPLE: u64 = 64;
 /// How often a check gets more of the clauses when its own are too weak.
 pub(super) const SWEEP_SHARPENINGS: u32 = 6;
 

@@ -122,7 +122,14 @@ impl Tally {
             }
         }
         for ((way, system), &check) in iproduct!(systems.first(), failing) {
-            let (focused, _) = Lens::new(system).focus(system, check, &Sharpness::default());
+            let lens = Lens::new(system.clone().into());
+            if matches!(solve(&lens.cone(&[check]), &[check].into()), Outcome::Proved(_)) {
+                return Some(format!(
+                    "{:?} fails, yet its cone in {way} proves it",
+                    program.checks[check]
+                ));
+            }
+            let (focused, _) = lens.focus(check, &Sharpness::default());
             if matches!(solve(&focused, &[CheckId::new(0)].into()), Outcome::Proved(_)) {
                 return Some(format!(
                     "{:?} fails, yet its focus in {way} proves it",

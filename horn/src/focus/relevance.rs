@@ -5,18 +5,18 @@
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
-use hornpipe_logic::{Atom, CheckId, Clause, ClauseId, Head, Op, PredicateId, System, Term};
+use hornpipe_logic::{Atom, CheckId, Clause, ClauseId, Op, PredicateId, System, Term};
 use index_vec::{IndexVec, index_vec};
 use indexmap::IndexMap;
 use itertools::Itertools;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use super::{Index, Lens};
+
 /// How values flow in a system.
 #[derive(Debug)]
-pub struct Lens {
+pub(super) struct Flows {
     paths: IndexVec<ClauseId, Path>,
-    queries: FxHashMap<CheckId, Vec<ClauseId>>,
-    rules: IndexVec<PredicateId, Vec<ClauseId>>,
     /// For a summary, the clauses that have it as a premise. Other predicates have none.
     callers: IndexVec<PredicateId, Vec<ClauseId>>,
 }
@@ -45,7 +45,7 @@ impl Sharpness {
     pub fn sharpen(&mut self, lens: &Lens, clauses: &[ClauseId]) -> bool {
         let mut has_changed = false;
         for id in clauses.iter().unique() {
-            let before = self.of(*id, &lens.paths[*id]);
+            let before = self.of(*id, &lens.flows.paths[*id]);
             self.0.insert(*id, if before == Tests::Within { Tests::Touching } else { Tests::All });
             has_changed |= before != Tests::All;
         }
@@ -134,29 +134,23 @@ impl Path {
     }
 }
 
-impl Lens {
-    /// The lens for `system`.
-    pub fn new(system: &System) -> Self {
-        let mut rules = index_vec![Vec::new(); system.predicates.len()];
-        let (mut callers, mut queries) = (rules.clone(), FxHashMap::<_, Vec<_>>::default());
+impl Flows {
+    pub(super) fn new(system: &System) -> Self {
+        let mut callers = index_vec![Vec::new(); system.predicates.len()];
         let mut is_summary = index_vec![false; system.predicates.len()];
         let calls = system.clauses.iter().flat_map(|clause| clause.body.iter().skip(1));
         calls.for_each(|call| is_summary[call.predicate] = true);
         for (id, clause) in system.clauses.iter_enumerated() {
-            match &clause.head {
-                Head::Atom(atom) => rules[atom.predicate].push(id),
-                Head::False(check) => queries.entry(*check).or_default().push(id),
-            }
             let premises = clause.body.iter().map(|atom| atom.predicate);
             premises.filter(|it| is_summary[*it]).for_each(|it| callers[it].push(id));
         }
-        Self { paths: system.clauses.iter().map(Path::new).collect(), queries, rules, callers }
+        Self { paths: system.clauses.iter().map(Path::new).collect(), callers }
     }
 
-    pub(super) fn select(&self, check: CheckId, sharpness: &Sharpness) -> Selection {
+    pub(super) fn select(&self, index: &Index, check: CheckId, sharpness: &Sharpness) -> Selection {
         let mut parameters = IndexMap::<_, BTreeSet<usize>, FxBuildHasher>::default();
         let mut clauses = BTreeMap::new();
-        let mut pending: VecDeque<_> = self.queries.get(&check).into_iter().flatten().collect();
+        let mut pending: VecDeque<_> = index.queries(check).iter().collect();
         let mut is_pending: BTreeSet<_> = pending.iter().copied().collect();
         while let Some(id) = pending.pop_front() {
             is_pending.remove(id);
@@ -176,7 +170,7 @@ impl Lens {
             clauses.insert(*id, trace.kept());
             for predicate in grown {
                 let callers = self.callers[predicate].iter().filter(|it| clauses.contains_key(it));
-                let affected = self.rules[predicate].iter().chain(callers);
+                let affected = index.rules[predicate].iter().chain(callers);
                 pending.extend(affected.filter(|id| is_pending.insert(*id)));
             }
         }
@@ -231,13 +225,13 @@ impl<'a> Trace<'a> {
     /// Adds what the head keeps, and the inputs of the summaries whose results matter.
     fn spread(
         &mut self,
-        lens: &Lens,
+        flows: &Flows,
         parameters: &IndexMap<PredicateId, BTreeSet<usize>, FxBuildHasher>,
     ) {
         let path = self.path;
         loop {
             let premises = self.atoms().map(|at| &path.body[at].0);
-            let calls = premises.filter(|flow| lens.is_summary(flow.predicate));
+            let calls = premises.filter(|flow| flows.is_summary(flow.predicate));
             let kept = |flow: &'a Flow| {
                 let positions = parameters.get(&flow.predicate).into_iter().flatten();
                 positions.flat_map(|at| &flow.arguments[*at])

@@ -1,5 +1,7 @@
 //! Climbs with a scripted engine.
 
+mod sweeps;
+
 use std::sync::Arc;
 use std::time::Duration;
 
