@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use hornpipe_logic::Cause;
 
 pub use crate::memory::roomy_thread;
-use crate::memory::{deep_thread, stopping_if_exhausted, uses_more_than};
+use crate::memory::{deep_thread, detach, stopping_if_exhausted, uses_more_than};
 
 /// A longer time limit is as good as none, and could overflow the clock.
 pub const FOREVER: Duration = Duration::from_secs(365 * 24 * 3600);
@@ -59,9 +59,8 @@ impl Limits {
         let (sender, receiver) = mpsc::channel();
         let exhausted = Arc::<AtomicBool>::default();
         let flag = Arc::clone(&exhausted);
-        deep_thread()
-            .spawn(move || stopping_if_exhausted(&flag, || sender.send(work()).ok()))
-            .map_err(|_| Cause::OutOfMemory)?;
+        let work = move || stopping_if_exhausted(&flag, || _ = sender.send(work()));
+        detach(deep_thread(), work).map_err(|_| Cause::OutOfMemory)?;
         let most = self.memory.saturating_add(self.foreign_memory);
         loop {
             match receiver.recv_timeout(self.remaining().min(MEMORY_POLL)) {

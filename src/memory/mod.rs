@@ -4,6 +4,7 @@ mod address_space;
 mod exhaustion;
 mod group;
 mod room;
+mod spare;
 
 pub use self::address_space::roomy_thread;
 pub(crate) use self::address_space::{affordable_jobs, deep_thread};
@@ -11,6 +12,7 @@ pub use self::exhaustion::heed_memory_caps;
 pub(crate) use self::exhaustion::{Role, allocation_failed, heed_as, stopping_if_exhausted};
 pub(crate) use self::group::{kills_for_memory, volunteer_for_killing};
 pub(crate) use self::room::{Deep, with_room};
+pub(crate) use self::spare::detach;
 
 /// The memory that this process has in use.
 pub(crate) fn resident_bytes() -> u64 {

@@ -3,7 +3,7 @@
 use std::io;
 use std::ops::Deref;
 
-use super::roomy_thread;
+use super::{detach, roomy_thread};
 
 /// Does `work` on a [`roomy_thread`], and waits for it.
 pub(crate) fn with_room<T: Send>(work: impl FnOnce() -> T + Send) -> io::Result<T> {
@@ -34,6 +34,6 @@ impl<T: Send> Deref for Deep<T> {
 impl<T: Send> Drop for Deep<T> {
     fn drop(&mut self) {
         let value = self.0.take();
-        roomy_thread().spawn(move || drop(value)).ok();
+        detach(roomy_thread(), move || drop(value)).ok();
     }
 }

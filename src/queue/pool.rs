@@ -135,6 +135,7 @@ impl Pool {
 impl Drop for Pool {
     fn drop(&mut self) {
         let workers = std::mem::take(&mut *locked(&self.idle));
+        workers.iter().for_each(Worker::kill);
         Limits::new(FAREWELL, u64::MAX).run(|| drop(workers)).ok();
     }
 }

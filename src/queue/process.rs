@@ -77,10 +77,10 @@ impl Worker {
         notice: impl Fn(Finding),
         solve: impl Fn(Question) -> HornOutcome,
     ) -> Reply {
-        let earlier_kills = *KILLS_BEFORE_US;
         self.converse(budget, goal, notice, solve).map_err(|error| match self.end() {
             Some(status)
-                if status.signal() == Some(libc::SIGKILL) && kills_for_memory() > earlier_kills =>
+                if status.signal() == Some(libc::SIGKILL)
+                    && kills_for_memory() > *KILLS_BEFORE_US =>
             {
                 Cause::OutOfMemory
             }
@@ -98,7 +98,10 @@ impl Worker {
         solve: impl Fn(Question) -> HornOutcome,
     ) -> io::Result<Answer> {
         wire::send(&self.socket, &budget)?;
-        (&self.socket).write_all(goal)?;
+        let sent = (&self.socket).write_all(goal);
+        // Read while the first worker works, and long before any could run out of memory.
+        LazyLock::force(&KILLS_BEFORE_US);
+        sent?;
         loop {
             match wire::receive(&self.socket)? {
                 Message::Finding(finding) => notice(finding),
@@ -114,9 +117,16 @@ impl Worker {
         self.pid.is_some()
     }
 
+    /// Ends the process without waiting for it.
+    pub(super) fn kill(&self) {
+        if let Some(pid) = self.pid {
+            // SAFETY: the number is that of a child which has not been waited for.
+            unsafe { libc::kill(pid, libc::SIGKILL) };
+        }
+    }
+
     fn end(&mut self) -> Option<ExitStatus> {
-        // SAFETY: the number is that of a child which has not been waited for.
-        unsafe { libc::kill(self.pid?, libc::SIGKILL) };
+        self.kill();
         self.wait(0)
     }
 

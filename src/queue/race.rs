@@ -12,6 +12,7 @@ use super::process::Worker;
 use super::wire::{self, Budget, Question};
 use super::{Agenda, Answer, FAREWELL, Finding, Goal, Memo, Obligation, Queue, Reply, locked};
 use crate::limits::{Limits, no_thread, roomy_thread};
+use crate::memory::detach;
 
 /// How long the first slot runs alone. Most inputs are answered by then, and a second worker
 /// would only slow the first.
@@ -147,20 +148,19 @@ impl<A: Agenda> Race<'_, A> {
         let mut worker = self.queue.pool.hire()?;
         let line = worker.line()?;
         let (sender, remembered) = (self.sender.clone(), Arc::clone(&*self.queue.pool.remembered));
-        roomy_thread()
-            .spawn(move || {
-                let notice = |finding| drop(sender.send(Event::Found { number, finding }));
-                let solve = |question| {
-                    let (asker, outcome) = mpsc::channel();
-                    sender.send(Event::Asked(question, asker)).ok();
-                    outcome.recv().unwrap_or(Outcome::Unknown(Cause::Timeout))
-                };
-                let reply = recall_or_ask(&remembered, encode(), budget.time, |goal| {
-                    worker.ask(budget, goal, notice, solve)
-                });
-                sender.send(Event::Finished { number, reply, worker }).ok();
-            })
-            .map_err(no_thread)?;
+        let converse = move || {
+            let notice = |finding| drop(sender.send(Event::Found { number, finding }));
+            let solve = |question| {
+                let (asker, outcome) = mpsc::channel();
+                sender.send(Event::Asked(question, asker)).ok();
+                outcome.recv().unwrap_or(Outcome::Unknown(Cause::Timeout))
+            };
+            let reply = recall_or_ask(&remembered, encode(), budget.time, |goal| {
+                worker.ask(budget, goal, notice, solve)
+            });
+            sender.send(Event::Finished { number, reply, worker }).ok();
+        };
+        detach(roomy_thread(), converse).map_err(no_thread)?;
         Ok(line)
     }
 

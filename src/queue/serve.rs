@@ -37,7 +37,7 @@ fn warm_up() {
 
 pub(super) fn serve_from(start: Start) -> ! {
     memory::heed_as(Role::Worker);
-    memory::volunteer_for_killing();
+
     heap::prefer_huge_pages();
     let report = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
@@ -62,6 +62,7 @@ pub(super) fn serve_from(start: Start) -> ! {
         if answering.is_err() {
             exit_now(wire::OUT_OF_MEMORY);
         }
+        memory::volunteer_for_killing();
         watch(&socket, &memory)
     })
 }
