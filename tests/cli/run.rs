@@ -32,6 +32,12 @@ fn read_int_reads_standard_input() {
 }
 
 #[test]
+fn random_int_keeps_to_its_bound() {
+    let program = "let main n = for _ = 1 to 50 do assert (Random.int 3 + Random.int n < 4) done";
+    Folder::new().with("a.ml", program).hornpipe(&["run", "a.ml", "2"]).expect(0);
+}
+
+#[test]
 fn an_endless_run_is_unknown() {
     let folder = Folder::new().with("a.ml", "let () = while true do () done");
     folder.hornpipe(&["run", "a.ml", "--timeout", "0.2"]).expect(3);

@@ -165,14 +165,14 @@ impl<'p> Compiler<'p> {
         }
     }
 
-    /// The `n` of `let x = choice in if _ || x >= n then ...`, which is how `Random.int n` is
+    /// The `n` of `let x = choice in if _ && x < n then ...`, which is how `Random.int n` is
     /// written. It is only a hint to whoever answers, who would otherwise mostly be discarded.
     fn bound_of_random_int(&self, choice: ExprId, scope: ExprId) -> Option<ExprId> {
         let kind = |expr: &ExprId| &self.program[*expr].kind;
         if let ExprKind::Choose(Chooser::RandomInt) = kind(&choice)
-            && let ExprKind::If(outside, ..) = kind(&scope)
-            && let ExprKind::If(.., above) = kind(outside)
-            && let ExprKind::Primitive(Primitive::GreaterEqual, operands) = kind(above)
+            && let ExprKind::If(inside, ..) = kind(&scope)
+            && let ExprKind::If(_, below, _) = kind(inside)
+            && let ExprKind::Primitive(Primitive::Less, operands) = kind(below)
         {
             return operands.last().copied().filter(|bound| match kind(bound) {
                 ExprKind::Var(var) => self.homes[*var].is_some(),
