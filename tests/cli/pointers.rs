@@ -159,7 +159,7 @@ fn mistakes_and_idle_options_are_rejected() {
         verify("fields: next;\nprecondition: chain(p);\nq := p.nxet\n", &[]).rejection()
     );
     let undefined = hornpipe(&["verify", &format!("{EXAMPLES}/drain.wl")]).rejection();
-    assert!(undefined.contains("no definitions were given"), "{undefined}");
+    assert!(undefined.contains("give definitions with `--defs`"), "{undefined}");
     assert!(example("verify", "drain.wl", &["--types"]).rejection().contains("only to OCaml"));
     assert!(example("verify", "../iter.ml", &[]).rejection().contains("only to pointer programs"));
     let over = example("verify", "drain.wl", &["--proof", &format!("{EXAMPLES}/shapes.defs")]);

@@ -97,8 +97,11 @@ impl<'a> Reached<'a> {
     /// The number of the predicate that `call` applies.
     fn resolve(&mut self, call: &Call) -> Result<usize> {
         let Some((position, _, block)) = self.library.blocks.get_full(call.predicate.text) else {
-            let hint =
-                if self.library.blocks.is_empty() { "; no definitions were given" } else { "" };
+            let hint = if self.library.blocks.is_empty() {
+                "; give definitions with `--defs`"
+            } else {
+                ""
+            };
             return Err(reject(call.predicate, &format!("is not a defined predicate{hint}")));
         };
         let (arity, given) = (block.rules[0].head.arguments.len(), call.arguments.len());
