@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use crate::source::{Location, Source};
+use itertools::Itertools;
+
+use crate::source::{Location, Source, line_starts};
 
 /// A file, indexed so that finding a place takes no longer in a long line than in a short one.
 pub(super) struct Listing<'a> {
@@ -15,8 +17,6 @@ pub(super) struct Listing<'a> {
 
 impl<'a> Listing<'a> {
     pub(super) fn new(source: &'a Source) -> Self {
-        let breaks = source.bytes.iter().zip(1..).filter(|(byte, _)| **byte == b'\n');
-        let line_starts = [0].into_iter().chain(breaks.map(|(_, next)| next)).collect();
         // Bytes that are no character are shown as one replacement character.
         let sizes = source.bytes.utf8_chunks().flat_map(|chunk| {
             let valid = chunk.valid().chars().map(|it| (it.len_utf8(), it.len_utf16()));
@@ -27,15 +27,15 @@ impl<'a> Listing<'a> {
             (end, surplus) = (end + bytes, surplus + bytes - units);
             surpluses.extend((bytes > units).then_some((end, surplus)));
         }
-        Self { source, line_starts, surpluses }
+        Self { source, line_starts: line_starts(&source.bytes), surpluses }
     }
 
     /// Each line, without its ending.
     pub(super) fn lines(&self) -> impl Iterator<Item = Range<usize>> {
-        let lines = self.source.bytes.split_inclusive(|byte| *byte == b'\n');
-        lines
-            .zip(&self.line_starts)
-            .map(|(line, start)| *start..start + line.trim_ascii_end().len())
+        let bytes = &self.source.bytes;
+        let starts = self.line_starts.iter().copied().filter(|start| *start < bytes.len());
+        let lines = starts.chain([bytes.len()]).tuple_windows();
+        lines.map(|(start, end)| start..start + bytes[start..end].trim_ascii_end().len())
     }
 
     fn offset(&self, line: usize, column: usize) -> usize {
@@ -57,5 +57,23 @@ impl<'a> Listing<'a> {
         };
         [(place.line, place.column), (place.end_line, place.end_column)]
             .map(|(line, column)| units(self.offset(line, column)) - units(self.offset(line, 0)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use hornpipe_logic::Span;
+
+    use super::*;
+    use crate::source::Sources;
+
+    #[test]
+    fn lines_are_those_of_locations() {
+        for text in ["ab \n\ncd\n", "ab\r\n\ncd", "ab \r\rcd\r"] {
+            let sources = Sources::new(vec![Source { name: "a".into(), bytes: text.into() }]);
+            let listing = Listing::new(&sources.files()[0]);
+            assert_eq!(listing.lines().map(|it| &text[it]).collect_vec(), ["ab", "", "cd"]);
+            assert_eq!(listing.range(&sources.locate(Span { file: 0, start: 6, end: 7 })), 6..7);
+        }
     }
 }
