@@ -15,7 +15,6 @@ use unicode_width::UnicodeWidthStr;
 pub const STANDARD_INPUT: &str = "-";
 
 const MAX_BYTES: u64 = 128 << 20;
-const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 /// How many bytes of a long line are shown before a place, and from its start.
 const EXCERPT_REACH: usize = 120;
@@ -39,10 +38,19 @@ pub(crate) fn accept(Source { name, mut bytes }: Source) -> io::Result<Source> {
     if is_utf_16(&bytes) {
         return Err(io::Error::other("it is UTF-16, or no text at all; save it as UTF-8"));
     }
-    if bytes.starts_with(BYTE_ORDER_MARK) {
-        bytes.drain(..BYTE_ORDER_MARK.len());
-    }
+    bytes.drain(..mark_length(&bytes));
     Ok(Source { name, bytes })
+}
+
+/// The length of the byte-order mark that `bytes` start with, or zero.
+pub fn mark_length(bytes: &[u8]) -> usize {
+    let mark = "\u{feff}".as_bytes();
+    if bytes.starts_with(mark) { mark.len() } else { 0 }
+}
+
+/// The first position from `at` on that is not inside a character, or else the end.
+pub fn boundary(bytes: &[u8], at: usize) -> usize {
+    (at..bytes.len()).find(|at| bytes[*at] & 0xc0 != 0x80).unwrap_or(bytes.len())
 }
 
 /// Whether `bytes` start as that does, with or without its byte-order mark.
@@ -105,9 +113,7 @@ impl Excerpt {
     fn new(line: &[u8], start: usize, end: usize) -> Self {
         let line = line.trim_ascii_end();
         let (from, to) = (start.saturating_sub(EXCERPT_REACH), start + EXCERPT_REACH);
-        let is_inside_character = |at: &usize| line[*at] & 0xc0 == 0x80;
-        let boundary =
-            |at| (at..line.len()).find(|at| !is_inside_character(at)).unwrap_or(line.len());
+        let boundary = |at| boundary(line, at);
         let part =
             |from, to| printable(&String::from_utf8_lossy(&line[boundary(from)..boundary(to)]));
         let ellipsis = |cut| if cut { "..." } else { "" };

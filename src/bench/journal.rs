@@ -11,7 +11,7 @@ use serde::Deserialize;
 
 use super::record::{Line, VERSION};
 use super::{Answer, Machine, Plan, Run, Session, Task};
-use crate::source::{is_utf_16, one_line};
+use crate::source::{is_utf_16, mark_length, one_line};
 
 /// How every line that hornpipe writes begins.
 const OPENING: &[u8] = b"{\"version\":";
@@ -94,7 +94,7 @@ pub fn is_results_file(path: &Path) -> bool {
 
 /// A line without what an editor may have put around it.
 fn content(line: &[u8]) -> &[u8] {
-    line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii()
+    line[mark_length(line)..].trim_ascii()
 }
 
 /// A results file that this process alone is adding to.

@@ -20,6 +20,16 @@ use super::status;
 #[derive(Args)]
 #[command(next_help_heading = "Limits and format")]
 pub(crate) struct Common {
+    #[command(flatten)]
+    pub(super) resources: Resources,
+    /// How to write results
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    pub(super) format: Format,
+}
+
+/// The options that say what may be spent.
+#[derive(Args)]
+pub(super) struct Resources {
     /// Wall-clock limit for each input
     #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = seconds)]
     pub(super) timeout: Duration,
@@ -29,9 +39,16 @@ pub(crate) struct Common {
     /// Limit on the resident memory of each process
     #[arg(long, value_name = "MB", default_value_t = 4096, value_parser = clap::value_parser!(u32).range(1..))]
     pub(super) memory: u32,
-    /// How to write results
-    #[arg(long, value_enum, default_value_t = Format::Text)]
-    pub(super) format: Format,
+}
+
+impl Resources {
+    pub(super) fn verifier(&self, worker: Worker) -> Verifier {
+        Verifier::with_jobs(worker, self.jobs)
+    }
+
+    pub(super) fn budget(&self) -> Budget {
+        Budget { time: self.timeout, memory: u64::from(self.memory) << 20 }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -77,12 +94,12 @@ impl Common {
     /// The process must have one thread.
     pub(crate) unsafe fn verifier(&self, worker: Worker, start: Start) -> anyhow::Result<Verifier> {
         // SAFETY: passed on to the caller.
-        unsafe { Verifier::with_jobs(worker, self.jobs).take_over_process(start) }
+        unsafe { self.resources.verifier(worker).take_over_process(start) }
             .context("cannot start a worker")
     }
 
     pub(crate) fn budget(&self) -> Budget {
-        Budget { time: self.timeout, memory: u64::from(self.memory) << 20 }
+        self.resources.budget()
     }
 
     /// Begins the work on `input`, which the status line follows.

@@ -1,18 +1,19 @@
 //! `hornpipe lsp`
 
-use std::num::NonZeroUsize;
 use std::path::{self, PathBuf};
-use std::time::Duration;
 
 use clap::Args;
+use hornpipe::Worker;
 use hornpipe::report::Status;
-use hornpipe::{Budget, Verifier, Worker};
 use itertools::Itertools;
 
-use super::common::{Definitions, Meaning, seconds};
+use super::common::{Definitions, Meaning, Resources};
 use crate::lsp::{Settings, serve, tidy};
 
 #[derive(Args)]
+#[command(mut_arg("timeout", |arg| {
+    arg.default_value("10").help("Wall-clock limit for each version of a document")
+}))]
 pub(crate) struct Lsp {
     #[command(flatten)]
     meaning: Meaning,
@@ -21,15 +22,8 @@ pub(crate) struct Lsp {
     /// Also show that every loop and every recursion ends
     #[arg(long)]
     termination: bool,
-    /// Wall-clock limit for each version of a document
-    #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = seconds)]
-    timeout: Duration,
-    /// Workers to run at once [default: the number of cores]
-    #[arg(long, short, value_name = "N")]
-    jobs: Option<NonZeroUsize>,
-    /// Limit on the resident memory of each process
-    #[arg(long, value_name = "MB", default_value_t = 4096, value_parser = clap::value_parser!(u32).range(1..))]
-    memory: u32,
+    #[command(flatten)]
+    resources: Resources,
     /// Talk on standard input and output, as is always done; some editors pass this
     #[arg(long)]
     stdio: bool,
@@ -39,7 +33,7 @@ impl Lsp {
     pub(crate) fn execute(self, worker: Worker) -> anyhow::Result<Status> {
         let absolute = |file: PathBuf| path::absolute(file).map(|file| tidy(&file));
         let settings = Settings {
-            budget: Budget { time: self.timeout, memory: u64::from(self.memory) << 20 },
+            budget: self.resources.budget(),
             termination: self.termination,
             int63: self.meaning.int63,
             entry: self.meaning.entry,
@@ -48,7 +42,7 @@ impl Lsp {
             summary: true,
         };
         // The protocol wants the status 1 from a server that ends without a `shutdown`.
-        Ok(match serve(Verifier::with_jobs(worker, self.jobs), settings) {
+        Ok(match serve(self.resources.verifier(worker), settings) {
             Ok(true) => Status::Success,
             Ok(false) => Status::Refuted,
             Err(error) => crate::complain(&error.into(), Status::Rejected),

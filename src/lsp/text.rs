@@ -6,10 +6,8 @@
 
 use std::borrow::Cow;
 
-use hornpipe::source::{Location, line_starts};
+use hornpipe::source::{Location, boundary, line_starts, mark_length};
 use lsp_types::{Position, PositionEncodingKind, Range, TextDocumentContentChangeEvent};
-
-const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 /// The unit of the protocol's columns.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -69,9 +67,8 @@ pub(super) struct Text {
 impl Text {
     pub(super) fn new(bytes: impl Into<Vec<u8>>, encoding: Encoding) -> Self {
         let bytes = bytes.into();
-        let mark = if bytes.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 };
         let (mut lines, mut ocaml_lines) = (vec![0], line_starts(&bytes));
-        ocaml_lines[0] = mark;
+        ocaml_lines[0] = mark_length(&bytes);
         for (byte, next) in bytes.iter().zip(1..) {
             if *byte == b'\n' || *byte == b'\r' && bytes.get(next) != Some(&b'\n') {
                 lines.push(next);
@@ -123,8 +120,7 @@ impl Text {
         let line = self.lines.partition_point(|start| *start <= offset) - 1;
         let content = self.content(line);
         // A report may point at a single byte of a character, which then counts as a whole.
-        let is_inside_character = |at: &usize| self.bytes[*at] & 0xc0 == 0x80;
-        let end = (offset..content.end).find(|at| !is_inside_character(at)).unwrap_or(content.end);
+        let end = boundary(&self.bytes[..content.end], offset);
         let before = self.decode(content.start..end);
         let column: usize = before.chars().map(|it| self.encoding.width(it)).sum();
         Position::new(line as u32, column as u32)

@@ -194,12 +194,14 @@ impl Bench {
             }
             Executor::Slurm => 1,
         });
-        let wall_seconds = self.common.timeout.as_secs_f64();
-        let cpu = self.cpu.unwrap_or(self.common.timeout.saturating_mul(cores.min(1 << 16) as u32));
+        let wall_seconds = self.common.resources.timeout.as_secs_f64();
+        let cpu = self
+            .cpu
+            .unwrap_or(self.common.resources.timeout.saturating_mul(cores.min(1 << 16) as u32));
         RunLimits {
             wall_seconds,
             cpu_seconds: cpu.as_secs_f64(),
-            memory_mb: self.common.memory.into(),
+            memory_mb: self.common.resources.memory.into(),
             cores,
         }
     }
