@@ -24,7 +24,8 @@ pub struct Surroundings {
 /// A program whose files have all been found and read.
 #[derive(Clone, Debug)]
 pub struct Linked {
-    /// Each of its modules comes after those that it uses, and before its `.mli` file.
+    /// Each of its modules comes after those that it uses, and before its `.mli` file. Where that
+    /// of the main file decides the entries, it is the last of them.
     pub program: Program,
     /// The files beside it that it may have meant to use, but does not.
     pub warnings: Vec<Warning>,
@@ -65,10 +66,11 @@ impl Task {
                 linker.done.insert(source.module());
                 linker.files.extend(linker.with_interface(&path, source)?);
             }
-            let warnings =
-                if is_ocaml(&main.0) { linker.link_main(&main.0, &main.1)? } else { vec![] };
+            if is_ocaml(&main.0) {
+                linker.link_main(&main.0, &main.1, linked.entry.is_some())?;
+            }
             linked.modules = linker.files.into_iter().map(Input::Text).collect();
-            Ok(Linked { program: linked, warnings })
+            Ok(Linked { program: linked, warnings: linker.warnings })
         })?
     }
 }
@@ -81,37 +83,51 @@ struct Linker {
     done: FxHashSet<String>,
     /// The modules that wait for those they use, each used by the one before it.
     open: Vec<String>,
+    warnings: Vec<Warning>,
 }
 
 impl Linker {
     /// A file that needs nothing but the standard library may be a script among unrelated ones, such
     /// as a `queue.ml`. Unless something shows otherwise, it is read as `ocaml FILE` reads it.
-    fn link_main(&mut self, main: &Path, source: &Source) -> Result<Vec<Warning>, Halt> {
-        // Its interface plays no part, but a contract there must not seem to be proved.
-        self.interface(main)?;
+    fn link_main(&mut self, main: &Path, source: &Source, has_entry: bool) -> Result<(), Halt> {
+        // An interface that plays no part is read too, as a contract there must not seem proved.
+        let interface = self.interface(main)?;
+        let interface = interface.filter(|it| !has_entry && self.decides_entries(it, source));
         let mut beside = Vec::new();
-        for used in uses(source).filter(|used| !self.done.contains(&used.module)) {
-            beside.extend(self.find(main, &used.module)?.map(|(path, _)| (used, path)));
-        }
-        if self.surroundings.is_project
-            || beside.iter().any(|(used, _)| !used.is_standard)
-            || main.with_file_name("dune").is_file()
-        {
-            self.open.push(source.module());
-            for (used, _) in beside {
-                self.link_use(main, source, &used)?;
+        for (file, used) in needs([source].into_iter().chain(&interface)) {
+            if !self.done.contains(&used.module) {
+                beside.extend(self.find(main, &used.module)?.map(|(path, _)| (file, used, path)));
             }
-            return Ok(Vec::new());
         }
-        let warning = |(used, path): &(Use, PathBuf)| Warning {
-            message: format!(
+        let is_linked = self.surroundings.is_project
+            || beside.iter().any(|(_, used, _)| !used.is_standard)
+            || main.with_file_name("dune").is_file();
+        self.open.push(source.module());
+        for (file, used, path) in beside {
+            if is_linked {
+                self.link_use(main, file, &used)?;
+                continue;
+            }
+            let message = format!(
                 "`{}` is taken from the standard library; to use {}, give it with `--with`",
                 used.module,
                 path.display()
-            ),
-            location: place(source, used.span),
-        };
-        Ok(beside.iter().map(warning).collect())
+            );
+            self.warnings.push(Warning { message, location: place(file, used.span) });
+        }
+        self.files.extend(interface);
+        Ok(())
+    }
+
+    /// Whether the main file has no entries of its own, and `interface` can be read.
+    fn decides_entries(&mut self, interface: &Source, main: &Source) -> bool {
+        if !main.outline().is_ok_and(|outline| !outline.has_entries) {
+            return false;
+        }
+        let Err(error) = interface.outline() else { return true };
+        let message = format!("this interface is left out: {}", error.message);
+        self.warnings.push(Warning { message, location: place(interface, error.span) });
+        false
     }
 
     /// Links the module that `user`, the file at `path`, names.
@@ -127,8 +143,7 @@ impl Linker {
         let Some((path, source)) = self.find(path, &used.module)? else { return Ok(()) };
         let files = self.with_interface(&path, source)?;
         self.open.push(used.module.clone());
-        let needed = files.iter().flat_map(|file| uses(file).map(move |used| (file, used)));
-        for (file, used) in needed.sorted_by(|a, b| a.1.module.cmp(&b.1.module)) {
+        for (file, used) in needs(&files) {
             self.link_use(&path, file, &used)?;
         }
         self.open.pop();
@@ -173,10 +188,15 @@ impl Linker {
     }
 }
 
-/// The other modules that a file names. One that cannot be parsed is the compiler's to reject.
-fn uses(source: &Source) -> impl Iterator<Item = Use> {
-    let own = source.module();
-    source.outline().unwrap_or_default().uses.into_iter().filter(move |used| used.module != own)
+/// The other modules that a module's `files` name, in alphabetical order, each with the first file
+/// that does. One that cannot be parsed is the compiler's to reject.
+fn needs<'a>(files: impl IntoIterator<Item = &'a Source>) -> Vec<(&'a Source, Use)> {
+    let all = files.into_iter().flat_map(|file| {
+        let (own, uses) = (file.module(), file.outline().unwrap_or_default().uses);
+        uses.into_iter().filter(move |used| used.module != own).map(move |used| (file, used))
+    });
+    let all = all.sorted_by(|a, b| a.1.module.cmp(&b.1.module));
+    all.dedup_by(|a, b| a.1.module == b.1.module).collect()
 }
 
 fn place(file: &Source, span: Span) -> Location {

@@ -47,17 +47,18 @@ struct Plan {
 #[derive(Default)]
 struct Unit {
     outline: Outline,
-    /// The files that it uses. Those of its interface count only where it is a module.
+    /// The files that it uses as a main file. Those of its interface count unless it has entries.
     needs: Vec<usize>,
-    /// The modules that it names and that are the standard library's, as no file hides them.
-    standard: FxHashSet<String>,
+    /// The modules that it names and that are files, or with `None` the standard library's.
+    found: FxHashMap<String, Option<usize>>,
 }
 
 impl Unit {
-    /// The names of the values that it may take from other files.
-    fn taken(&self) -> impl Iterator<Item = &String> {
-        self.outline.values.iter().filter_map(|(module, name)| {
-            module.as_ref().is_none_or(|it| !self.standard.contains(it)).then_some(name)
+    /// The names of the values that it may take from `file`.
+    fn taken(&self, file: usize) -> impl Iterator<Item = &String> {
+        self.outline.values.iter().filter_map(move |(module, name)| {
+            let owner = module.as_ref().and_then(|module| self.found.get(module));
+            owner.is_none_or(|owner| *owner == Some(file)).then_some(name)
         })
     }
 }
@@ -69,18 +70,19 @@ impl Plan {
         let read = |path: &Path| {
             let outline = path.is_file().then(|| source::read(path).ok()?.outline().ok())??;
             let wanted = outline.uses.iter().filter(|used| !hidden.contains(&used.module));
-            let (mut needs, mut standard) = (Vec::new(), FxHashSet::default());
+            let (mut needs, mut found) = (Vec::new(), FxHashMap::default());
             for used in wanted {
-                match link::candidates(path, &used.module).find_map(|it| positions.get(&it)) {
-                    Some(file) => needs.push(*file),
-                    None => standard.extend(used.is_standard.then(|| used.module.clone())),
+                let file = link::candidates(path, &used.module).find_map(|it| positions.get(&it));
+                needs.extend(file);
+                if file.is_some() || used.is_standard {
+                    found.insert(used.module.clone(), file.copied());
                 }
             }
-            Some(Unit { needs, standard, outline })
+            Some(Unit { needs, found, outline })
         };
         let mut plan = Self { units: Vec::new(), uses: DiGraphMap::new() };
         for (file, Target { path, .. }) in files.iter().enumerate() {
-            let [unit, interface] = ["ml", "mli"].map(|extension| {
+            let [mut unit, interface] = ["ml", "mli"].map(|extension| {
                 link::is_ocaml(path)
                     .then(|| read(&path.with_extension(extension)))
                     .flatten()
@@ -88,6 +90,9 @@ impl Plan {
             });
             plan.uses.add_node(file);
             plan.uses.extend(unit.needs.iter().chain(&interface.needs).map(|used| (file, *used)));
+            if !unit.outline.has_entries {
+                unit.needs.extend(interface.needs);
+            }
             plan.units.push(unit);
         }
         plan
@@ -120,7 +125,7 @@ impl Plan {
     /// The module `file` as a library, within the program whose files are `own`.
     fn library(&self, file: usize, path: &Path, own: &FxHashSet<usize>) -> Option<Library> {
         let others = self.uses.neighbors_directed(file, Incoming).filter(|it| !own.contains(it));
-        let used: BTreeSet<_> = others.flat_map(|it| self.units[it].taken()).cloned().collect();
+        let used: BTreeSet<_> = others.flat_map(|it| self.units[it].taken(file)).cloned().collect();
         (!self.units[file].outline.is_script)
             .then(|| Library { module: Source::module_of(path), used })
     }

@@ -159,6 +159,46 @@ fn an_interface_hides_what_it_leaves_out() {
 }
 
 #[test]
+fn a_reproducer_calls_an_entry_that_an_interface_hides() {
+    let util = "type t = A | B\nlet f t x = assert (t = A || x <> 7)\n(*@ f t x requires x > 0 *)";
+    let folder = folder(&[("util.ml", util), ("util.mli", "type t"), ("a.ml", "type u = Util.t")]);
+    folder.write("a.mli", "type u");
+    folder.hornpipe(&["verify", "a.ml", "--reproducer", "again"]).expect(1);
+    if let Some(ran) = tool("ocaml", &[&folder.path("again")], "") {
+        assert!(ran.stderr.contains("Assert_failure (\"util.ml\", 2, 12)"), "{}", ran.stderr);
+    }
+}
+
+#[test]
+fn a_main_file_is_called_only_as_its_interface_allows() {
+    let library = "type t = int\nlet one () = 1\nlet inverse t = 1 / t\nlet spare x = 2 / x\n\
+        let cache = ref []\nlet show (A : Kinds.t) x = assert (x = x)";
+    let interface = "type t val one : unit -> t val inverse : t -> int \
+        val show : Kinds.t -> Units.t -> unit";
+    let folder = folder(&[("lib.ml", library), ("lib.mli", interface), ("kinds.ml", "type t = A")]);
+    folder.write("units.ml", "type t = int");
+    for input in ["lib.ml", "."] {
+        assert_eq!(verdicts(&folder, &["verify", input], 0), ["lib.ml safe"]);
+    }
+    let text = folder.hornpipe(&["verify", "lib.ml"]).expect(0);
+    assert_eq!(text.matches("Unused").count(), 2, "{text}");
+    folder.write("lib.ml", library.replace("ref []", "0"));
+    folder.hornpipe(&["verify", "lib.ml", "--entry", "spare"]).expect(1);
+    folder.write("lib.mli", interface.replace("type t", "type t = int"));
+    folder.hornpipe(&["verify", "lib.ml", "--reproducer", "again"]).expect(1);
+    if let Some(ran) = tool("ocaml", &[&folder.path("again")], "") {
+        assert!(ran.stderr.contains("Division_by_zero"), "{}", ran.stderr);
+    }
+    folder.write("lib.mli", "val one : int");
+    assert!(
+        folder.hornpipe(&["verify", "lib.ml"]).rejection().contains("File \"lib.mli\", line 1")
+    );
+    folder.write("lib.mli", "class c : object end");
+    let text = folder.hornpipe(&["verify", "lib.ml"]).expect(1);
+    assert!(text.contains("Warning: this interface is left out"), "{text}");
+}
+
+#[test]
 fn a_file_that_only_a_programs_interface_names_is_still_verified() {
     let folder = folder(&[("a.ml", SAFE), ("a.mli", "val main : B.t -> unit"), ("b.ml", BROKEN)]);
     assert_eq!(verdicts(&folder, &["verify", "."], 1), ["a.ml safe", "b.ml unsafe"]);
@@ -179,15 +219,28 @@ fn a_contract_in_an_interface_is_never_passed_over() {
 }
 
 #[test]
-fn a_namesake_in_the_standard_library_is_no_use_of_a_function() {
+fn a_namesake_is_no_use_of_a_function() {
     let folder = folder(&[
         ("util.ml", "let id x = x let length x = 1 / x"),
-        ("a.ml", "let f x = Util.id x"),
-        ("b.ml", "let g l = Util.id (List.length l)"),
+        ("a.ml", "let f x = Util.id (Other.length x)"),
+        ("other.ml", "let length x = x"),
     ]);
-    assert_eq!(verdicts(&folder, &["verify", "."], 1), ["a.ml unsafe", "b.ml safe"]);
-    folder.write("b.ml", "module List = Util let g () = List.length 1");
-    assert_eq!(verdicts(&folder, &["verify", "."], 0), ["a.ml safe", "b.ml safe"]);
+    for (user, is_use) in [
+        ("let g l = Util.id (List.length l)", false),
+        ("let g x = Util.id (Other.length x)", false),
+        ("open Other let g x = Util.id (length x)", false),
+        ("let g x = Util.(id x) let h x = Other.(length x)", false),
+        ("open Util let length x = x let g x = length x", false),
+        ("open Util let g length = match length with (length, _) -> id length", false),
+        ("module List = Util let g () = List.length 1", true),
+        ("let length x = x open Util let g () = length 1", true),
+        ("open Util let length () = length 1", true),
+        ("include Util let g () = length 1", true),
+    ] {
+        folder.write("b.ml", user);
+        let (status, first) = if is_use { (0, "a.ml safe") } else { (1, "a.ml unsafe") };
+        assert_eq!(verdicts(&folder, &["verify", "."], status), [first, "b.ml safe"], "{user}");
+    }
 }
 
 #[test]

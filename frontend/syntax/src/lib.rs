@@ -49,8 +49,8 @@ pub struct Options {
 }
 
 /// Compiles a program. The last source is the main file, and each earlier one is a module named
-/// after its file, or the `.mli` file of the module before it. Every span's file is a position in
-/// `sources`.
+/// after its file, or an `.mli` file. That of a module follows it, and that of the main file comes
+/// just before it. Every span's file is a position in `sources`.
 pub fn compile(sources: &[Source], options: &Options) -> Result<Program> {
     compile_with(sources, options, None)
 }

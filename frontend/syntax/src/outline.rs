@@ -17,7 +17,7 @@ pub struct Outline {
     /// The modules that it names but does not define, in alphabetical order.
     pub uses: Vec<Use>,
     /// The names of the values that it may take from them, each with the one of [`Self::uses`] that
-    /// its path starts with, if there is one.
+    /// its path starts with or that is open there. A module that the file defines has no name here.
     pub values: BTreeSet<(Option<String>, String)>,
     /// Whether it has `let () =`, `let _ =` or a bare expression.
     pub is_script: bool,
@@ -63,6 +63,11 @@ impl Source {
     /// Whether it is an `.mli` file.
     pub fn is_interface(&self) -> bool {
         self.name.ends_with(".mli")
+    }
+
+    /// Whether it is the `.mli` file that lies beside `source`.
+    pub fn is_interface_of(&self, source: &Self) -> bool {
+        self.is_interface() && self.name.strip_suffix('i') == Some(&source.name)
     }
 
     /// Where an `.mli` file has a contract or a predicate, though only those of `.ml` files count.

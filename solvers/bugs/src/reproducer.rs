@@ -57,24 +57,29 @@ pub fn reproducer(
     let notation = Notation::Source("(Replay__.any_function ())");
     let failure = explain(&Code::new(part), witness, notation).ok()?;
     let mut script = Vec::from(opening(&failure));
-    for (file, &(name, text)) in (0..).zip(sources) {
-        if is_interface(name) {
-            continue;
-        }
-        let next = sources.get(file as usize + 1);
+    let mut unsealing = String::new();
+    for (file, &(name, text)) in (0..).zip(sources).filter(|(_, it)| !it.0.ends_with(".mli")) {
+        let (module, next) = (module_name(name), sources.get(file as usize + 1));
         let is_module = next.is_some();
         if is_module {
-            script.extend(format!("module {} ", module_name(name)).bytes());
-            if let Some((_, interface)) = next.filter(|(name, _)| is_interface(name)) {
-                script.extend([b": sig\n", *interface, b"\nend "].concat());
-            }
-            script.extend(b"= struct\n");
+            script.extend(format!("module {module} = struct\n").bytes());
         }
         script.extend(format!(";;\n# 1 \"{}\"\n", name.replace(['"', '\n', '\r'], "_")).bytes());
         script.extend(with_replayed_externals(program, file, text));
         script.extend(if is_module { "\nend\n" } else { "\n;;\n" }.bytes());
+        if let Some((_, interface)) = next.filter(|it| it.0.strip_suffix('i') == Some(name))
+            && module != "_"
+        {
+            let head = format!("module {module}__ = {module};;\nmodule {module} : sig\n");
+            let tail = format!("\nend = {module}\n");
+            script.extend([head.as_bytes(), interface, tail.as_bytes()].concat());
+            // A function with a contract is an entry even if the interface hides it.
+            if failure.entry.as_ref().is_some_and(|it| it.name.starts_with(&format!("{module}."))) {
+                unsealing = format!(";;\nmodule {module} = {module}__\n");
+            }
+        }
     }
-    script.extend(closing(&failure).bytes());
+    script.extend(unsealing.bytes().chain(closing(&failure).bytes()));
     Some(script)
 }
 
@@ -108,10 +113,6 @@ fn closing(failure: &Failure) -> String {
     let results = failure.choices.iter().filter(|choice| choice.source == Source::Function);
     let results = results.map(|choice| format!("  Replay__.result ({});\n", choice.value));
     format!("# 1 \"(the failing call)\"\nlet _ =\n{}  {call}\n", shared.chain(results).format(""))
-}
-
-fn is_interface(path: &str) -> bool {
-    path.ends_with(".mli")
 }
 
 /// A file whose name is no module's still runs, though nothing can refer to it.

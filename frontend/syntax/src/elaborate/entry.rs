@@ -139,10 +139,11 @@ impl<'a> Elaborator<'a> {
         Ok(Target { name: name.to_owned(), known })
     }
 
-    /// The values of the main file, and those of libraries that a caller could give any arguments.
+    /// The values of the main file and of libraries. Of a library, or of a main file that has an
+    /// interface, they are only those that a caller could give any arguments.
     fn candidates(&mut self, main: &MainFile<'a>, options: &Options) -> Vec<Target<'a>> {
         let (mut own, mut offered) = (Vec::new(), Vec::new());
-        collect_targets(&main.exports, "", &mut own);
+        collect_targets(main.interface.as_deref().unwrap_or(&main.exports), "", &mut own);
         for Library { module, used } in &options.libraries {
             let mut all = Vec::new();
             if let Some(Module::Structure(scope)) = main.outside.modules.get(&**module) {
@@ -154,12 +155,14 @@ impl<'a> Elaborator<'a> {
         let file = |target: &Target| Some(self.draft.variables[target.variable()?].span.file);
         own.retain(|target| file(target) == Some(main.file));
         offered.retain(|target| file(target).is_some_and(|file| file < main.file));
-        offered.retain(|target| {
+        let mut takes_anything = |target: &Target<'a>| {
             let (parameters, _) = self.draft.types.uncurry(target.known.scheme.ty);
             let mut shapes =
                 parameters.into_iter().flat_map(|(_, ty)| self.draft.types.reachable(ty));
             !shapes.any(|shape| matches!(shape, Shape::Named(id, _) if self.is_abstract(id, false)))
-        });
+        };
+        own.retain(|target| main.interface.is_none() || takes_anything(target));
+        offered.retain(takes_anything);
         own.into_iter().chain(offered).collect()
     }
 

@@ -21,6 +21,8 @@ pub(super) struct MainFile<'a> {
     pub file: u32,
     pub items: &'a [ast::Item<'a>],
     pub exports: Scope<'a>,
+    /// What its `.mli` file shows of those.
+    pub interface: Option<Rc<Scope<'a>>>,
     /// The scope that it starts in, which has the other files.
     pub outside: Scope<'a>,
 }
@@ -51,7 +53,8 @@ impl<'a> Elaborator<'a> {
         };
         for (file, source) in (0..).zip(others) {
             if !source.is_interface() {
-                let interface = others.get(file as usize + 1).filter(|next| next.is_interface());
+                let interface =
+                    others.get(file as usize + 1).filter(|it| it.is_interface_of(source));
                 let name = self.arena.alloc_str(&source.module());
                 let module = self.inside(name, |this| this.module_file(file, source, interface))?;
                 self.context.scope.modules.insert(name, module);
@@ -65,9 +68,17 @@ impl<'a> Elaborator<'a> {
         }
         let outside = self.context.scope.clone();
         self.items(items)?;
-        self.check_generalised(&self.context.exports.clone())?;
+        let exports = self.context.exports.clone();
+        let interface = others.last().filter(|it| it.is_interface_of(main)).map(|interface| {
+            self.within(outside.clone(), |this| {
+                let sealed = this.seal_by_file(&exports, file - 1, interface)?;
+                this.contents(sealed)
+            })
+        });
+        let interface = interface.transpose()?;
+        self.check_generalised(interface.as_deref().unwrap_or(&exports))?;
         self.draft.top_level = std::mem::take(&mut self.context.emitted);
-        Ok(MainFile { file, items, exports: self.context.exports.clone(), outside })
+        Ok(MainFile { file, items, exports, interface, outside })
     }
 
     /// The module of an `.ml` file, as its `.mli` file shows it.
@@ -79,9 +90,20 @@ impl<'a> Elaborator<'a> {
     ) -> Result<Module<'a>> {
         let items = parse_file(self.arena, file, &source.bytes)?;
         let contents = self.enclosed(|this| this.items(items))?;
-        let Some(interface) = interface else { return Ok(Module::Structure(Rc::new(contents))) };
-        let signature = parse_interface(self.arena, file + 1, &interface.bytes)?;
-        self.at(signature.span, |this| this.seal(Some(&contents), signature, Sealing::Opaque))
+        match interface {
+            Some(interface) => self.seal_by_file(&contents, file + 1, interface),
+            None => Ok(Module::Structure(Rc::new(contents))),
+        }
+    }
+
+    fn seal_by_file(
+        &mut self,
+        contents: &Scope<'a>,
+        file: u32,
+        interface: &'a Source,
+    ) -> Result<Module<'a>> {
+        let signature = parse_interface(self.arena, file, &interface.bytes)?;
+        self.at(signature.span, |this| this.seal(Some(contents), signature, Sealing::Opaque))
     }
 
     /// Like `ocamlc`, rejects a value of the main file whose type was left weak, as that of `ref []`.

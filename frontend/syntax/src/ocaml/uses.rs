@@ -21,6 +21,16 @@ impl<'a> Modules<'a> {
     }
 }
 
+/// What the names at some place stand for.
+#[derive(Clone, Default)]
+struct Scope<'a> {
+    modules: Modules<'a>,
+    /// The outermost module of each that is open, unless the file defines that.
+    opened: im::OrdSet<Option<&'a str>>,
+    /// The values that the file has bound since the last `open`.
+    bound: im::OrdSet<&'a str>,
+}
+
 /// Syntax that defines no module for what follows it, and so can be looked at in any order.
 #[derive(Clone, Copy)]
 enum Part<'a> {
@@ -36,7 +46,7 @@ pub(crate) struct Free<'a> {
     /// Each with the first place that names it.
     pub modules: BTreeMap<&'a str, Span>,
     /// The last names of values, each with the outermost module of its path unless the file defines
-    /// that. If the file opens a module, any name without a path may come from there.
+    /// that. A name that has no path and is not bound may come from any module that is open.
     pub values: BTreeSet<(Option<&'a str>, &'a str)>,
 }
 
@@ -57,12 +67,9 @@ pub(crate) fn of_signature(signature: Signature<'_>) -> Result<Free<'_>> {
 #[derive(Default)]
 struct Walk<'a> {
     free: Free<'a>,
-    /// The values that are named without a module.
-    bare: BTreeSet<&'a str>,
-    has_open: bool,
-    scope: Modules<'a>,
+    scope: Scope<'a>,
     /// Each with its scope. Only modules are walked by recursion.
-    pending: Vec<(Part<'a>, Modules<'a>)>,
+    pending: Vec<(Part<'a>, Scope<'a>)>,
     depth: usize,
 }
 
@@ -77,8 +84,6 @@ impl<'a> Walk<'a> {
                 Part::Effect(effect) => self.effect(effect),
             }
         }
-        let opened = self.bare.iter().filter(|_| self.has_open);
-        self.free.values.extend(opened.map(|name| (None, *name)));
         Ok(self.free)
     }
 
@@ -98,13 +103,30 @@ impl<'a> Walk<'a> {
         self.later(Part::Type, all);
     }
 
+    /// Looks at `patterns`, and brings their variables into scope.
+    fn bind(&mut self, patterns: impl IntoIterator<Item = Pattern<'a>>) {
+        let mut pending = Vec::from_iter(patterns);
+        self.patterns(pending.iter().copied());
+        while let Some(pattern) = pending.pop().filter(|_| !self.scope.opened.is_empty()) {
+            if let PatternKind::Variable(name) | PatternKind::Alias(_, name) = pattern.kind {
+                self.scope.bound.insert(name.text);
+            }
+            pending.extend(parts(pattern));
+        }
+    }
+
+    /// The first of `names`, unless the file defines that module.
+    fn outermost(&self, names: &[&'a str]) -> Option<&'a str> {
+        names.first().copied().filter(|first| !self.scope.modules.0.contains_key(first))
+    }
+
     /// What the module at the end of `names` is known to hold.
     fn follow(&mut self, names: &[&'a str], span: Span) -> Modules<'a> {
-        if let Some(first) = names.first().filter(|first| !self.scope.0.contains_key(*first)) {
+        if let Some(first) = self.outermost(names) {
             let place = self.free.modules.entry(first).or_insert(span);
             *place = span.min(*place);
         }
-        let found = names.iter().try_fold(&self.scope, |outer, name| outer.0.get(name));
+        let found = names.iter().try_fold(&self.scope.modules, |outer, name| outer.0.get(name));
         found.cloned().unwrap_or_default()
     }
 
@@ -129,7 +151,7 @@ impl<'a> Walk<'a> {
             ModuleKind::Structure(items) => this.structure(items),
             ModuleKind::Functor((name, signature), body) => {
                 let parameter = this.signature(signature)?;
-                this.scope = this.scope.with(name, parameter);
+                this.scope.modules = this.scope.modules.with(name, parameter);
                 this.module(body)
             }
             ModuleKind::Apply(functor, argument) => this.module(argument).and(this.module(functor)),
@@ -139,9 +161,17 @@ impl<'a> Walk<'a> {
         })
     }
 
-    fn open(&mut self, module: Module<'a>) -> Result<()> {
-        self.has_open = true;
-        self.module(module).map(|inner| self.scope.open(&inner))
+    /// Brings the contents of `module` into scope, and gives the modules among them.
+    fn open(&mut self, module: Module<'a>) -> Result<Modules<'a>> {
+        let outermost = match *module.kind {
+            ModuleKind::Path(path) => self.outermost(&[path.modules, &[path.name]].concat()),
+            _ => None,
+        };
+        let inner = self.module(module)?;
+        self.scope.modules.open(&inner);
+        self.scope.opened.insert(outermost);
+        self.scope.bound.clear();
+        Ok(inner)
     }
 
     fn structure(&mut self, items: &'a [Item<'a>]) -> Result<Modules<'a>> {
@@ -159,14 +189,14 @@ impl<'a> Walk<'a> {
                     defined = defined.with(name, self.module(module)?)
                 }
                 ItemKind::Signature(_, signature) => _ = self.signature(signature)?,
-                ItemKind::Open(module) => self.open(module)?,
-                ItemKind::Include(module) => defined = self.module(module)?,
+                ItemKind::Open(module) => _ = self.open(module)?,
+                ItemKind::Include(module) => defined = self.open(module)?,
                 ItemKind::Predicates(group) => {
                     self.patterns(group.iter().flat_map(|it| it.parameters).copied());
                     self.exprs(group.iter().map(|it| it.body));
                 }
             }
-            self.scope.open(&defined);
+            self.scope.modules.open(&defined);
             exports.open(&defined);
         }
         Ok(exports)
@@ -199,10 +229,10 @@ impl<'a> Walk<'a> {
                 SpecificationKind::Module(name, inner) => {
                     defined = defined.with(name, self.signature(inner)?);
                 }
-                SpecificationKind::Open(module) => self.open(module)?,
+                SpecificationKind::Open(module) => _ = self.open(module)?,
                 SpecificationKind::Include(inner) => defined = self.signature(inner)?,
             }
-            self.scope.open(&defined);
+            self.scope.modules.open(&defined);
             exports.open(&defined);
         }
         Ok(exports)
@@ -229,16 +259,17 @@ impl<'a> Walk<'a> {
     }
 
     fn bindings(&mut self, bindings: Bindings<'a>) {
-        for binding in bindings.each {
-            self.patterns([binding.pattern]);
-            self.exprs([binding.value]);
-            binding.contract.into_iter().for_each(|contract| self.contract(contract));
-        }
+        let patterns = || bindings.each.iter().map(|binding| binding.pattern);
+        self.bind(patterns().filter(|_| bindings.recursive));
+        self.exprs(bindings.each.iter().map(|binding| binding.value));
+        self.bind(patterns().filter(|_| !bindings.recursive));
+        bindings.each.iter().filter_map(|it| it.contract).for_each(|it| self.contract(it));
     }
 
     fn contract(&mut self, contract: &Contract<'a>) {
+        let outer = self.scope.clone();
         if let Some(header) = contract.header {
-            self.patterns(header.result);
+            self.bind(header.result);
             self.parameters(header.parameters);
             self.types(header.ghosts.iter().filter_map(|(_, ty)| *ty));
         }
@@ -250,26 +281,36 @@ impl<'a> Walk<'a> {
                 Clause::Satisfies(_) => {}
             }
         }
+        self.scope = outer;
     }
 
     fn parameters(&mut self, parameters: &[Parameter<'a>]) {
-        self.patterns(parameters.iter().map(|it| it.pattern));
-        self.exprs(parameters.iter().filter_map(|it| it.default));
+        for parameter in parameters {
+            self.exprs(parameter.default);
+            self.bind([parameter.pattern]);
+        }
     }
 
     fn cases(&mut self, cases: &[Case<'a>]) {
-        self.patterns(cases.iter().map(|case| case.pattern));
-        self.exprs(cases.iter().flat_map(|case| case.guard.into_iter().chain([case.body])));
+        for case in cases {
+            let outer = self.scope.clone();
+            self.bind([case.pattern]);
+            self.exprs(case.guard.into_iter().chain([case.body]));
+            self.scope = outer;
+        }
     }
 
     fn expr(&mut self, expr: Expr<'a>) -> Result<()> {
         match *expr.kind {
             ExprKind::Constant(_) | ExprKind::Logic(Logic::Wildcard) => {}
-            ExprKind::Variable(path) if path.modules.is_empty() => _ = self.bare.insert(path.name),
+            ExprKind::Variable(path) if path.modules.is_empty() => {
+                if !self.scope.bound.contains(path.name) {
+                    self.free.values.extend(self.scope.opened.iter().map(|it| (*it, path.name)));
+                }
+            }
             ExprKind::Variable(path) => {
                 self.path(path);
-                let outermost = path.modules.first().filter(|it| !self.scope.0.contains_key(*it));
-                self.free.values.insert((outermost.copied(), path.name));
+                self.free.values.insert((self.outermost(path.modules), path.name));
             }
             ExprKind::Apply(function, arguments) => {
                 self.exprs(arguments.iter().map(|(_, value)| *value).chain([function]));
@@ -300,14 +341,14 @@ impl<'a> Walk<'a> {
             }
             ExprKind::LetModule(name, module, body) => {
                 let inner = self.module(module)?;
-                self.scope = self.scope.with(name, inner);
+                self.scope.modules = self.scope.modules.with(name, inner);
                 self.exprs([body]);
             }
             ExprKind::LetException(constructor, body) => {
                 self.payload(constructor.payload);
                 self.exprs([body]);
             }
-            ExprKind::Open(module, body) => self.open(module).map(|()| self.exprs([body]))?,
+            ExprKind::Open(module, body) => self.open(module).map(|_| self.exprs([body]))?,
             ExprKind::Sequence(first, last) => self.exprs(first.iter().copied().chain([last])),
             ExprKind::If(test, yes, no) => self.exprs([test, yes].into_iter().chain(no)),
             ExprKind::For(it) => self.exprs([it.first, it.last, it.body]),
@@ -342,26 +383,13 @@ impl<'a> Walk<'a> {
     }
 
     fn pattern(&mut self, pattern: Pattern<'a>) {
-        use PatternKind as Kind;
         match *pattern.kind {
-            Kind::Any | Kind::Variable(_) | Kind::Constant(_) | Kind::Range(..) => {}
-            Kind::Alias(inner, _) | Kind::Exception(inner) => self.patterns([inner]),
-            Kind::Tuple(parts) | Kind::Array(parts) => self.patterns(parts.iter().copied()),
-            Kind::List(parts, tail) => self.patterns(parts.iter().copied().chain(tail)),
-            Kind::Or(left, right) => self.patterns([left, right]),
-            Kind::Construct(path, payload) => {
-                self.path(path);
-                self.patterns(payload);
-            }
-            Kind::Record(fields) => {
-                fields.iter().for_each(|(path, _)| self.path(*path));
-                self.patterns(fields.iter().map(|(_, inner)| *inner));
-            }
-            Kind::Annotated(inner, ty) => {
-                self.types([ty]);
-                self.patterns([inner]);
-            }
+            PatternKind::Construct(path, _) => self.path(path),
+            PatternKind::Record(fields) => fields.iter().for_each(|(path, _)| self.path(*path)),
+            PatternKind::Annotated(_, ty) => self.types([ty]),
+            _ => {}
         }
+        self.patterns(parts(pattern));
     }
 
     fn ty(&mut self, ty: Type<'a>) {
@@ -388,5 +416,19 @@ impl<'a> Walk<'a> {
             }
             EffectKind::Power(inner, _) => self.later(Part::Effect, [inner]),
         }
+    }
+}
+
+/// The patterns directly inside `pattern`.
+fn parts(pattern: Pattern<'_>) -> Vec<Pattern<'_>> {
+    use PatternKind as Kind;
+    match *pattern.kind {
+        Kind::Any | Kind::Variable(_) | Kind::Constant(_) | Kind::Range(..) => Vec::new(),
+        Kind::Alias(inner, _) | Kind::Exception(inner) | Kind::Annotated(inner, _) => vec![inner],
+        Kind::Tuple(parts) | Kind::Array(parts) => parts.to_vec(),
+        Kind::List(parts, tail) => parts.iter().copied().chain(tail).collect(),
+        Kind::Or(left, right) => vec![left, right],
+        Kind::Construct(_, payload) => Vec::from_iter(payload),
+        Kind::Record(fields) => fields.iter().map(|(_, inner)| *inner).collect(),
     }
 }
