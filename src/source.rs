@@ -8,6 +8,7 @@ use std::sync::OnceLock;
 
 use hornpipe_logic::Span;
 pub use hornpipe_syntax::Source;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use serde::Serialize;
 use unicode_width::UnicodeWidthStr;
 
@@ -135,6 +136,13 @@ pub fn printable(text: &str) -> String {
 /// `text` without any control character, and without those that XML forbids.
 pub fn one_line(text: &str) -> String {
     text.replace(|c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}'), "\u{fffd}")
+}
+
+/// `path` as a URI has it. A colon is escaped, as it could pass for the end of a scheme.
+pub fn uri_path(path: &Path) -> String {
+    const ESCAPED: &AsciiSet =
+        &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
+    percent_encode(path.as_os_str().as_encoded_bytes(), ESCAPED).to_string()
 }
 
 /// Where each line of a [`Location`] starts. As in OCaml only a line feed ends one, unless the file

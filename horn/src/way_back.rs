@@ -129,7 +129,7 @@ impl WayBack {
             let mut variables = parameters.clone();
             let clause = clause.append_to(&mut variables);
             let meaning = |atom: &Atom, positive: bool| match atom.predicate == id {
-                true => equal(&Binder::vars(parameters, 0), &atom.arguments),
+                true => Term::all_equal(&Binder::vars(parameters, 0), &atom.arguments),
                 false => known.meaning(atom).equals(&positive.into()),
             };
             let head = clause.head.atom().map(|atom| meaning(atom, false));
@@ -190,20 +190,16 @@ impl WayBack {
                 let concluded = rebuilt.conclusion(last)?;
                 let seen =
                     view.arguments.iter().map(|term| term.instantiate(&concluded)).collect_vec();
-                rebuilt
-                    .conditions
-                    .extend([view.guard.instantiate(&concluded), equal(&seen, &fact.arguments)]);
+                rebuilt.conditions.extend([
+                    view.guard.instantiate(&concluded),
+                    Term::all_equal(&seen, &fact.arguments),
+                ]);
             }
             rebuilt.solve(first, oracle)?;
             places.push(last);
         }
         Some(Derivation { steps: rebuilt.steps })
     }
-}
-
-/// That two lists of terms are equal.
-pub(crate) fn equal(left: &[Term], right: &[Term]) -> Term {
-    Term::and(left.iter().zip(right).map(|(a, b)| a.equals(b)))
 }
 
 /// A derivation from the given clauses, whose latest steps may still have variables as values.
@@ -235,7 +231,7 @@ impl Rebuilt<'_> {
                 self.variables.extend(clause.variables.iter().map(|binder| binder.sort.clone()));
                 for (atom, premise) in clause.body.iter().zip(premises) {
                     let wanted = atom.map(|term| term.instantiate(&values)).arguments;
-                    self.conditions.push(equal(&wanted, &self.conclusion(*premise)?));
+                    self.conditions.push(Term::all_equal(&wanted, &self.conclusion(*premise)?));
                 }
                 self.conditions.push(clause.constraint.instantiate(&values));
                 self.steps.push(Step { clause: *id, values, premises: premises.to_vec() });

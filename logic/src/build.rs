@@ -117,6 +117,19 @@ impl Term {
         }
     }
 
+    /// A formula as 0 or 1, and any other term as it is.
+    pub fn to_number(&self) -> Term {
+        match self.sort() {
+            Sort::Bool => self.ite(&Term::int(1), &Term::int(0)),
+            _ => self.clone(),
+        }
+    }
+
+    /// That each of `left` equals the one of `right` at its position.
+    pub fn all_equal(left: &[Term], right: &[Term]) -> Term {
+        Term::and(left.iter().zip(right).map(|(a, b)| a.equals(b)))
+    }
+
     /// `self = other`
     pub fn equals(&self, other: &Term) -> Term {
         match (self.kind(), other.kind()) {
@@ -127,7 +140,7 @@ impl Term {
             (_, Kind::Bool(_)) => other.equals(self),
             (Kind::App(Op::Construct(c), left), Kind::App(Op::Construct(d), right)) => {
                 if c == d {
-                    Term::and(left.iter().zip(right).map(|(a, b)| a.equals(b)))
+                    Term::all_equal(left, right)
                 } else {
                     false.into()
                 }

@@ -81,6 +81,14 @@ impl Head {
         }
     }
 
+    /// The check that a query is for.
+    pub fn check(&self) -> Option<CheckId> {
+        match self {
+            Head::Atom(_) => None,
+            Head::False(check) => Some(*check),
+        }
+    }
+
     /// The same head on changed arguments.
     pub fn map(&self, change: impl FnMut(&Term) -> Term) -> Head {
         match self {

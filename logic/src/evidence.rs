@@ -1,9 +1,11 @@
 //! Answers to Horn problems, and the evidence that backs them.
 
+use std::time::Instant;
+
 use index_vec::IndexVec;
 use serde::{Deserialize, Serialize};
 
-use crate::{Binder, ClauseId, FunctionId, Name, PredicateId, Reasons, Sort, Term};
+use crate::{Binder, ClauseId, FunctionId, Name, PredicateId, Reasons, Sort, System, Term};
 
 /// What an engine says of a goal.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -16,8 +18,11 @@ pub enum Outcome<Certificate, Witness> {
     Unknown(Cause),
 }
 
-/// An answer to a [`System`](crate::System): *proved* is SMT-LIB's `sat`, *refuted* its `unsat`.
+/// An answer to a [`System`]: *proved* is SMT-LIB's `sat`, *refuted* its `unsat`.
 pub type HornOutcome = Outcome<Model, Derivation>;
+
+/// Answers a Horn problem by the given time. Its answers are not trusted.
+pub type HornSolver<'a> = &'a mut dyn FnMut(&System, Instant) -> HornOutcome;
 
 /// Why there is no answer.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error, Serialize, Deserialize)]
@@ -51,6 +56,16 @@ pub struct Model {
     pub joint: Vec<Joint>,
     /// The lemmas and unfoldings that the clauses need. Without them, the checker unfolds by itself.
     pub reasons: Option<Reasons>,
+}
+
+impl Model {
+    /// The one in which every predicate of `system` always holds.
+    pub fn anything(system: &System) -> Self {
+        Self {
+            formulas: system.predicates.iter().map(|_| true.into()).collect(),
+            ..Self::default()
+        }
+    }
 }
 
 /// A formula that holds of any two derivable facts of two predicates.

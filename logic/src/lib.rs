@@ -5,6 +5,7 @@ pub mod blocks;
 mod build;
 mod clause;
 mod conditions;
+mod deadline;
 mod dice;
 pub mod effect;
 mod evidence;
@@ -30,6 +31,7 @@ mod value;
 pub use bindings::Bindings;
 pub use clause::*;
 pub use conditions::*;
+pub use deadline::part_way;
 pub use dice::Dice;
 pub use evidence::*;
 pub use linear::*;
@@ -46,5 +48,5 @@ pub use value::*;
 /// An integer of any size.
 pub type Int = dashu_int::IBig;
 
-/// A name that is shown to people. Nothing is ever identified by it.
+/// A name as people write it. It identifies an event, but never a variable or a predicate.
 pub type Name = std::sync::Arc<str>;

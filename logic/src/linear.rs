@@ -5,7 +5,7 @@ use std::ops::{Add, Mul, Neg, Sub};
 use dashu_int::ops::{DivEuclid, Gcd, UnsignedAbs};
 use itertools::{EitherOrBoth, Itertools};
 
-use crate::{Int, Kind, Op, Sort, Term};
+use crate::{Int, Kind, Op, Sort, Term, Var};
 
 /// `c1 * t1 + ... + cn * tn + constant`, where each `t` is a variable or a term that is not linear.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -63,6 +63,14 @@ impl Linear {
     pub fn coefficient(&self, term: &Term) -> Option<&Int> {
         let position = self.parts.binary_search_by(|(other, _)| other.cmp(term)).ok()?;
         Some(&self.parts[position].1)
+    }
+
+    /// The coefficient of `var` and the rest of the form, if that does not mention it.
+    pub fn isolate(&self, var: &Var) -> Option<(Int, Linear)> {
+        let term = Term::from(var.clone());
+        let (coefficient, rest) = (self.coefficient(&term)?, self.without(&term));
+        let is_apart = rest.parts().iter().all(|(part, _)| !part.mentions(var));
+        is_apart.then(|| (coefficient.clone(), rest))
     }
 
     /// The form with the multiple of `term` left out.

@@ -4,8 +4,8 @@ use index_vec::IndexSlice;
 use itertools::Itertools;
 
 use crate::{
-    Comparison, ConstructorId, Datatypes, Function, FunctionId, Int, Kind, Linear, Op, Quantifier,
-    Relation, Sort, Term,
+    Comparison, ConstructorId, Datatypes, Function, FunctionId, Int, Kind, Linear, Op, Relation,
+    Sort, Term,
 };
 
 /// The names that terms are written with.
@@ -35,12 +35,17 @@ enum Level {
 }
 
 /// `wanted`, with as many primes as keep it apart from the names that are `taken`.
-pub fn unused_name(wanted: &str, taken: &[String]) -> String {
+pub fn unused_name(wanted: &str, taken: &[impl AsRef<str>]) -> String {
     let mut name = wanted.to_owned();
-    while taken.contains(&name) {
+    while taken.iter().any(|other| other.as_ref() == name) {
         name.push('\'');
     }
     name
+}
+
+/// A term that has no constructor and no call, with these names for its variables.
+pub(crate) fn show_plain(variables: &[String], term: &Term) -> String {
+    Notation { variables, datatypes: &Datatypes::new(), functions: IndexSlice::new(&[]) }.show(term)
 }
 
 impl Notation<'_> {
@@ -74,7 +79,7 @@ impl Notation<'_> {
                 None => (Level::Atom, format!("z{}", var.id)),
             },
             Kind::Quantified(quantifier, bound, body) => {
-                let word = if *quantifier == Quantifier::Forall { "forall" } else { "exists" };
+                let word = quantifier.word();
                 let first = term.fresh_id().max(self.variables.len() as u32);
                 let renamed = |position| Term::var(first + position as u32, Sort::Int);
                 let body = body.substitute(&|var| {
@@ -166,8 +171,7 @@ impl Notation<'_> {
             (Op::Call(id), [list, ..]) => {
                 let mut variables = self.variables.to_vec();
                 let test = self.functions[*id].element_test(variables.len() as u32, operands)?;
-                let mut names = (0..).map(|primes| format!("e{}", "'".repeat(primes)));
-                let element = names.find(|name| !variables.contains(name))?;
+                let element = unused_name("e", &variables);
                 variables.push(element.clone());
                 let test = Notation { variables: &variables, ..*self }.show(&test);
                 let list = self.at(Level::Atom, list);

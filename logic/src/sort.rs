@@ -30,6 +30,11 @@ pub enum Sort {
 }
 
 impl Sort {
+    /// The datatype that it is.
+    pub fn datatype(&self) -> Option<DatatypeId> {
+        if let Self::Data(id) = self { Some(*id) } else { None }
+    }
+
     /// The sort of maps from `index` to `element`.
     pub fn array(index: Sort, element: Sort) -> Self {
         Self::Array(Arc::new((index, element)))

@@ -43,6 +43,11 @@ pub const MAX_NESTING: usize = 20_000;
 /// The most digits of an integer, which Z3 reads in quadratic time.
 const MAX_DIGITS: usize = 10_000;
 
+/// `count`, and a noun that agrees with it.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
 /// Rejects what stands at `span` if `depth` is past [`MAX_NESTING`].
 pub fn check_depth(depth: usize, span: Span) -> Result<(), Diagnostic> {
     if depth <= MAX_NESTING {

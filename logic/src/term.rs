@@ -67,6 +67,16 @@ pub enum Quantifier {
     Exists,
 }
 
+impl Quantifier {
+    /// Its word in every notation.
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Forall => "forall",
+            Self::Exists => "exists",
+        }
+    }
+}
+
 /// An operator, with its SMT-LIB meaning.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Op {
@@ -307,6 +317,16 @@ impl Term {
             done.insert(Arc::as_ptr(&self.0), result.clone());
         }
         result
+    }
+
+    /// Replaces the free variable `var` by `value`.
+    pub fn assign(&self, var: &Var, value: &Term) -> Term {
+        self.substitute(&|other| (other == var).then(|| value.clone()))
+    }
+
+    /// Replaces `old` by `new` wherever it stands outside a quantifier.
+    pub fn replace(&self, old: &Term, new: &Term) -> Term {
+        if self == old { new.clone() } else { self.map_operands(|part| part.replace(old, new)) }
     }
 
     /// Replaces variable number `i` by `arguments[i]`.

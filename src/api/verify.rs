@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use hornpipe_chc::Strategy;
+use hornpipe_logic::part_way;
 use hornpipe_logic::pointer::Syntax;
 
 use super::{Program, Task};
@@ -130,7 +131,7 @@ impl Task {
         let detail = options.detail();
         let tactics = Tactics { engine, types, certificate, invariants, detail, termination };
         // Inference goes first, since a check that stays unknown takes all the time there is.
-        let halfway = Limits { deadline: limits.deadline - limits.remaining() / 2, ..limits };
+        let halfway = Limits { deadline: part_way(limits.deadline, 2), ..limits };
         let effects = options.effects.then(|| temporal::effects(queue, &program, halfway));
         let memo = (!queue.is_last).then_some(&*self.parts);
         let verified = verify(queue, program, &sources, tactics, limits, memo)?;

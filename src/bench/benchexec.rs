@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 use serde::Deserialize;
 
-use super::suite::{self, folder_of};
+use super::suite::{self, parent_of};
 use super::task::{self, Task};
 use crate::source::read_text;
 
@@ -36,7 +36,7 @@ pub(super) fn members(set: &Path) -> Result<Vec<PathBuf>> {
     let lines = contents.lines().map(str::trim);
     let patterns = lines
         .filter(|line| !line.is_empty() && !line.starts_with(['#']) && !line.starts_with("//"));
-    expand(patterns, folder_of(set))
+    expand(patterns, parent_of(set))
 }
 
 fn expand<'a>(patterns: impl Iterator<Item = &'a str>, folder: &Path) -> Result<Vec<PathBuf>> {
@@ -63,10 +63,10 @@ fn read(path: &Path, suite: &str, case: &str) -> Result<Vec<Task>> {
         Patterns::One(pattern) => vec![pattern],
         Patterns::Several(patterns) => patterns,
     };
-    let files = expand(patterns.iter().map(String::as_str), folder_of(path))?;
+    let files = expand(patterns.iter().map(String::as_str), parent_of(path))?;
     let arguments = task::arguments(&files).context("its input is of no known kind")?;
 
-    let folder = folder_of(path).into();
+    let folder = parent_of(path).into();
     let plain = Task { suite: suite.into(), case: case.into(), expected: None, folder, arguments };
     let [holds, fails] = plain.verdicts();
     let with_property = |Property { property_file, expected_verdict }: &Property| {

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use anyhow::{Result, ensure};
+use hornpipe_logic::counted;
 use itertools::Itertools;
 
 use serde::Serialize;
@@ -10,7 +11,6 @@ use serde::Serialize;
 use super::Table;
 use super::report::seconds;
 use super::table::{Cell, Grade, Row};
-use crate::report::count;
 use crate::source::one_line;
 
 /// When a solved task counts as slower: both of these must be passed.
@@ -137,7 +137,7 @@ impl fmt::Display for Comparison {
             }
         }
         self.notes.iter().try_for_each(|note| writeln!(f, "{}", one_line(note)))?;
-        let counts = lists.iter().map(|(kind, changes)| count(changes.len(), kind)).join(" and ");
-        writeln!(f, "{counts} in {}", count(self.compared, "run"))
+        let counts = lists.iter().map(|(kind, changes)| counted(changes.len(), kind)).join(" and ");
+        writeln!(f, "{counts} in {}", counted(self.compared, "run"))
     }
 }

@@ -4,6 +4,7 @@ use std::fmt;
 use std::fs;
 use std::time::{Duration, SystemTime};
 
+use hornpipe_logic::counted;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
@@ -115,7 +116,7 @@ impl RunLimits {
 impl fmt::Display for RunLimits {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { wall_seconds, cpu_seconds, memory_mb, cores } = self;
-        let cores = crate::report::count(*cores, "core");
+        let cores = counted(*cores, "core");
         write!(f, "{wall_seconds} s wall clock, {cpu_seconds} s CPU, {memory_mb} MB, {cores}")
     }
 }

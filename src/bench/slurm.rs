@@ -11,6 +11,7 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
+use hornpipe_logic::counted;
 use rustc_hash::FxHashMap;
 
 use super::collect::TICK;
@@ -21,7 +22,6 @@ use super::suite::has_extension;
 use super::{Answer, Collector, Journal, Machine, Plan, Workspace};
 use crate::Verifier;
 use crate::queue::wire;
-use crate::report::count;
 
 /// The most elements in an array, which is what Slurm allows by default.
 const ARRAY_SIZE: usize = 1000;
@@ -93,7 +93,7 @@ pub fn run(mut plan: Plan, options: &Options, collector: &mut Collector) -> Resu
         let batch = if round == 0 { options.batch } else { 1 };
         let (before, again) = (plan.runs(), if round == 0 { "" } else { " that had been lost" });
         let job = cluster.submit(&plan, round, batch, options).inspect_err(|_| cluster.clear())?;
-        collector.say(&format!("Slurm job {job} has {}{again}.", count(before, "run")));
+        collector.say(&format!("Slurm job {job} has {}{again}.", counted(before, "run")));
         cluster.follow(collector)?;
         plan.skip_done(collector.journal);
         fruitless = if plan.runs() < before { 0 } else { fruitless + 1 };
@@ -103,7 +103,7 @@ pub fn run(mut plan: Plan, options: &Options, collector: &mut Collector) -> Resu
         0 => cluster.clear(),
         lost => collector.say(&format!(
             "Slurm lost {} {FRUITLESS_ROUNDS} times over. Its logs are in {}.",
-            count(lost, "run"),
+            counted(lost, "run"),
             cluster.folder.display()
         )),
     }

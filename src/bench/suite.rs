@@ -43,7 +43,7 @@ pub fn read(paths: &[PathBuf]) -> Result<Vec<Task>> {
 /// which a shell's `*` lists make one suite.
 fn home(root: &Path) -> &Path {
     let is_list = has_extension(root, &["tsv", "set"]) && !root.ends_with(TABLE);
-    if is_list || root.is_dir() { root } else { folder_of(root) }
+    if is_list || root.is_dir() { root } else { parent_of(root) }
 }
 
 /// The shortest end of each path that no other has. It does not depend on the current folder.
@@ -87,7 +87,7 @@ impl Reader {
             false => vec![root.to_owned()],
         };
         for file in &files {
-            let case = file.strip_prefix(folder_of(root)).unwrap_or(file);
+            let case = file.strip_prefix(parent_of(root)).unwrap_or(file);
             if has_extension(file, &["yml", "yaml"]) {
                 self.tasks.extend(benchexec::tasks(file, &self.suite, &text(case))?);
             } else {
@@ -127,7 +127,7 @@ impl Reader {
             suite: self.suite.clone(),
             case: text(case),
             expected: same.and_then(|task| task.expected),
-            folder: folder_of(file).into(),
+            folder: parent_of(file).into(),
             arguments,
         });
         Ok(true)
@@ -138,7 +138,7 @@ impl Reader {
         if !Kind::is_among(file, NEED_DEFINITIONS) {
             return Ok(None);
         }
-        let folder = folder_of(file);
+        let folder = parent_of(file);
         if !self.definitions.contains_key(folder) {
             let all =
                 entries(folder)?.into_iter().filter(|it| Kind::of(it) == Some(Kind::Definitions));
@@ -148,7 +148,7 @@ impl Reader {
     }
 
     fn table(&mut self, table: &Path, prefix: &Path) -> Result<()> {
-        let tasks = cases(&read_text(table)?, &self.suite, folder_of(table), prefix);
+        let tasks = cases(&read_text(table)?, &self.suite, parent_of(table), prefix);
         self.tasks.extend(tasks.with_context(|| format!("in {}", table.display()))?);
         Ok(())
     }
@@ -198,7 +198,8 @@ pub(super) fn has_extension(path: &Path, extensions: &[&str]) -> bool {
         .is_some_and(|found| extensions.iter().any(|wanted| found.eq_ignore_ascii_case(wanted)))
 }
 
-pub(super) fn folder_of(file: &Path) -> &Path {
+/// `file` without its name, which may leave nothing.
+pub(super) fn parent_of(file: &Path) -> &Path {
     file.parent().unwrap_or(file)
 }
 

@@ -38,7 +38,7 @@ impl Workspace {
             let path = folder.join(file.path());
             // A job of an earlier session may be reading it.
             if fs::read(&path).ok().as_deref() != Some(file.contents()) {
-                fs::create_dir_all(suite::folder_of(&path))?;
+                fs::create_dir_all(suite::parent_of(&path))?;
                 fs::write(path, file.contents())?;
             }
             io::Result::Ok(())

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use console::{Term, truncate_str};
 use hornpipe::source::STANDARD_INPUT;
+use hornpipe::source::one_line;
 use hornpipe::{Observer, Progress, Tally};
 
 /// How long nothing must have been written. A reader of standard output may write to the terminal too.
@@ -95,7 +96,7 @@ impl Board {
     fn draw(&mut self, line: Option<String>) {
         if std::mem::replace(&mut self.is_drawn, line.is_some()) || line.is_some() {
             let room = usize::from(Term::stderr().size().1).saturating_sub(SPARE);
-            let line = line.unwrap_or_default().replace(char::is_control, "\u{fffd}");
+            let line = one_line(&line.unwrap_or_default());
             io::stderr()
                 .write_all(format!("{ERASE}{}", truncate_str(&line, room, "")).as_bytes())
                 .ok();

@@ -1,14 +1,12 @@
 //! Between the protocol's URIs and paths.
 
 use std::ffi::OsString;
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::os::unix::ffi::OsStringExt;
 use std::path::{Component, Path, PathBuf};
 
+use hornpipe::source::uri_path;
 use lsp_types::Uri;
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, percent_encode};
-
-const ESCAPED: &AsciiSet =
-    &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+use percent_encoding::percent_decode_str;
 
 /// The file that `uri` names. With another scheme, such as `untitled`, it is in a folder that does
 /// not exist, so that no file is taken to be its module.
@@ -35,7 +33,7 @@ pub(crate) fn tidy(path: &Path) -> PathBuf {
 
 /// The URI of an absolute path.
 pub(super) fn of(path: &Path) -> Option<Uri> {
-    format!("file://{}", percent_encode(path.as_os_str().as_bytes(), ESCAPED)).parse().ok()
+    format!("file://{}", uri_path(path)).parse().ok()
 }
 
 #[cfg(test)]

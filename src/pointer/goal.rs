@@ -6,9 +6,8 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use hornpipe_content::Contents;
-use hornpipe_heap::HornSolver;
 use hornpipe_logic::pointer::{Program, Reduction, Run};
-use hornpipe_logic::{Cause, CheckId};
+use hornpipe_logic::{Cause, CheckId, HornSolver};
 use hornpipe_ranking::Ranked;
 use serde::{Deserialize, Serialize};
 

@@ -265,7 +265,7 @@ fn solved(mut heap: Heap) -> Heap {
             })
         });
         let Some((var, value)) = alias else { break };
-        heap = heap.map(|term| term.substitute(&|it| (*it == var).then(|| value.clone())));
+        heap = heap.map(|term| term.assign(&var, &value));
         heap.exists.retain(|it| *it != var);
     }
     let used = heap.vars();

@@ -7,10 +7,10 @@ use std::time::{Duration, Instant};
 use hornpipe_chc::{Statistics, Strategy};
 use hornpipe_core::interpret::Witness;
 use hornpipe_core::{Inlining, Program, specialise};
-use hornpipe_heap::HornSolver;
 use hornpipe_logic::hochc::{Form, Typed};
 use hornpipe_logic::{
-    Cause, CheckId, Clause, Diagnostic, HornOutcome, Outcome, System, Term, smtlib,
+    Cause, CheckId, Clause, Diagnostic, HornOutcome, HornSolver, Outcome, System, Term, part_way,
+    smtlib,
 };
 use hornpipe_syntax::{Options, Source};
 use serde::{Deserialize, Serialize};
@@ -159,8 +159,7 @@ impl Goal {
                 Answer::Text(rung.problem(subject).map(|(problem, _)| problem.print(*form)))
             }
             Self::Types(subject, proof) => {
-                let halfway = deadline - deadline.saturating_duration_since(Instant::now()) / 2;
-                Answer::Types(proof.types(subject, halfway))
+                Answer::Types(proof.types(subject, part_way(deadline, 2)))
             }
             Self::Failures(program, checks) => {
                 let found = |witness| report(Finding::Failure(witness));

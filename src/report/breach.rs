@@ -3,11 +3,10 @@
 use hornpipe_core::interpret::{Breach, Failure, Misuse};
 use hornpipe_core::{CheckKind, Program};
 use hornpipe_logic::effect::{Trace, Word};
-use hornpipe_logic::{CheckId, Name};
+use hornpipe_logic::{CheckId, Name, counted};
 use serde::Serialize;
 
 use super::Named;
-use super::text::count;
 use crate::source::Sources;
 
 /// The most events of one trace that a report holds.
@@ -50,7 +49,7 @@ impl Events {
         if self.omitted == 0 {
             shown
         } else {
-            format!("{shown} . <{}>", count(self.omitted, "event"))
+            format!("{shown} . <{}>", counted(self.omitted, "event"))
         }
     }
 }
@@ -69,7 +68,7 @@ fn abridged(events: &[Name], most: usize) -> String {
         Some(left_out) => {
             let start: usize = runs[..most / 2].iter().sum();
             let end = start + runs[most / 2..][..left_out].iter().sum::<usize>();
-            let middle = count(end - start, "event");
+            let middle = counted(end - start, "event");
             format!("{} . <{middle}> . {}", show(&events[..start]), show(&events[end..]))
         }
     }
@@ -106,7 +105,9 @@ pub(super) fn message(
             format!("{plain} (it needs a cell that `requires` does not own)")
         }
         (Breach::Unmet(Some(Misuse::Shared)), _) => format!("{plain} (it needs one cell twice)"),
-        (Breach::Leak(cells), _) => format!("leak (`ensures` leaves out {})", count(cells, "cell")),
+        (Breach::Leak(cells), _) => {
+            format!("leak (`ensures` leaves out {})", counted(cells, "cell"))
+        }
         (Breach::History, _) if failure.history.is_empty() && failure.trace.is_empty() => {
             format!("{plain} (there has been no event)")
         }

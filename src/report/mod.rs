@@ -35,7 +35,6 @@ pub use self::program::{FunctionType, Inferred, ProgramReport, Typing, Verdict, 
 pub use self::sarif::Sarif;
 pub use self::sequent::{HeapReport, SequentReport, SequentsReport};
 pub use self::termination::{Cycle, Measured};
-pub(crate) use self::text::count;
 pub use self::text::{Page, Results, Survey, Totals};
 use crate::queue::Attempt;
 use crate::source::{Location, Sources};

@@ -2,13 +2,13 @@
 
 use hornpipe_check::execution::{Failure, Fault, Step};
 use hornpipe_core::{Check, CheckKind};
+use hornpipe_logic::counted;
 use hornpipe_logic::heap::Constant;
 use hornpipe_logic::pointer::{
     Action, Cells, Command, Operation, Procedure, Program, Start, Syntax,
 };
 use itertools::Itertools;
 
-use super::text::count;
 use super::{
     CheckReport, CheckResult, Chosen, Counterexample, Explanation, Frame, Inferred, Named,
     ProgramReport, Taken,
@@ -191,7 +191,7 @@ impl Story<'_> {
             Fault::Leak(reason) => format!("leak: {reason}"),
             Fault::Repeats(steps) => format!(
                 "it does not terminate: the last {} can be repeated for ever",
-                count(*steps as usize, "step")
+                counted(*steps as usize, "step")
             ),
             Fault::Explicit => "the run fails".into(),
         }

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use hornpipe_logic::effect::{Counterexample, Entailment, Printer, Proof, Syntax};
-use hornpipe_logic::{Outcome, Term};
+use hornpipe_logic::{Outcome, Term, part_way};
 use hornpipe_temporal::{Options, entail_with, has_no_trace, residue};
 use serde::{Deserialize, Serialize};
 
@@ -29,7 +29,7 @@ impl Inclusion {
         let outcome = entail_with(goal, Options { uses_laws: *uses_laws }, deadline);
         let mut verdict = detail.of(outcome, |it| self.graph(it), |it| self.model(it));
         // These remarks must not cost the verdict, so they get only part of the time that is left.
-        let soon = Instant::now() + deadline.saturating_duration_since(Instant::now()) / 2;
+        let soon = part_way(deadline, 2);
         match &mut verdict {
             Outcome::Proved(graph) => {
                 graph.warning = has_no_trace(&goal.left, soon).then(|| VACUOUS.into());

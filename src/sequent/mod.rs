@@ -8,9 +8,9 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use hornpipe_heap::{Framed, HornSolver};
+use hornpipe_heap::Framed;
 use hornpipe_logic::heap::Entailment;
-use hornpipe_logic::{Cause, Outcome, fol};
+use hornpipe_logic::{Cause, HornSolver, Outcome, fol};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::effects::Inclusion;

@@ -53,7 +53,7 @@ pub fn render(goal: &str, verdict: &Verdict, layout: Layout) -> String {
                 Outcome::Refuted(model) => model.text(),
                 Outcome::Unknown(_) => String::new(),
             };
-            format!("# {}\n{body}", one_line(&title))
+            format!("# {}\n{body}", unbroken(&title))
         }
         Layout::Json => {
             let object = match verdict {
@@ -105,7 +105,7 @@ impl ProofGraph {
             text += &format!(
                 "{}{}\n",
                 "  ".repeat(depths[number].min(DEEPEST_INDENT)),
-                one_line(&line)
+                unbroken(&line)
             );
         }
         text
@@ -150,12 +150,12 @@ impl CounterModel {
         let (labels, variables): (Vec<_>, Vec<_>) =
             self.stack.iter().partition(|it| it.name.starts_with('['));
         let labels =
-            labels.iter().map(|it| format!("# {} = {}\n", one_line(&it.name), it.value)).join("");
+            labels.iter().map(|it| format!("# {} = {}\n", unbroken(&it.name), it.value)).join("");
         let stack = variables
             .iter()
-            .map(|it| format!("{} |-> {}", one_line(&it.name), it.value))
+            .map(|it| format!("{} |-> {}", unbroken(&it.name), it.value))
             .join(", ");
-        let cells = heap.iter().map(|cell| one_line(&cell.to_string())).join(",\n   ");
+        let cells = heap.iter().map(|cell| unbroken(&cell.to_string())).join(",\n   ");
         format!("{labels}([ {stack} ],\n [ {cells} ])\n")
     }
 
@@ -187,7 +187,8 @@ impl CounterModel {
 }
 
 /// SMT-LIB lets a name hold line breaks, which would let it pass for a line of ours.
-fn one_line(text: &str) -> String {
+/// `text` with blanks for its line breaks.
+fn unbroken(text: &str) -> String {
     printable(text).replace('\n', " ")
 }
 
@@ -195,7 +196,7 @@ fn one_line(text: &str) -> String {
 fn escaped(text: &str) -> String {
     let escape =
         |line: String| line.replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;");
-    one_line(text)
+    unbroken(text)
         .chars()
         .chunks(WIDEST_LABEL)
         .into_iter()

@@ -5,8 +5,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use hornpipe_logic::pointer::Program;
-use hornpipe_logic::{Cause, CheckId, Name};
-use hornpipe_ranking::HornSolver;
+use hornpipe_logic::{Cause, CheckId, HornSolver, Name};
 use hornpipe_temporal::program::{self, Described, Proved};
 use serde::{Deserialize, Serialize};
 

@@ -10,7 +10,7 @@ use hornpipe_core::Program;
 use hornpipe_core::interpret::{Code, Divergence, Lasso, Turn, Witness};
 use hornpipe_core::termination::{Calls, Obligations, Purpose, Recursion, instrument};
 use hornpipe_logic::ranking::{Graph, show};
-use hornpipe_logic::{Cause, CheckId, Int, Name, Term};
+use hornpipe_logic::{Cause, CheckId, Int, Name, Term, part_way};
 use hornpipe_ranking::{Candidate, Learner, Sample, rank_without_invariants};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
@@ -110,11 +110,6 @@ impl LassoClient for Judge<'_> {
         self.in_doubt.is_empty()
             || !self.wanted.iter().any(|it| is_temporal(it) || self.in_doubt.contains(it))
     }
-}
-
-fn part_way(deadline: Instant, parts: usize) -> Instant {
-    let now = Instant::now();
-    now + deadline.saturating_duration_since(now) / parts as u32
 }
 
 impl Task {

@@ -1,4 +1,4 @@
-//! The arithmetic of `int`, as terms.
+//! The range of `int`, and its arithmetic as terms.
 
 use hornpipe_logic::{Int, Term};
 
@@ -6,9 +6,14 @@ use crate::{Integers, Primitive};
 
 impl Integers {
     /// `min_int`
-    pub(crate) const MIN: i64 = -(1 << 62);
+    pub const MIN: i64 = -(1 << 62);
     /// `max_int`
-    pub(crate) const MAX: i64 = (1 << 62) - 1;
+    pub const MAX: i64 = (1 << 62) - 1;
+
+    /// Keeps 63 bits, the highest of which is the sign.
+    pub fn truncate(value: i64) -> i64 {
+        (value << 1) >> 1
+    }
 
     /// The result of `primitive`, if it is one of the five operations.
     pub(crate) fn arithmetic(self, primitive: Primitive, a: &Term, b: &Term) -> Option<Term> {

@@ -120,14 +120,29 @@ impl Type {
     }
 }
 
+impl Constructor {
+    /// Whether one of its fields can be assigned.
+    pub(crate) fn is_mutable(&self) -> bool {
+        self.fields.iter().any(|field| field.mutable)
+    }
+}
+
 impl Datatype {
     /// Whether some field of some constructor can be assigned.
-    pub fn has_mutable_field(&self) -> bool {
-        self.constructors.iter().flat_map(|c| &c.fields).any(|field| field.mutable)
+    pub(crate) fn has_mutable_field(&self) -> bool {
+        self.constructors.iter().any(Constructor::is_mutable)
     }
 }
 
 impl Types {
+    /// Whether `ty` is an array, or has a field that can be assigned.
+    pub(crate) fn is_mutable(&self, ty: &Type) -> bool {
+        match ty {
+            Type::Data(data, _) => self.datatypes[*data].has_mutable_field(),
+            other => matches!(other, Type::Array(_)),
+        }
+    }
+
     /// Whether a value of type `root` may contain one whose type passes `test`.
     pub fn contains(&self, root: TypeId, test: impl Fn(&Type) -> bool) -> bool {
         let mut seen = FxHashSet::default();
@@ -170,7 +185,7 @@ impl Types {
     }
 
     /// Whether testing a block for this constructor uses a cell, as its type has several kinds.
-    pub fn test_uses_cell(&self, constructor: ConstructorId) -> bool {
+    pub(crate) fn test_uses_cell(&self, constructor: ConstructorId) -> bool {
         let all = &self.datatypes[constructor.data].constructors;
         self.is_cell(constructor) && all.iter().filter(|c| !c.fields.is_empty()).count() > 1
     }

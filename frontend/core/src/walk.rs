@@ -18,6 +18,11 @@ impl Binding {
 }
 
 impl ExprKind {
+    /// Those of a `let`.
+    pub(crate) fn bindings(&self) -> &[Binding] {
+        if let Self::Let(bindings, _) = self { bindings } else { &[] }
+    }
+
     /// The expressions directly inside it.
     pub fn children(&self) -> Vec<ExprId> {
         match self {

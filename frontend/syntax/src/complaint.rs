@@ -34,11 +34,6 @@ pub(crate) fn distinct<'a>(
     }
 }
 
-/// `count` and a noun that agrees with it.
-pub(crate) fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
 /// A hint at the one of `known` that `name` is most like, if it is a slip or two away.
 pub(crate) fn suggestion<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
     // The distance takes quadratic time.

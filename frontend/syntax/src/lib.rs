@@ -16,9 +16,9 @@ mod text;
 
 use bumpalo::Bump;
 use hornpipe_core::Program;
-use hornpipe_logic::Diagnostic;
+use hornpipe_logic::{Diagnostic, counted};
 
-use self::complaint::{check_size, counted, distinct, suggestion, unsupported};
+use self::complaint::{check_size, distinct, suggestion, unsupported};
 pub use self::effects::read_entailments;
 pub use self::horus::read_horus;
 pub use self::outline::{Library, Outline, Use};

@@ -84,7 +84,7 @@ impl Reducer<'_> {
             .ok()??;
         let flag = (form.parts().len() == 1).then(|| self.fresh(Sort::Bool))?;
         let value = flag.ite(&Term::int(-&form.constant), &Term::int(Int::ONE - &form.constant));
-        Some(simplify_formula(&formula.substitute(&|other| (other == var).then(|| value.clone()))))
+        Some(simplify_formula(&formula.assign(var, &value)))
     }
 
     /// In a model: projects each case of a disjunction or of an `ite` by itself.
@@ -128,10 +128,7 @@ impl Reducer<'_> {
 
 /// `formula`, and that `test` has the value `truth`.
 fn assuming(formula: &Term, test: &Term, truth: bool) -> Term {
-    fn replace(term: &Term, test: &Term, truth: bool) -> Term {
-        if term == test { truth.into() } else { term.map_operands(|t| replace(t, test, truth)) }
-    }
-    Term::and([test.equals(&truth.into()), replace(formula, test, truth)])
+    Term::and([test.equals(&truth.into()), formula.replace(test, &truth.into())])
 }
 
 /// Handles `g or var = t`, where the other conjuncts also hold when `g` does.
@@ -143,8 +140,7 @@ fn guarded_definition(var: &Var, about: &[Term]) -> Option<Term> {
         let [equation] = own[..] else { return None };
         let value = solution(equation, var)?;
         (about.iter().all(guarded) && (about.len() <= 2 || value.size() <= 10)).then_some(())?;
-        let replace = |other: &Var| (other == var).then(|| value.clone());
-        let result = Term::and(about.iter().map(|conjunct| conjunct.substitute(&replace)));
+        let result = Term::and(about.iter().map(|conjunct| conjunct.assign(var, &value)));
         let before = about.iter().map(Term::size).sum::<u32>();
         (result.size() <= before + GUARDED_GROWTH).then_some(result)
     })
@@ -183,7 +179,7 @@ fn fourier_motzkin(var: &Var, about: &[Term]) -> Option<Term> {
 
 /// Formulas without `var` whose disjunction says that some value of it satisfies `formula`.
 fn instances(var: &Var, formula: &Term) -> Option<Vec<Term>> {
-    let at = |value: Term| formula.substitute(&|other| (other == var).then(|| value.clone()));
+    let at = |value: Term| formula.assign(var, &value);
     if var.sort == Sort::Bool {
         return Some(vec![at(true.into()), at(false.into())]);
     }

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use crate::draft::Draft;
 use crate::formula::{Purpose, Reducer, Role};
-use crate::way_back::{Definition, equal};
+use crate::way_back::Definition;
 
 /// What each argument of a predicate equals in all facts so far: a constant, or the first
 /// parameter with the same value, which may be itself.
@@ -63,7 +63,7 @@ impl Draft {
         {
             let kept = self.select(id, |position| is_own(pattern, position));
             if kept.len() < pattern.len() {
-                let guard = equal(&Binder::vars(self.parameters(id), 0), pattern);
+                let guard = Term::all_equal(&Binder::vars(self.parameters(id), 0), pattern);
                 replacements.push(self.derive(id, guard, kept));
             }
         }

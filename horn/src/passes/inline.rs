@@ -6,7 +6,7 @@ use hornpipe_logic::{Atom, Clause, Linear, Op, PredicateId, Sort, Term, VarSet};
 use itertools::Itertools;
 
 use crate::draft::{Draft, Occurrences, Rule};
-use crate::way_back::{Definition, Origin, Supply, equal};
+use crate::way_back::{Definition, Origin, Supply};
 
 /// Inlining makes no rule larger than this, unless one of its parts nearly was.
 const LARGEST_RULE: usize = 500;
@@ -117,7 +117,8 @@ fn resolve(user: &Rule, id: PredicateId, rules: &[&Rule]) -> Rule {
         let copy = rule.clause.append_to(&mut variables);
         supplies
             .push(Supply::Clause(rule.origin.clone(), body.len()..body.len() + copy.body.len()));
-        constraints.extend(copy.head.atom().map(|head| equal(&atom.arguments, &head.arguments)));
+        constraints
+            .extend(copy.head.atom().map(|head| Term::all_equal(&atom.arguments, &head.arguments)));
         constraints.push(copy.constraint);
         body.extend(copy.body);
     }

@@ -12,7 +12,6 @@ use rustc_hash::FxHashMap;
 use super::observe::Observers;
 use crate::draft::Draft;
 use crate::formula::{Purpose, Reducer, Role};
-use crate::way_back::equal;
 
 /// How many folds are read for one system.
 const MOST_FOLDS: usize = 8;
@@ -149,7 +148,8 @@ impl Draft {
             .body
             .iter()
             .filter_map(|atom| Some(known.get(&atom.predicate)?.formula(&atom.arguments)));
-        let inputs = equal(&Binder::vars(parameters, 0), &reading.inputs(&head.arguments));
+        let inputs =
+            Term::all_equal(&Binder::vars(parameters, 0), &reading.inputs(&head.arguments));
         let formula = Term::and([inputs].into_iter().chain(calls).chain([rule.constraint.clone()]));
         let mut value =
             [reading.output.map_or(true.into(), |position| head.arguments[position].clone())];

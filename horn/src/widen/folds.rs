@@ -27,10 +27,6 @@ fn lesser(a: &Term, b: &Term) -> Term {
     a.le(b).ite(a, b)
 }
 
-fn datatype(value: &Term) -> Option<DatatypeId> {
-    if let Sort::Data(id) = value.sort() { Some(*id) } else { None }
-}
-
 /// The datatypes in sets that refer to each other, each after those that it refers to.
 fn families(datatypes: &Datatypes) -> Vec<Vec<DatatypeId>> {
     let mut graph = DiGraph::<DatatypeId, ()>::new();
@@ -67,7 +63,7 @@ impl Node {
 type Fold = FxHashMap<DatatypeId, FunctionId>;
 
 fn apply(fold: &Fold, value: &Term) -> Term {
-    call(datatype(value).map(|id| fold[&id]).expect("children are of a datatype"), value)
+    call(value.sort().datatype().map(|id| fold[&id]).expect("children are of a datatype"), value)
 }
 
 struct Builder<'a> {
@@ -100,7 +96,7 @@ impl Builder<'_> {
             let fields = constructor.fields_of(&Term::var(0, Sort::Data(id)), self.datatypes);
             let (children, others): (Vec<_>, Vec<_>) = fields
                 .into_iter()
-                .partition(|field| datatype(field).is_some_and(|id| family.contains(&id)));
+                .partition(|field| field.sort().datatype().is_some_and(|id| family.contains(&id)));
             let elements =
                 others.iter().map(|field| self.numbers(field)).filter(|n| !n.is_empty()).collect();
             Node { constructor, children, elements }
@@ -111,8 +107,7 @@ impl Builder<'_> {
     /// Integers that describe an element.
     fn numbers(&self, element: &Term) -> Vec<Term> {
         match element.sort() {
-            Sort::Int => vec![element.clone()],
-            Sort::Bool => vec![element.ite(&Term::int(1), &Term::int(0))],
+            Sort::Int | Sort::Bool => vec![element.to_number()],
             Sort::Data(id) if self.sizes.contains_key(id) => vec![apply(&self.sizes, element)],
             Sort::Data(id)
                 if let Ok(only) = ConstructorId::all(*id, self.datatypes).exactly_one() =>

@@ -14,7 +14,7 @@ use itertools::Itertools;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use crate::draft::Draft;
-use crate::way_back::{Definition, equal};
+use crate::way_back::Definition;
 
 /// How often a premise is repeated at most.
 const MOST_INSTANCES: usize = 7;
@@ -188,7 +188,10 @@ impl<'a> Translation<'a> {
         let choices = single.chain(choices.first().cloned()).collect_vec();
         while let Some((holds, [a, b])) = self.equations.pop() {
             for indices in &choices {
-                let same = equal(&self.observers.of(&a, indices), &self.observers.of(&b, indices));
+                let same = Term::all_equal(
+                    &self.observers.of(&a, indices),
+                    &self.observers.of(&b, indices),
+                );
                 let consequence = holds.implies(&self.lower(&same));
                 self.constraints.push(consequence);
             }

@@ -15,7 +15,7 @@ pub(super) fn formula(cases: &[Heap], is_ghost: &dyn Fn(&Var) -> bool) -> Result
         while let Some((var, value)) =
             formula.conjuncts().iter().find_map(|fact| definition(fact, &is_open))
         {
-            formula = formula.substitute(&|other| (*other == var).then(|| value.clone()));
+            formula = formula.assign(&var, &value);
         }
         if heap.atoms() == 0 { Ok(formula) } else { Err(UsesHeap) }
     };

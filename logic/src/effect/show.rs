@@ -2,11 +2,11 @@
 
 use std::fmt;
 
-use index_vec::IndexVec;
 use itertools::Itertools;
 
 use super::{Case, Effect, Events, Form};
-use crate::{Comparison, Datatypes, Int, Kind, Notation, Op, Quantifier, Sort, Term, Var};
+use crate::notation::show_plain;
+use crate::{Comparison, Int, Kind, Op, Sort, Term, Var};
 
 /// A way to write effects.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -131,7 +131,7 @@ impl Printer<'_> {
     pub fn term(&self, term: &Term) -> String {
         let joined = |parts: &[Term], symbol| parts.iter().map(|p| self.conjunct(p)).join(symbol);
         match term.kind() {
-            _ if self.syntax == Syntax::Contract => in_ocaml(self.names, term),
+            _ if self.syntax == Syntax::Contract => show_plain(self.names, term),
             _ if let Some(truth) = term.as_bool().or_else(|| Comparison::of(term)?.as_bool()) => {
                 truth.to_string().to_uppercase()
             }
@@ -141,15 +141,15 @@ impl Printer<'_> {
                 format!("~({})", self.term(&parts[0]))
             }
             Kind::Quantified(quantifier, bound, body) => {
-                let word = if *quantifier == Quantifier::Forall { "forall" } else { "exists" };
+                let word = quantifier.word();
                 format!("{word} {}. {}", self.binders(bound, " "), self.term(body))
             }
             _ => {
                 let mut names = (0..term.fresh_id())
-                    .map(|id| in_ocaml(self.names, &Term::var(id, Sort::Int)))
+                    .map(|id| show_plain(self.names, &Term::var(id, Sort::Int)))
                     .collect();
                 let term = self.name_divisions(term, &mut names);
-                in_ocaml(&names, &term)
+                show_plain(&names, &term)
             }
         }
     }
@@ -173,10 +173,6 @@ pub(crate) fn event_text(name: &str) -> String {
     let is_bare = name.starts_with(|first: char| first.is_ascii_uppercase())
         && name.chars().all(|it| it.is_ascii_alphanumeric() || "_'".contains(it));
     if is_bare { name.into() } else { format!("{name:?}") }
-}
-
-fn in_ocaml(variables: &[String], term: &Term) -> String {
-    Notation { variables, datatypes: &Datatypes::new(), functions: &IndexVec::new() }.show(term)
 }
 
 impl fmt::Debug for Events {

@@ -1,9 +1,9 @@
 //! Terms about a program's state, as its author would write them.
 
-use index_vec::IndexVec;
 use itertools::Itertools;
 
-use crate::{Linear, Notation, Op, Sort, Term};
+use crate::notation::show_plain;
+use crate::{Linear, Op, Sort, Term};
 
 /// The absolute value.
 pub fn magnitude(term: &Term) -> Term {
@@ -30,20 +30,15 @@ pub fn as_code(term: &Term, variables: &[String]) -> String {
             format!("-{}", operand(only, &names))
         }
         _ => {
-            let text = write(&folded, &names);
+            let text = show_plain(&names, &folded);
             let bare = text.strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
             bare.filter(|_| folded.as_var().is_some()).unwrap_or(&text).into()
         }
     }
 }
 
-fn write(term: &Term, variables: &[String]) -> String {
-    let (datatypes, functions) = (IndexVec::new(), IndexVec::new());
-    Notation { variables, datatypes: &datatypes, functions: &functions }.show(term)
-}
-
 fn operand(term: &Term, names: &[String]) -> String {
-    let text = write(term, names);
+    let text = show_plain(names, term);
     let is_atom = !text.contains([' ', '-']) || term.as_var().is_some() && text.starts_with('(');
     if is_atom { text } else { format!("({text})") }
 }

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::Result;
 use super::names::instance_name;
 use super::sexp::{Form, Sexp};
-use crate::{Binder, Constructor, ConstructorId, Datatype, Datatypes, Sort};
+use crate::{Binder, Constructor, ConstructorId, Datatype, Datatypes, Sort, counted};
 
 /// How deep one sort may refer to others, which stops a datatype that grows at each recursion.
 const DEPTH_LIMIT: usize = 200;
@@ -99,7 +99,9 @@ impl<'a> Sorts<'a> {
         }
         if arguments.len() != declaration.parameters.len() {
             let count = declaration.parameters.len();
-            return Err(at.error(format!("the sort `{name}` takes {count} parameter(s)")));
+            return Err(
+                at.error(format!("the sort `{name}` takes {}", counted(count, "parameter")))
+            );
         }
         let key = (name, arguments);
         if let Some(sort) = self.instances.get(&key) {

@@ -11,6 +11,7 @@ use super::sexp::{Form, Sexp};
 use super::signature::{Function, Signature, Symbol};
 use crate::{
     Atom, Binder, Bindings, ConstructorId, Diagnostic, Quantifier, Sort, Span, Term, check_depth,
+    counted,
 };
 
 /// A term larger than this gets a variable when it is given a name, as it may be used many times.
@@ -261,7 +262,8 @@ impl<'s, 'a> Elaborator<'s, 'a> {
         sorts: &[Sort],
     ) -> Result<Vec<Meaning>> {
         if sexps.len() != sorts.len() {
-            let message = format!("expected {} argument(s), found {}", sorts.len(), sexps.len());
+            let message =
+                format!("expected {}, found {}", counted(sorts.len(), "argument"), sexps.len());
             return Err(whole.error(message));
         }
         sexps.iter().zip(sorts).map(|(sexp, sort)| self.expect(sexp, sort)).collect()
@@ -447,7 +449,7 @@ impl<'s, 'a> Elaborator<'s, 'a> {
         };
         let fields = constructor.fields_of(value, &self.signature.sorts.datatypes);
         if fields.len() != names.len() {
-            return Err(pattern.error(format!("`{name}` has {} field(s)", fields.len())));
+            return Err(pattern.error(format!("`{name}` has {}", counted(fields.len(), "field"))));
         }
         let names: Vec<_> = names.iter().map(Sexp::symbol).try_collect()?;
         Ok((

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::names::{Namespace, Symbols};
-use crate::{Atom, Binder, DatatypeId, Int, Kind, Op, Quantifier, Sort, Term, Var};
+use crate::{Atom, Binder, DatatypeId, Int, Kind, Op, Sort, Term, Var};
 
 pub(super) fn sort_text(sort: &Sort, datatype: &dyn Fn(DatatypeId) -> String) -> String {
     match sort {
@@ -96,7 +96,7 @@ impl<'a> Printer<'a> {
                 let shadowed =
                     bound.iter().map(|var| self.variables.remove_entry(var)).collect_vec();
                 let binders = bound.iter().map(|var| self.bind(var.clone(), "k")).join(" ");
-                let word = if *quantifier == Quantifier::Forall { "forall" } else { "exists" };
+                let word = quantifier.word();
                 self.call(&format!("{word} ({binders})"), [body]);
                 self.variables.extend(shadowed.into_iter().flatten());
             }

@@ -122,11 +122,8 @@ impl Shadow {
 
     /// The operand as an integer, up to wrapping.
     fn loosely(&self, operand: &Operand<u32>) -> Term {
-        match operand.symbol.map(|symbol| &self.terms[symbol as usize]) {
-            Some(formula) if *formula.sort() == Sort::Bool => {
-                formula.ite(&Term::int(1), &Term::int(0))
-            }
-            Some(term) => term.clone(),
+        match operand.symbol {
+            Some(symbol) => self.terms[symbol as usize].to_number(),
             None => Term::int(operand.value.clone()),
         }
     }

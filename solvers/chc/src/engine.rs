@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use hornpipe_check::{check_derivation, check_model};
 use hornpipe_horn::{WayBack, Widening, simplify, widen};
-use hornpipe_logic::{Cause, HornOutcome, Model, Outcome, System, Term};
+use hornpipe_logic::{Cause, HornOutcome, Model, Outcome, System, Term, part_way};
 use hornpipe_smt::{SpacerSettings, spacer};
 
 use crate::graph::Graph;
@@ -101,7 +101,7 @@ impl Engine<'_> {
         if Widening::candidates(&problem.system).contains(&Widening::DefinedFolds) {
             self.sample(problem, &mut problem.sampler(), Sampler::survey)?;
             for widening in [Widening::DefinedFolds, Widening::AllFolds] {
-                if let Some(folded) = self.widen(widening, share(self.deadline, 2)) {
+                if let Some(folded) = self.widen(widening, part_way(self.deadline, 2)) {
                     self.combined(&folded, 1)?;
                 }
             }
@@ -114,7 +114,7 @@ impl Engine<'_> {
         let mut guesser = self.guesser(problem)?;
         self.guess(problem, &mut guesser, Persistence::Brief)?;
         let lemmas = guesser.as_ref().map(Guesser::lemmas);
-        self.spacer(problem, lemmas, SpacerSettings::GLOBAL, share(problem.deadline, parts))?;
+        self.spacer(problem, lemmas, SpacerSettings::GLOBAL, part_way(problem.deadline, parts))?;
         self.guess(problem, &mut guesser, Persistence::Full)
     }
 
@@ -136,7 +136,7 @@ impl Engine<'_> {
     fn widened(&mut self, widenings: &[Widening]) -> Progress {
         let mut timed_out = false;
         for (done, &widening) in widenings.iter().enumerate() {
-            let deadline = share(self.deadline, 2.min(widenings.len() - done));
+            let deadline = part_way(self.deadline, 2.min(widenings.len() - done));
             if let Some(problem) = self.widen(widening, deadline) {
                 self.combined(&problem, 2)?;
                 timed_out |= self.cause == Cause::Timeout;
@@ -252,10 +252,4 @@ impl Engine<'_> {
             }
         }
     }
-}
-
-/// The end of the first of `parts` equal parts of the time until `deadline`.
-fn share(deadline: Instant, parts: usize) -> Instant {
-    let now = Instant::now();
-    now + deadline.saturating_duration_since(now) / parts as u32
 }

@@ -77,7 +77,7 @@ impl<'a> View<'a> {
                 && solution.size() <= MAX_EQUATION_SIZE
                 && solution.mentions(var)
             {
-                *solution = solution.substitute(&|found| (found == var).then(|| value.clone()));
+                *solution = solution.assign(var, &value);
             }
         }
         if self.has_locals(&value) {

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
 use hornpipe_logic::{
-    Cause, CheckId, Clause, ClauseId, Function, FunctionId, Head, Outcome, PredicateId, System,
-    Term, Value,
+    Cause, CheckId, Clause, ClauseId, Function, FunctionId, Head, HornSolver, Outcome, PredicateId,
+    System, Term, Value,
 };
 use hornpipe_rewrite::lists::Signature;
 use index_vec::IndexVec;
@@ -17,7 +17,7 @@ use crate::knowledge::{Formulas, Knowledge};
 use crate::measures::Measured;
 use crate::prover::{Prover, Stage};
 use crate::sample::Samples;
-use crate::{Contents, HornSolver, trim};
+use crate::{Contents, trim};
 
 /// The Horn engine gets no more than this while there are other methods to try.
 const FIRST_TURN: Duration = Duration::from_secs(1);
@@ -75,10 +75,7 @@ pub(crate) fn solve(
 }
 
 fn check_of(system: &System, clause: ClauseId) -> Option<CheckId> {
-    match system.clauses[clause].head {
-        Head::False(check) => Some(check),
-        Head::Atom(_) => None,
-    }
+    system.clauses[clause].head.check()
 }
 
 struct Engine<'a> {

@@ -19,12 +19,9 @@ use std::time::Instant;
 use hornpipe_check::{check_contents, check_model};
 use hornpipe_logic::blocks::{Blocks, Site};
 use hornpipe_logic::pointer::{ProcedureId, Program};
-use hornpipe_logic::{Cause, CheckId, HornOutcome, Model, PredicateId, System, Var};
+use hornpipe_logic::{Cause, CheckId, HornSolver, Model, PredicateId, System, Var};
 use index_vec::IndexVec;
 use serde::{Deserialize, Serialize};
-
-/// Answers a Horn problem by the given time. Its answers are not trusted.
-pub type HornSolver<'a> = &'a mut dyn FnMut(&System, Instant) -> HornOutcome;
 
 /// What was proved of some clauses.
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -5,7 +5,7 @@ use std::time::Instant;
 use hornpipe_check::entailment::{Arithmetic, Calculus, State, check_certificate, check_witness};
 use hornpipe_cyclic::Limits;
 use hornpipe_logic::heap::{Certificate, Entailment, Sequent, SequentProof, Witness};
-use hornpipe_logic::{Cause, HornOutcome, Outcome, System};
+use hornpipe_logic::{Cause, HornSolver, Outcome};
 
 use crate::decide::conclude;
 use crate::draft::Draft;
@@ -18,9 +18,6 @@ use crate::{ground, horn};
 
 /// An answer to an [`Entailment`].
 pub type HeapOutcome = Outcome<Certificate, Witness>;
-
-/// Answers a Horn problem by the given time. Its answers are not trusted.
-pub type HornSolver<'a> = &'a mut dyn FnMut(&System, Instant) -> HornOutcome;
 
 /// The models for each instance on which conjectures are first tested.
 pub(crate) const THOROUGHNESS: usize = 6;

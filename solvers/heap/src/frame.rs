@@ -7,11 +7,11 @@ use hornpipe_logic::heap::{
     Cell, Certificate, Entailment, Heap, Instance, Role, Rule, Sequent, Shape, Slot, Witness,
     variable,
 };
-use hornpipe_logic::{Cause, Outcome, Term, Var};
+use hornpipe_logic::{Cause, HornSolver, Outcome, Term, Var, part_way};
 use itertools::{Itertools, chain};
 
 use crate::draft::CLOSING_FUEL;
-use crate::engine::{HornSolver, THOROUGHNESS, prove};
+use crate::engine::{THOROUGHNESS, prove};
 use crate::matching::Match;
 use crate::models::Branch;
 use crate::prover::Prover;
@@ -42,7 +42,7 @@ pub fn infer_frames(
     deadline: Instant,
     horn: HornSolver,
 ) -> Outcome<Framed, Witness> {
-    let share = |parts| Instant::now() + deadline.saturating_duration_since(Instant::now()) / parts;
+    let share = |parts| part_way(deadline, parts);
     if let Some(found) = by_matching(goal, share(4)).and_then(|it| it.confirm(share(2), horn)) {
         return Outcome::Proved(found);
     }

@@ -21,7 +21,7 @@ mod search;
 mod side_condition;
 mod summaries;
 
-pub use engine::{HeapOutcome, HornSolver, prove};
+pub use engine::{HeapOutcome, prove};
 pub use frame::{Framed, infer_frames};
 pub use program::{Shapes, prove_shapes};
 pub use runs::find_failures;

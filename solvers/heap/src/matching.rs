@@ -185,7 +185,7 @@ impl<'s> Match<'s> {
         let position = (var.id - self.first()) as usize;
         self.unknowns[position].1 = tidy(value.clone());
         for term in self.wanted.terms_mut().filter(|term| term.mentions(var)) {
-            *term = tidy(term.substitute(&|other| (other == var).then(|| value.clone())));
+            *term = tidy(term.assign(var, value));
         }
     }
 

@@ -5,7 +5,7 @@ use std::time::Instant;
 use hornpipe_check::cyclic_parts;
 use hornpipe_logic::hull::Row;
 use hornpipe_logic::ranking::{Graph, Transition, magnitude};
-use hornpipe_logic::{Binder, Comparison, Int, Linear, Relation, Sort, Term};
+use hornpipe_logic::{Binder, Comparison, Int, Linear, Relation, Term};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
@@ -67,7 +67,7 @@ impl Learner {
                     hints.push(hint);
                 }
             }
-            let coordinates = Binder::vars(parameters, 0).iter().map(coordinate).collect();
+            let coordinates = Binder::vars(parameters, 0).iter().map(Term::to_number).collect();
             Location { coordinates, hints }
         };
         let locations = graph.locations.iter().map(|it| &it.parameters).enumerate().map(location);
@@ -157,14 +157,6 @@ impl Learner {
             levels.clone().map(|level| level[id].over(&location.coordinates).to_term()).collect()
         };
         self.locations.iter().enumerate().map(measures).collect()
-    }
-}
-
-/// An integer or a Boolean as an integer.
-pub(crate) fn coordinate(term: &Term) -> Term {
-    match term.sort() {
-        Sort::Bool => term.ite(&Term::int(1), &Term::int(0)),
-        _ => term.clone(),
     }
 }
 

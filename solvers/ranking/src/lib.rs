@@ -13,4 +13,4 @@ mod template;
 
 pub use learner::{Candidate, Learner, Sample};
 pub use pointer::{Ranked, rank_program};
-pub use search::{HornSolver, rank, rank_without_invariants};
+pub use search::{rank, rank_without_invariants};

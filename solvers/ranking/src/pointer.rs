@@ -6,10 +6,10 @@ use std::time::Instant;
 use hornpipe_logic::blocks::{Site, UsesHeap};
 use hornpipe_logic::pointer::{ProcedureId, Program};
 use hornpipe_logic::ranking::{Ranking, Repetition};
-use hornpipe_logic::{Cause, CheckId};
+use hornpipe_logic::{Cause, CheckId, HornSolver, part_way};
 use serde::{Deserialize, Serialize};
 
-use crate::{HornSolver, rank};
+use crate::rank;
 
 /// A loop or a procedure that terminates.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -44,8 +44,8 @@ pub fn rank_program(
     {
         let Some(Ok(ranked)) = results.get_mut(check) else { continue };
         // One that is hard leaves time for those after it.
-        let (now, shares) = (Instant::now(), if position + 1 < repetitions.len() { 2 } else { 1 });
-        match rank(graph, now + deadline.saturating_duration_since(now) / shares, horn) {
+        let shares = if position + 1 < repetitions.len() { 2 } else { 1 };
+        match rank(graph, part_way(deadline, shares), horn) {
             Ok(ranking) => {
                 let measures = ranking.describe_at(graph, cut.index());
                 ranked.push(Ranked { procedure: *procedure, site: *site, ranking, measures });

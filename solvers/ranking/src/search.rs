@@ -4,15 +4,11 @@ use std::time::Instant;
 
 use hornpipe_check::{check_ranking, marked_parts};
 use hornpipe_logic::ranking::{Graph, Ranking, Transition};
-use hornpipe_logic::{Cause, Datatypes, HornOutcome, Int, Model, Outcome, System, Term};
+use hornpipe_logic::{Cause, Datatypes, HornSolver, Int, Model, Outcome, Term, part_way};
 use hornpipe_smt::{Answer, Solver};
 use itertools::Itertools;
 
-use crate::learner::coordinate;
 use crate::{Candidate, Learner, Sample, size_change};
-
-/// Answers a Horn problem by the given time. Its answers are not trusted.
-pub type HornSolver<'a> = &'a mut dyn FnMut(&System, Instant) -> HornOutcome;
 
 /// The most candidates that are tried for one part of a graph, in each of the two ways.
 const MOST_CANDIDATES: usize = 48;
@@ -54,7 +50,7 @@ fn goes_on_for_ever(step: &Transition, sample: &Sample, solver: &mut Solver) -> 
     let state = |terms: &[Term], strides: Int| {
         let values = sample.source.iter().zip(&sample.target);
         let values = values.map(|(before, after)| Term::int(before + (after - before) * &strides));
-        Term::and(terms.iter().zip(values).map(|(term, value)| coordinate(term).equals(&value)))
+        Term::and(terms.iter().zip(values).map(|(term, value)| term.to_number().equals(&value)))
     };
     let mut is_taken = |strides: Int| {
         let ends = [state(&step.source, strides.clone()), state(&step.target, strides + Int::ONE)];
@@ -75,10 +71,9 @@ struct Search {
 impl Search {
     fn new(graph: &Graph, deadline: Instant) -> Self {
         let graph = graph.by_size();
-        let formulas = graph.system.predicates.iter().map(|_| true.into()).collect();
         let ranking = Ranking {
             measures: vec![Vec::new(); graph.locations.len()],
-            invariants: Model { formulas, ..Model::default() },
+            invariants: Model::anything(&graph.system),
             ..Ranking::default()
         };
         Self { open: marked_parts(&graph), graph, deadline, ranking }
@@ -162,9 +157,7 @@ impl Search {
                 let step = &self.graph.transitions[step];
                 step.query(&step.descent(&candidates[part], None))
             }));
-            let now = Instant::now();
-            let sample = match horn(&system, now + self.deadline.saturating_duration_since(now) / 2)
-            {
+            let sample = match horn(&system, part_way(self.deadline, 2)) {
                 Outcome::Proved(model) => {
                     parts.iter().zip(&candidates).for_each(|(part, it)| self.adopt(part, it));
                     self.ranking.invariants = model;

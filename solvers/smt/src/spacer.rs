@@ -275,9 +275,7 @@ fn instance(
     premises: &[(usize, &Atom)],
 ) -> Option<Step> {
     let clause = &system.clauses[id];
-    let same = |a: &Atom, b: &Atom| {
-        Term::and(a.arguments.iter().zip(&b.arguments).map(|(a, b)| a.equals(b)))
-    };
+    let same = |a: &Atom, b: &Atom| Term::all_equal(&a.arguments, &b.arguments);
     let choices = clause.body.iter().map(|atom| {
         let fitting = premises.iter().filter(|(_, fact)| fact.predicate == atom.predicate);
         fitting.map(|(position, fact)| (*position, same(atom, fact))).collect_vec()

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use hornpipe_logic::counted;
 use itertools::Itertools;
 use serde::Serialize;
 
 use super::Sheet;
 use crate::bench::table::{Grade, Row};
 use crate::bench::{Answer, Machine, RunLimits, Solver, Table};
-use crate::report::count;
 use crate::source::one_line;
 
 pub(super) const VIRTUAL_BEST: &str = "virtual best";
@@ -148,11 +148,11 @@ impl<'a> Summary<'a> {
         let machines =
             self.machines.iter().map(|Machine { cpu, cores, memory_mb, system, .. }| {
                 let (cores, gigabytes) =
-                    (count(*cores as usize, "core"), *memory_mb as f64 / 1024.0);
+                    (counted(*cores as usize, "core"), *memory_mb as f64 / 1024.0);
                 format!("Machine: {cpu}, {cores}, {gigabytes:.0} GB, {system}")
             });
         let incomplete = (self.outstanding > 0).then(|| {
-            format!("Incomplete: `--resume` has {} to do", count(self.outstanding, "run"))
+            format!("Incomplete: `--resume` has {} to do", counted(self.outstanding, "run"))
         });
         let limits = format!("Limits on each run: {}", self.limits);
         incomplete.into_iter().chain([limits]).chain(versions).chain(machines.unique()).collect()

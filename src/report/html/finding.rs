@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use hornpipe_logic::counted;
 use itertools::Itertools;
 use maud::{Markup, html};
 use rustc_hash::FxHashSet;
@@ -9,7 +10,7 @@ use rustc_hash::FxHashSet;
 use super::{Page, glyph, heap};
 use crate::report::check::Standing;
 use crate::report::dossier::{File, Merged};
-use crate::report::{CheckResult, Chosen, Counterexample, Cycle, Named, Taken, count};
+use crate::report::{CheckResult, Chosen, Counterexample, Cycle, Named, Taken};
 
 /// The most choices that are listed. JSON has them all.
 const CHOICES_SHOWN: usize = 200;
@@ -76,7 +77,7 @@ impl Page<'_> {
                 dt { "Calls" }
                 dd { ol.path { @for frame in &run.calls {
                     @if frame.omitted_before > 0 {
-                        li.gap { (count(frame.omitted_before as usize, "more call")) }
+                        li.gap { (counted(frame.omitted_before as usize, "more call")) }
                     }
                     li { code { (frame.call) } " " (self.link(&frame.location, file)) }
                 } } }
@@ -87,7 +88,7 @@ impl Page<'_> {
                     @if !earlier.is_empty() {
                         details {
                             summary {
-                                (count(earlier.len(), "earlier step"))
+                                (counted(earlier.len(), "earlier step"))
                                 @if run.has_earlier_steps { ", before which there are more" }
                             }
                             (steps(earlier))

@@ -2,11 +2,11 @@
 
 use std::collections::VecDeque;
 
+use hornpipe_logic::counted;
 use itertools::Itertools;
 use maud::{Markup, html};
 
 use super::{arrowhead, clipped, width};
-use crate::report::count;
 use crate::sequent::CounterModel;
 
 /// The most cells that are drawn.
@@ -60,7 +60,7 @@ pub(super) fn drawing(model: &CounterModel) -> Option<Markup> {
     let (right, bottom) = lay_out(&mut nodes);
     Some(html! {
         .drawing tabindex="0" {
-            svg role="img" aria-label={ "A heap of " (count(cells.len(), "cell")) } width=(right) height=(bottom) {
+            svg role="img" aria-label={ "A heap of " (counted(cells.len(), "cell")) } width=(right) height=(bottom) {
                 @for node in &nodes {
                     @for (row, (_, target)) in (1..).zip(&node.rows) {
                         @if let Some(target) = target { (arrow(node, row, &nodes[*target])) }

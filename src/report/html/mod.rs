@@ -8,13 +8,14 @@ mod source;
 
 use std::collections::BTreeSet;
 
+use hornpipe_logic::counted;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use self::source::Notes;
 use super::check::Standing;
 use super::dossier::{Dossier, Merged};
 use super::text::duration;
-use super::{Examined, Findings, Status, count};
+use super::{Examined, Findings, Status};
 use crate::source::{Location, printable};
 
 /// Nothing may be fetched, whatever the page comes to hold.
@@ -61,7 +62,7 @@ impl Page<'_> {
         let status = statuses.max().unwrap_or(Status::Success);
         let subject = match self.programs {
             [only] => only.report.file.clone(),
-            all => count(all.len(), "program"),
+            all => counted(all.len(), "program"),
         };
         let (mut notes, mut shown) = (Notes::new(self), 0);
         html! {

@@ -1,10 +1,10 @@
 //! A cyclic proof, drawn with a row for each step, since sequents are too wide to stand side by side.
 
+use hornpipe_logic::counted;
 use itertools::Itertools;
 use maud::{Markup, html};
 
 use super::{arrowhead, clipped, width};
-use crate::report::count;
 use crate::sequent::{Edge, ProofGraph, Step};
 
 /// The most steps that are drawn. The text has them all.
@@ -28,7 +28,7 @@ pub(super) fn section(graph: &ProofGraph, program: usize) -> Markup {
         @if !graph.steps.is_empty() {
             h3 { "Proof about the heap" }
             details.proof open[graph.steps.len() <= SHORT] {
-                summary { (count(graph.steps.len(), "step")) ", " (count(links, "back-link")) }
+                summary { (counted(graph.steps.len(), "step")) ", " (counted(links, "back-link")) }
                 p.aside {
                     "Each step follows from those that its lines lead to. A dashed arrow is a back-link, which closes a cycle."
                     @if edges().any(|edge| edge.progress) { " Along a thick line, something gets smaller." }

@@ -7,6 +7,7 @@ use std::hash::Hasher;
 use std::path::PathBuf;
 
 use fnv::FnvHasher;
+use hornpipe_logic::counted;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
@@ -17,7 +18,6 @@ use super::dossier::{Dossier, Merged};
 use super::sequent::Answer;
 use super::{
     CheckResult, Counterexample, Examined, Findings, GoalReport, Report, SequentsReport, Status,
-    count,
 };
 use crate::source::Location;
 
@@ -220,7 +220,7 @@ fn steps<'r>(
     let calls = run.calls.iter().filter(|_| run.steps.is_empty()).map(|frame| {
         let text = match frame.omitted_before as usize {
             0 => frame.call.clone(),
-            omitted => format!("{}, after {}", frame.call, count(omitted, "other call")),
+            omitted => format!("{}, after {}", frame.call, counted(omitted, "other call")),
         };
         (&frame.location, text)
     });

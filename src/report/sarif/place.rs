@@ -1,16 +1,11 @@
 //! SARIF's locations and messages.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Component, PathBuf};
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use serde_json::{Value, json};
 
 use crate::report::dossier::Dossier;
-use crate::source::Location;
-
-/// What a URI may not have in its path. A colon could pass for the end of a scheme.
-const RESERVED: &AsciiSet =
-    &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
+use crate::source::{Location, uri_path};
 
 /// The name of the folder that relative URIs start from.
 const BASE: &str = "%SRCROOT%";
@@ -21,7 +16,7 @@ pub(super) struct Root(pub(super) PathBuf);
 
 impl Root {
     pub(super) fn bases(&self) -> Value {
-        json!({ BASE: { "uri": format!("file://{}", encoded(&self.0.join(""))) } })
+        json!({ BASE: { "uri": format!("file://{}", uri_path(&self.0.join(""))) } })
     }
 
     /// Relative wherever it can be, since that is how a repository's host finds the file.
@@ -31,8 +26,8 @@ impl Root {
             path = path.canonicalize().unwrap_or(path);
         }
         match path.strip_prefix(&self.0) {
-            Ok(below) => json!({ "uri": encoded(below), "uriBaseId": BASE }),
-            Err(_) => json!({ "uri": format!("file://{}", encoded(&path)) }),
+            Ok(below) => json!({ "uri": uri_path(below), "uriBaseId": BASE }),
+            Err(_) => json!({ "uri": format!("file://{}", uri_path(&path)) }),
         }
     }
 
@@ -54,10 +49,6 @@ impl Root {
     fn region(&self, file: &str, region: Value) -> Value {
         json!({ "physicalLocation": { "artifactLocation": self.artifact(file), "region": region } })
     }
-}
-
-fn encoded(path: &Path) -> String {
-    percent_encode(path.as_os_str().as_encoded_bytes(), RESERVED).to_string()
 }
 
 /// Braces start placeholders, so they are doubled. `[a](b)` is a link, for which the standard has no

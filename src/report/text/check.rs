@@ -1,8 +1,9 @@
 //! Checks and their counterexamples, as text.
 
+use hornpipe_logic::counted;
 use itertools::Itertools;
 
-use super::{BAD, DOUBTFUL, Page, STRONG, count};
+use super::{BAD, DOUBTFUL, Page, STRONG};
 use crate::report::breach::EVENTS_SHOWN;
 use crate::report::{CheckReport, CheckResult, Counterexample, Cycle, Events, Explanation, Named};
 use crate::sequent::HeapCell;
@@ -91,7 +92,7 @@ impl Page {
         let more = run.choices.len().checked_sub(CHOICES_SHOWN).filter(|count| *count > 0);
         let calls = run.calls.iter().flat_map(|frame| {
             let omitted = frame.omitted_before;
-            let gap = (omitted > 0).then(|| format!("... {}", count(omitted as usize, "call")));
+            let gap = (omitted > 0).then(|| format!("... {}", counted(omitted as usize, "call")));
             gap.into_iter().chain([format!("{} {}", frame.call, at(&frame.location, file))])
         });
         let hidden = run.steps.len().saturating_sub(STEPS_SHOWN);

@@ -1,6 +1,8 @@
 //! The results of `prove`, `check-heap` and `run`, as text.
 
-use super::{BAD, DOUBTFUL, GOOD, Page, Results, STRONG, count};
+use hornpipe_logic::counted;
+
+use super::{BAD, DOUBTFUL, GOOD, Page, Results, STRONG};
 use crate::report::breach::EVENTS_SHOWN;
 use crate::report::sequent::{Answer, Satisfaction};
 use crate::report::{
@@ -101,7 +103,7 @@ impl Results for SequentsReport {
             goal.show_details(page);
         }
         let proved = self.goals.iter().filter(|goal| goal.verdict == Answer::Proved).count();
-        let all = count(self.goals.len(), "sequent");
+        let all = counted(self.goals.len(), "sequent");
         self.verdict.announce(page, file, &format!("({proved} of {all} proved) in {time}"));
     }
 }
@@ -141,7 +143,7 @@ impl Results for HeapReport {
     fn show(&self, page: &mut Page, file: &str, time: &str) {
         let class = if self.class.is_empty() { "general".into() } else { self.class.join("+") };
         let rest =
-            format!("({}, {class}, {}) in {time}", count(self.cells, "cell"), self.algorithm);
+            format!("({}, {class}, {}) in {time}", counted(self.cells, "cell"), self.algorithm);
         let (style, word, why) = match &self.verdict {
             Satisfaction::Holds => (GOOD, "holds", None),
             Satisfaction::Fails { message, .. } => (BAD, "fails", Some(message)),

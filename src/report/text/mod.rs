@@ -156,8 +156,3 @@ pub(super) fn duration(milliseconds: f64) -> String {
         format!("{:.1} s", milliseconds / 1000.0)
     }
 }
-
-/// A number, and a noun that agrees with it.
-pub(crate) fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}

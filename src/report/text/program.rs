@@ -1,8 +1,9 @@
 //! The results for a program, as text.
 
+use hornpipe_logic::counted;
 use itertools::Itertools;
 
-use super::{DOUBTFUL, Page, Results, STRONG, count};
+use super::{DOUBTFUL, Page, Results, STRONG};
 use crate::report::check::Standing;
 use crate::report::{
     CheckReport, FunctionType, Inferred, Measured, ProgramReport, Status, Typing, Verdict, Warning,
@@ -54,10 +55,10 @@ impl ProgramReport {
     /// Such as `1 of 4 checks fails, 3 proved`.
     pub fn tally(&self) -> String {
         let [unused, mut proved, mut unknown, failing] = Standing::count(&self.checks);
-        let (all, is_single) = (count(self.checks.len(), "check"), self.checks.len() == 1);
+        let (all, is_single) = (counted(self.checks.len(), "check"), self.checks.len() == 1);
         let first = match self.verdict {
             Verdict::Safe if self.checks.is_empty() => return "nothing in it can fail".into(),
-            Verdict::Safe => format!("{} proved", count(std::mem::take(&mut proved), "check")),
+            Verdict::Safe => format!("{} proved", counted(std::mem::take(&mut proved), "check")),
             Verdict::Unsafe if is_single => return "its only check fails".into(),
             Verdict::Unknown if is_single => return "its only check is unknown".into(),
             Verdict::Unsafe if failing == 1 => format!("1 of {all} fails"),

@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use hornpipe_logic::counted;
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use super::{BAD, Page, count, duration, style};
+use super::{BAD, Page, duration, style};
 use crate::report::check::Standing;
 use crate::report::{CheckReport, Findings, Halt, ProgramReport, Report, Status};
 
@@ -95,7 +96,7 @@ impl Totals {
         colour: bool,
     ) -> String {
         let mut page = Page::new(colour);
-        page.plain(&count(self.0.values().sum(), noun));
+        page.plain(&counted(self.0.values().sum(), noun));
         for (position, (status, number)) in self.0.iter().rev().enumerate() {
             page.plain(if position == 0 { ": " } else { ", " });
             page.styled(style(*status), &format!("{number} {}", word(*status)));

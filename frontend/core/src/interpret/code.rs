@@ -58,7 +58,7 @@ impl<'p> Code<'p> {
     }
 
     pub(super) fn is_mutable(&self, tag: Tag) -> bool {
-        self.constructor(tag).fields.iter().any(|field| field.mutable)
+        self.constructor(tag).is_mutable()
     }
 }
 

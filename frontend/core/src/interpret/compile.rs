@@ -235,10 +235,7 @@ impl<'p> Compiler<'p> {
 
     /// The user's top-level values that no module hides and no later one shadows.
     fn nameable_globals(&self) -> Vec<(VarId, u32)> {
-        let variables = self.program.top_level.iter().flat_map(|binding| match binding {
-            Binding::Value(var, _) => vec![*var],
-            Binding::Recursive(functions) => functions.iter().map(|&(var, _)| var).collect(),
-        });
+        let variables = self.program.top_level.iter().flat_map(Binding::definitions).map(|it| it.0);
         let is_plain = |&var: &VarId| {
             self.program[var].origin == Origin::User && !self.program[var].name.contains('.')
         };

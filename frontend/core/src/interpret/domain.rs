@@ -131,7 +131,7 @@ pub enum Expected {
 
 impl Expected {
     /// OCaml's integers.
-    pub const MACHINE_INTEGERS: RangeInclusive<i64> = -(1 << 62)..=(1 << 62) - 1;
+    pub const MACHINE_INTEGERS: RangeInclusive<i64> = Integers::MIN..=Integers::MAX;
 
     /// The answers that are admitted, or `None` if all are.
     pub fn range(self, integers: Integers) -> Option<RangeInclusive<i64>> {

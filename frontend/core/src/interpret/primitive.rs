@@ -12,11 +12,6 @@ use crate::{Integers, Opaque, Primitive};
 const BITS: Stop = Stop::Undetermined(Undetermined::Bits);
 const NAN: Stop = Stop::Undetermined(Undetermined::Nan);
 
-/// Keeps 63 bits, the highest of which is the sign.
-fn wrap(value: i64) -> i64 {
-    (value << 1) >> 1
-}
-
 impl<D: Domain> Machine<'_, D> {
     #[inline(always)]
     pub(super) fn primitive(&mut self, primitive: Primitive) -> Result<Value<D::Symbol>, Stop> {
@@ -107,7 +102,7 @@ impl<D: Domain> Machine<'_, D> {
                 _ => a.overflowing_rem(b),
             };
             match self.integers {
-                Integers::Wrapping => return Ok(Data::Int(wrap(result))),
+                Integers::Wrapping => return Ok(Data::Int(Integers::truncate(result))),
                 Integers::Mathematical if !overflowed => return Ok(Data::Int(result)),
                 Integers::Mathematical => {}
             }
@@ -248,9 +243,9 @@ impl<D: Domain> Machine<'_, D> {
             Opaque::Lor => a | b,
             Opaque::Lxor => a ^ b,
             Opaque::Asr => a >> shift?,
-            Opaque::Lsr => wrap((a & i64::MAX) >> shift?),
+            Opaque::Lsr => Integers::truncate((a & i64::MAX) >> shift?),
             _ => {
-                let shifted = wrap(a << shift?);
+                let shifted = Integers::truncate(a << shift?);
                 if self.integers == Integers::Mathematical && shifted >> shift? != a {
                     return Err(BITS);
                 }

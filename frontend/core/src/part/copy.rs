@@ -21,11 +21,8 @@ pub(super) struct TopLevel<'a> {
 impl<'a> TopLevel<'a> {
     pub(super) fn of(source: &'a Program) -> Self {
         let types = &source.types;
-        let is_mutable = |ty: &Type| match ty {
-            Type::Data(data, _) => {
-                types.cells.contains(data) || types.datatypes[*data].has_mutable_field()
-            }
-            other => matches!(other, Type::Array(_)),
+        let is_mutable = |ty: &Type| {
+            types.is_mutable(ty) || matches!(ty, Type::Data(data, _) if types.cells.contains(data))
         };
         // An input may be any mutable global.
         let holds_state = |var: VarId| {

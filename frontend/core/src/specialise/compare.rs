@@ -112,21 +112,15 @@ impl Specialiser<'_> {
         path: &mut Path,
     ) -> Result<Value> {
         let number = |value: &Value| match (&value.kind, &self.layouts.types[value.ty]) {
-            (Kind::Term(term), Type::Int | Type::Char) => Some(term.clone()),
-            (Kind::Term(term), Type::Bool) => Some(term.ite(&Term::int(1), &Term::int(0))),
+            (Kind::Term(term), Type::Int | Type::Char | Type::Bool) => Some(term.to_number()),
             _ => None,
         };
         let Some((a, b)) = number(a).zip(number(b)) else {
             self.open_comparison(a.ty, path)?;
             return Ok(self.arbitrary(ty, Functions::Unknown, path));
         };
-        let term = match primitive {
-            Primitive::Less => a.lt(&b),
-            Primitive::LessEqual => a.le(&b),
-            Primitive::Greater => b.lt(&a),
-            Primitive::GreaterEqual => b.le(&a),
-            _ => a.lt(&b).ite(&Term::int(-1), &b.lt(&a).ite(&Term::int(1), &Term::int(0))),
-        };
+        let term = self.source.integers.operation(primitive, &a, &b);
+        let term = term.expect("an order is an operation on integers");
         Ok(Value::of_term(ty, term))
     }
 

@@ -263,11 +263,7 @@ impl Layouts {
 
     pub(super) fn may_be_cyclic(&mut self, ty: TypeId) -> bool {
         self.has_part(ty, |this, part| {
-            let is_mutable = match this.types[part] {
-                Type::Data(data, _) => this.types.datatypes[data].has_mutable_field(),
-                ref other => matches!(other, Type::Array(_)),
-            };
-            is_mutable && this.is_recursive(part)
+            this.types.is_mutable(&this.types[part]) && this.is_recursive(part)
         })
     }
 

@@ -214,10 +214,7 @@ fn descendants(program: &Program, root: ExprId) -> impl Iterator<Item = ExprId> 
 }
 
 fn local_bindings(program: &Program, root: ExprId) -> impl Iterator<Item = &Binding> {
-    descendants(program, root).flat_map(|expr| match &program[expr].kind {
-        ExprKind::Let(bindings, _) => bindings.as_slice(),
-        _ => &[],
-    })
+    descendants(program, root).flat_map(|expr| program[expr].kind.bindings())
 }
 
 /// The recursions that need a check, each with its owner. The rest of the library ends as OCaml's
@@ -258,10 +255,7 @@ fn may_be_endless(types: &Types, ty: TypeId) -> bool {
         let constructors = types.datatypes[data].constructors.iter();
         constructors.flat_map(|it| &it.fields).map(|field| field.ty)
     };
-    let is_gap = |ty: &Type| match ty {
-        Type::Data(data, _) => types.datatypes[*data].has_mutable_field(),
-        _ => matches!(ty, Type::Arrow(..) | Type::Array(_)),
-    };
+    let is_gap = |ty: &Type| types.is_mutable(ty) || matches!(ty, Type::Arrow(..));
     let is_endless = |data: DataId| {
         let is_it = |ty: &Type| matches!(ty, Type::Data(other, _) if *other == data);
         let leads_back = |ty: TypeId| types.contains(ty, is_it);
@@ -280,9 +274,6 @@ fn may_be_endless(types: &Types, ty: TypeId) -> bool {
 
 /// The definition of each variable that is bound by `let`.
 fn definitions(program: &Program) -> FxHashMap<VarId, ExprId> {
-    let local = program.exprs.iter().flat_map(|expr| match &expr.kind {
-        ExprKind::Let(bindings, _) => bindings.as_slice(),
-        _ => &[],
-    });
+    let local = program.exprs.iter().flat_map(|expr| expr.kind.bindings());
     program.top_level.iter().chain(local).flat_map(Binding::definitions).collect()
 }

@@ -263,7 +263,7 @@ impl<'a> Flow<'a> {
                 parts.extend(components.iter().zip(self.shapes.parts(node)))
             }
             ExprKind::Construct(constructor, fields) => {
-                if program.types[*constructor].fields.iter().any(|field| field.mutable) {
+                if program.types[*constructor].is_mutable() {
                     allocate(activity);
                 }
                 parts.extend(fields.iter().zip(self.shapes.fields(node, *constructor)));

@@ -47,10 +47,7 @@ pub(super) struct Measures {
 impl Measures {
     pub(super) fn find(flow: &Flow) -> Self {
         let program = flow.program;
-        let local = program.exprs.iter().flat_map(|expr| match &expr.kind {
-            ExprKind::Let(bindings, _) => bindings.as_slice(),
-            _ => &[],
-        });
+        let local = program.exprs.iter().flat_map(|expr| expr.kind.bindings());
         let mut measures = Self::default();
         for binding in program.top_level.iter().chain(local) {
             match binding {

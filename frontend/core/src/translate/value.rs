@@ -221,9 +221,5 @@ impl Layout {
 
 /// The leaves of a first-order value, as an array or a datatype holds them.
 pub(super) fn stored(value: &Value) -> Vec<Term> {
-    let store = |leaf: &Value| match leaf.term().sort() {
-        Sort::Bool => leaf.term().ite(&Term::int(1), &Term::int(0)),
-        _ => leaf.term().clone(),
-    };
-    value.leaves().into_iter().map(store).collect()
+    value.leaves().into_iter().map(|leaf| leaf.term().to_number()).collect()
 }

@@ -252,9 +252,9 @@ impl<'a> Elaborator<'a> {
             ("%max_int" | "%min_int", []) => {
                 self.draft.integers = Integers::Wrapping;
                 self.int(if intrinsic.primitive == "%max_int" {
-                    i64::MAX >> 1
+                    Integers::MAX
                 } else {
-                    i64::MIN >> 1
+                    Integers::MIN
                 })
             }
             ("%stdout", []) => self.build(ExprKind::Literal(Literal::Int(1)), ty),

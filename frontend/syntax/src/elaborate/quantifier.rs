@@ -130,7 +130,7 @@ impl<'a> Elaborator<'a> {
         let (last, var) = (self.share("last", last, &mut limit), self.bind_name(name, INT));
         let here = self.enumerate(quantifier, later, conditions, body, polarity)?;
         let universal = quantifier == Quantifier::Forall;
-        let (name, stop) = (if universal { "forall" } else { "exists" }, self.bool(universal));
+        let (name, stop) = (quantifier.word(), self.bool(universal));
         let run = self.recursion(name, (var, first), BOOL, |this, itself| {
             let counter = this.var(var);
             let within = this.test(Primitive::LessEqual, counter, last);

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+pub(crate) use hornpipe_logic::Quantifier;
 use hornpipe_logic::Span;
 
 use super::temporal::Unread;
@@ -187,12 +188,6 @@ pub(crate) struct Predicate<'a> {
     pub name: Name<'a>,
     pub parameters: &'a [Pattern<'a>],
     pub body: Expr<'a>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Quantifier {
-    Forall,
-    Exists,
 }
 
 #[derive(Clone, Copy)]

@@ -1,9 +1,6 @@
 //! The values of literals.
 
-/// Reduces an integer to OCaml's 63 bits.
-pub(super) fn wrap(value: i64) -> i64 {
-    (value << 1) >> 1
-}
+use hornpipe_core::Integers;
 
 /// The value of an unsigned integer literal, if OCaml takes it to be in range.
 pub(super) fn integer(text: &str) -> Option<i64> {
@@ -14,7 +11,7 @@ pub(super) fn integer(text: &str) -> Option<i64> {
         Some(("0b", digits)) => (2, digits, i64::MAX),
         _ => (10, &*digits, 1 << 62),
     };
-    i64::from_str_radix(digits, radix).ok().filter(|value| *value <= limit).map(wrap)
+    i64::from_str_radix(digits, radix).ok().filter(|value| *value <= limit).map(Integers::truncate)
 }
 
 /// The character that `text` starts with, just after a backslash, and the length of its spelling.

@@ -1,11 +1,11 @@
 //! Operator precedence. The grammar reads operands and operators in a row, and a [`Pending`]
 //! stack gives them their shape.
 
+use hornpipe_core::Integers;
 use hornpipe_logic::Span;
 
 use super::ast::{Constant, Expr, ExprKind, Logic, Name, Pattern, PatternKind};
 use super::build::Builder;
-use super::literal;
 
 /// What the grammar calls the `**` and `|->` of heap formulas. No operator of OCaml has a space.
 pub(super) const SEPARATION: &str = " **";
@@ -116,7 +116,7 @@ impl<'a, T: Operand<'a>> Pending<'a, T> {
 /// The constant that a sign before `constant` makes, if it is a number of the right kind.
 pub(super) fn signed<'a>(sign: &str, constant: Constant<'a>) -> Option<Constant<'a>> {
     match (sign, constant) {
-        ("-", Constant::Int(value)) => Some(Constant::Int(literal::wrap(-value))),
+        ("-", Constant::Int(value)) => Some(Constant::Int(Integers::truncate(-value))),
         ("-" | "-.", Constant::Float(value)) => Some(Constant::Float(-value)),
         ("+", Constant::Int(_)) | ("+" | "+.", Constant::Float(_)) => Some(constant),
         _ => None,

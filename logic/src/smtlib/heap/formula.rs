@@ -36,10 +36,6 @@ fn limit(cases: usize, place: &Sexp) -> Result<()> {
     Ok(())
 }
 
-fn assuming(term: &Term, atom: &Term, truth: bool) -> Term {
-    if term == atom { truth.into() } else { term.map_operands(|it| assuming(it, atom, truth)) }
-}
-
 fn product(mut left: Vec<Heap>, right: &[Heap], place: &Sexp) -> Result<Vec<Heap>> {
     limit(left.len() * right.len(), place)?;
     if let [only] = right {
@@ -136,7 +132,7 @@ impl<'s, 'a> Scope<'s, 'a> {
             }
             (_, Some(atom)) if *formula != atom && *formula != atom.not() => {
                 let given = |truth: bool| {
-                    Term::and([atom.equals(&truth.into()), assuming(formula, &atom, truth)])
+                    Term::and([atom.equals(&truth.into()), formula.replace(&atom, &truth.into())])
                 };
                 self.split(&Term::or([given(true), given(false)]), place)?
             }

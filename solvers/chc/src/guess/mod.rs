@@ -16,7 +16,7 @@ use std::collections::{BTreeSet, VecDeque};
 use std::time::Instant;
 
 use hornpipe_logic::{
-    Cause, CheckId, ClauseId, Head, HornOutcome, Model, Outcome, PredicateId, System, Term,
+    Cause, CheckId, ClauseId, HornOutcome, Model, Outcome, PredicateId, System, Term,
 };
 use index_vec::{IndexVec, index_vec};
 
@@ -85,12 +85,11 @@ impl<'a> Guesser<'a> {
             let share = if level.is_foundation { foundation } else { 1 };
             Turn { level, budget: share * budget, attempt: None }
         };
-        let formulas = index_vec![true.into(); system.predicates.len()];
         Guesser {
             system,
             hints: hints::collect(system, HINT_REACH),
             prover: Prover::new(system, deadline),
-            proved: Model { formulas, ..Model::default() },
+            proved: Model::anything(system),
             intervals: index_vec![Vec::new(); system.predicates.len()],
             open: sampler.graph.queries.clone(),
             turns: LADDER.iter().map(turn).collect(),
@@ -105,10 +104,7 @@ impl<'a> Guesser<'a> {
 
     /// The checks of the queries that the [lemmas](Self::lemmas) do not exclude, once there are any.
     pub(crate) fn open_checks(&self) -> Option<BTreeSet<CheckId>> {
-        let check = |query: &ClauseId| match self.system.clauses[*query].head {
-            Head::False(check) => Some(check),
-            Head::Atom(_) => None,
-        };
+        let check = |query: &ClauseId| self.system.clauses[*query].head.check();
         let has_lemmas = self.open.len() < self.sampler.graph.queries.len()
             || self.turns.iter().all(|turn| !turn.level.is_foundation);
         has_lemmas.then(|| self.open.iter().filter_map(check).collect())

@@ -39,10 +39,7 @@ impl Guards {
 
     /// Values of the integer and Boolean `vars` at which `formula` can hold, if any are found.
     pub fn model(&self, formula: &Term, vars: &[Var]) -> Option<Substitution> {
-        let number = |var: &Var| match var.sort {
-            Sort::Bool => Term::from(var.clone()).ite(&Term::int(1), &Term::int(0)),
-            _ => var.clone().into(),
-        };
+        let number = |var: &Var| Term::from(var.clone()).to_number();
         let formula = conjoin([self.without_quantifiers(formula)]);
         let numbers = self.arithmetic.model(&formula, &vars.iter().map(number).collect_vec())?;
         let values = vars.iter().zip(numbers).map(|(var, number)| match var.sort {

@@ -3,7 +3,7 @@
 use std::cell::{RefCell, RefMut};
 use std::time::Instant;
 
-use hornpipe_logic::{Comparison, Datatypes, Int, Linear, Op, Quantifier, Relation, Term, Var};
+use hornpipe_logic::{Comparison, Datatypes, Int, Op, Quantifier, Relation, Term, Var};
 use hornpipe_smt::{Answer, Solver};
 use itertools::{Itertools, iproduct};
 use rustc_hash::FxHashMap;
@@ -157,8 +157,7 @@ pub fn eliminate(vars: &[Var], mut formulas: Vec<Term>) -> Vec<Term> {
         let solved = formulas.iter().filter(|formula| formula.mentions(var));
         let value = solved.filter_map(Comparison::of).find_map(|c| solve_for(var, &c));
         if let Some(value) = value {
-            let replace = |other: &Var| (other == var).then(|| value.clone());
-            formulas.iter_mut().for_each(|formula| *formula = formula.substitute(&replace));
+            formulas.iter_mut().for_each(|formula| *formula = formula.assign(var, &value));
         }
     }
     for var in vars {
@@ -172,16 +171,9 @@ pub fn eliminate(vars: &[Var], mut formulas: Vec<Term>) -> Vec<Term> {
 
 /// The term that `equation` says `var` is equal to.
 pub fn solve_for(var: &Var, equation: &Comparison) -> Option<Term> {
-    let (coefficient, rest) = isolate(var, equation.form())?;
+    let (coefficient, rest) = equation.form().isolate(var)?;
     let is_unit = coefficient.is_one() || coefficient == Int::NEG_ONE;
     (is_unit && equation.relation() == Relation::Eq).then(|| (rest * &-coefficient).to_term())
-}
-
-/// The coefficient of `var`, and the rest of the form, which does not mention it.
-fn isolate(var: &Var, form: &Linear) -> Option<(Int, Linear)> {
-    let term = Term::from(var.clone());
-    let (coefficient, rest) = (form.coefficient(&term)?, form.without(&term));
-    rest.parts().iter().all(|(part, _)| !part.mentions(var)).then(|| (coefficient.clone(), rest))
 }
 
 /// A step of Fourier and Motzkin, where it is exact for integers.
@@ -189,7 +181,7 @@ fn pair_bounds(var: &Var, formulas: &[Term]) -> Option<Vec<Term>> {
     let (mut lower, mut upper, mut excludes) = (Vec::new(), Vec::new(), false);
     for formula in formulas {
         let comparison = Comparison::of(formula)?;
-        let (coefficient, rest) = isolate(var, comparison.form())?;
+        let (coefficient, rest) = comparison.form().isolate(var)?;
         match comparison.relation() {
             Relation::Eq => return None,
             Relation::Ne => excludes = true,

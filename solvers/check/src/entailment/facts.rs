@@ -362,12 +362,11 @@ impl Facts {
     }
 
     fn define(&mut self, var: &Var, value: &Term) {
-        let replace = |other: &Var| (other == var).then(|| value.clone());
         for term in self.values.iter_mut().filter(|term| term.mentions(var)) {
             *term = match term.as_var() {
                 Some(_) => value.clone(),
-                None if *term.sort() != Sort::Int => term.substitute(&replace),
-                None => Linear::of(&term.substitute(&replace)).to_term(),
+                None if *term.sort() != Sort::Int => term.assign(var, value),
+                None => Linear::of(&term.assign(var, value)).to_term(),
             };
         }
         let mentions = |c: &mut Comparison| c.form().parts().iter().any(|(t, _)| t.mentions(var));

@@ -195,7 +195,7 @@ fn solved(mut wanted: Heap) -> Option<Heap> {
         fact.vars().into_iter().find_map(|var| Some((solve_for(&var, &equation)?, var)))
     };
     while let Some((value, var)) = wanted.pure.iter().find_map(solution) {
-        wanted = wanted.map(|term| term.substitute(&|it| (*it == var).then(|| value.clone())));
+        wanted = wanted.map(|term| term.assign(&var, &value));
     }
     let truth = |fact: &Term| fact.as_bool().or_else(|| Comparison::of(fact)?.as_bool());
     wanted.pure.retain(|fact| truth(fact) != Some(true));

@@ -41,15 +41,11 @@ pub(super) struct Measures<'a> {
     never_negative: BTreeSet<FunctionId>,
 }
 
-fn datatype(sort: &Sort) -> Option<DatatypeId> {
-    if let Sort::Data(id) = sort { Some(*id) } else { None }
-}
-
 fn is_recursive(id: DatatypeId, datatypes: &Datatypes) -> bool {
     let (mut pending, mut seen) = (vec![id], BTreeSet::new());
     while let Some(outer) = pending.pop() {
         let fields = datatypes[outer].constructors.iter().flat_map(|it| &it.fields);
-        pending.extend(fields.filter_map(|it| datatype(&it.sort)).filter(|it| seen.insert(*it)));
+        pending.extend(fields.filter_map(|it| it.sort.datatype()).filter(|it| seen.insert(*it)));
     }
     seen.contains(&id)
 }
@@ -77,7 +73,7 @@ impl<'a> Measures<'a> {
         }
         let is_measure = |id: &FunctionId| match &functions[*id].parameters[..] {
             [Binder { sort: Sort::Data(data), .. }] if !standard.contains_key(id) => {
-                recursive.contains(data) && datatype(&functions[*id].result).is_none()
+                recursive.contains(data) && functions[*id].result.datatype().is_none()
             }
             _ => false,
         };
@@ -106,23 +102,23 @@ impl<'a> Measures<'a> {
     }
 
     fn list(&self, value: &Term) -> Option<List> {
-        List::of(datatype(value.sort())?, &self.program.datatypes)
+        List::of(value.sort().datatype()?, &self.program.datatypes)
     }
 
     fn recurses(&self, value: &Term) -> bool {
-        datatype(value.sort()).is_some_and(|id| self.recursive.contains(&id))
+        value.sort().datatype().is_some_and(|id| self.recursive.contains(&id))
     }
 
     /// Each constructor that `value` may have, with the fields that it then has.
     fn cases(&self, value: &Term) -> Vec<(ConstructorId, Vec<Term>)> {
         let datatypes = &self.program.datatypes;
         let all =
-            datatype(value.sort()).into_iter().flat_map(|id| ConstructorId::all(id, datatypes));
+            value.sort().datatype().into_iter().flat_map(|id| ConstructorId::all(id, datatypes));
         all.map(|constructor| (constructor, constructor.fields_of(value, datatypes))).collect()
     }
 
     fn observers(&self, value: &Term) -> Vec<Observer> {
-        if datatype(value.sort()).is_none() {
+        if value.sort().datatype().is_none() {
             return vec![Observer::Value(value.clone())];
         }
         let mut all =
@@ -187,7 +183,7 @@ impl Translation<'_> {
         match term.as_app() {
             _ if matches!(term.kind(), Kind::Bool(_) | Kind::Int(_)) => return term,
             Some((Op::Is(constructor), [value])) => return self.test(value, *constructor),
-            Some((Op::Eq, [a, b])) if datatype(a.sort()).is_some() => return self.equal(a, b),
+            Some((Op::Eq, [a, b])) if a.sort().datatype().is_some() => return self.equal(a, b),
             Some((Op::Field(..), [value])) => self.open(value),
             Some((Op::Call(id), [value]))
                 if measures.standard.get(id) == Some(&Standard::Length) =>

@@ -182,7 +182,7 @@ impl Signature {
             return Some(Term::or([lists.is_empty(subject), bound.to_term()]));
         }
         let first = test.fresh_id();
-        let test = replace(test, element, &Term::var(first, element.sort().clone()));
+        let test = test.replace(element, &Term::var(first, element.sort().clone()));
         let others = test.vars().into_iter().filter(|var| var.id < first).collect_vec();
         let id = lists.list.for_all(&test, &others, &mut self.functions);
         self.descents.resize(self.functions.len(), Some(vec![0]));
@@ -202,7 +202,7 @@ impl Signature {
             let Some(Lists { list, .. }) = self.lists(subject.sort()) else { continue };
             let head = subject.field(list.cons, 0, list.element.clone());
             for test in atoms(&function.body) {
-                let rest = replace(&test, &head, &Term::var(test.fresh_id(), head.sort().clone()));
+                let rest = test.replace(&head, &Term::var(test.fresh_id(), head.sort().clone()));
                 if rest != test && rest.vars().iter().all(|var| !matches!(var.sort, Sort::Data(_)))
                 {
                     found.extend(
@@ -223,8 +223,4 @@ pub fn atoms(term: &Term) -> Vec<Term> {
         return vec![term.clone()];
     }
     operands.iter().flat_map(atoms).unique().collect()
-}
-
-fn replace(term: &Term, old: &Term, new: &Term) -> Term {
-    if term == old { new.clone() } else { term.map_operands(|part| replace(part, old, new)) }
 }

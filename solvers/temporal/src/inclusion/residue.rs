@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use hornpipe_check::effect::Guards;
 use hornpipe_logic::effect::{Case, Effect, Entailment, Events, Firsts, Form, conjoin};
-use hornpipe_logic::{Outcome, Term};
+use hornpipe_logic::{Outcome, Term, part_way};
 use indexmap::IndexSet;
 use itertools::Itertools;
 use rustc_hash::FxBuildHasher;
@@ -33,11 +33,7 @@ pub fn residue(goal: &Entailment, deadline: Instant) -> Option<Effect> {
                 right: right.collect(),
             };
             // No one candidate may use up the time.
-            let now = Instant::now();
-            matches!(
-                entail(&claim, now + deadline.saturating_duration_since(now) / 4),
-                Outcome::Proved(_)
-            )
+            matches!(entail(&claim, part_way(deadline, 4)), Outcome::Proved(_))
         };
         let suffixes = suffixes(&open, &goal.right, &guards).into_iter();
         let suffixes =

@@ -6,8 +6,9 @@ use hornpipe_check::temporal::{Behaviour, Claim, Observer, Outline, Property, Sc
 use hornpipe_logic::blocks::Path;
 use hornpipe_logic::effect::{Case, Effect, Printer, Syntax};
 use hornpipe_logic::pointer::{ProcedureId, Program};
-use hornpipe_logic::{Cause, ConstructorId, List, Name, Notation, Op, Sort, Term, unused_name};
-use hornpipe_ranking::HornSolver;
+use hornpipe_logic::{
+    Cause, ConstructorId, HornSolver, List, Name, Notation, Op, Sort, Term, part_way, unused_name,
+};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
@@ -46,10 +47,9 @@ pub fn describe(
     let mut procedures = outline.leading_to(Path::emits);
     procedures.retain(|id| program.procedures.get(*id).is_some_and(|it| names.contains(&it.name)));
     // One share of the time is kept back, so that a slow function does not lose the others' effects.
-    let mut left = procedures.len() as u32 + 1;
+    let mut left = procedures.len() + 1;
     let describe = |procedure| {
-        let now = Instant::now();
-        let deadline = now + deadline.saturating_duration_since(now) / left;
+        let deadline = part_way(deadline, left);
         left -= 1;
         let proved = first_success(
             &conjectures(&outline, procedure, deadline),

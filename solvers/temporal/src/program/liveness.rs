@@ -11,18 +11,18 @@ use std::time::Instant;
 
 use hornpipe_check::cyclic_parts;
 use hornpipe_logic::ranking::{Graph, Ranking};
-use hornpipe_logic::{Cause, Comparison, Int, Linear, Outcome, Relation, Term, Var};
-use hornpipe_ranking::HornSolver;
+use hornpipe_logic::{
+    Cause, Comparison, HornSolver, Int, Linear, Model, Outcome, Relation, Term, Var,
+};
 use itertools::Itertools;
 
 use super::places::{Edge, Places};
-use super::prove::anything;
 use super::simplify::Simplifier;
 
 /// A ranking of `graph`, which has yet to be checked.
 pub(super) fn rank(graph: &Graph, deadline: Instant, horn: HornSolver) -> Result<Ranking, Cause> {
     let graph = graph.by_size();
-    let invariants = anything(&graph.system);
+    let invariants = Model::anything(&graph.system);
     if graph.transitions.is_empty() {
         let measures = vec![Vec::new(); graph.locations.len()];
         return Ok(Ranking { measures, invariants, ..Ranking::default() });

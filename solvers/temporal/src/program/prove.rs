@@ -6,8 +6,7 @@ use hornpipe_check::temporal::{Claim, Evidence, Outline, Product, Property, Scop
 use hornpipe_logic::effect::{Case, Entailment};
 use hornpipe_logic::pointer::Program;
 use hornpipe_logic::ranking::{Graph, Ranking};
-use hornpipe_logic::{Cause, CheckId, Head, Model, Outcome, System, Term};
-use hornpipe_ranking::HornSolver;
+use hornpipe_logic::{Cause, CheckId, Head, HornSolver, Model, Outcome, Term, part_way};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
@@ -103,18 +102,13 @@ pub(super) fn first_success<Candidate, Success>(
     let mut causes = Vec::new();
     for (position, candidate) in candidates.iter().enumerate() {
         let is_last = position + 1 == candidates.len();
-        match attempt(candidate, if is_last { deadline } else { halfway_to(deadline) }) {
+        match attempt(candidate, if is_last { deadline } else { part_way(deadline, 2) }) {
             Ok(success) => return Ok(success),
             Err(cause) => causes.push(cause),
         }
     }
     let cause = causes.into_iter().min_by_key(|cause| *cause != Cause::Timeout);
     Err(cause.unwrap_or_else(|| Cause::GaveUp("no effect was inferred".into())))
-}
-
-/// The model in which every predicate always holds.
-pub(super) fn anything(system: &System) -> Model {
-    Model { formulas: system.predicates.iter().map(|_| true.into()).collect(), ..Model::default() }
 }
 
 /// Proves `claim` as a whole or, if that takes long, by cases.
@@ -125,7 +119,7 @@ pub(super) fn by_monitor(
     horn: HornSolver,
 ) -> Result<Proved, Cause> {
     let cases = claim.cases();
-    let halfway = if cases.len() > 1 { halfway_to(deadline) } else { deadline };
+    let halfway = if cases.len() > 1 { part_way(deadline, 2) } else { deadline };
     match by_product(outline, claim, liveness::rank, halfway, horn) {
         Err(Cause::Timeout) if cases.len() > 1 => {
             let mut whole = Proved::default();
@@ -138,10 +132,6 @@ pub(super) fn by_monitor(
     }
 }
 
-fn halfway_to(deadline: Instant) -> Instant {
-    deadline - deadline.saturating_duration_since(Instant::now()) / 2
-}
-
 fn by_product(
     outline: &Outline,
     claim: &Claim,
@@ -152,7 +142,7 @@ fn by_product(
     let product = Product::of(outline, claim, deadline)?;
     let system = &product.safety;
     let invariants = if system.clauses.iter().all(|clause| matches!(clause.head, Head::Atom(_))) {
-        anything(system)
+        Model::anything(system)
     } else {
         match horn(system, deadline) {
             Outcome::Proved(model) => model,

@@ -207,7 +207,7 @@ fn solve(guard: &Term, var: &Var, exact: bool) -> Option<(Term, Term)> {
             }
             .map(|value| (value, true.into()));
         };
-        let (factor, rest) = split(&comparison, var)?;
+        let (factor, rest) = comparison.form().isolate(var)?;
         let size = Term::int(&factor * factor.signum());
         let dividend = (rest * &-factor.signum()).to_term();
         let is_tight = || {
@@ -230,21 +230,14 @@ pub(super) fn constant_in(guard: &Term, var: &Var) -> Option<Term> {
     solve(guard, var, true).map(|(value, _)| value).filter(|value| value.fresh_id() == 0)
 }
 
-/// The coefficient of `var` in a comparison that is linear in it, and the rest of its form.
-fn split(comparison: &Comparison, var: &Var) -> Option<(Int, Linear)> {
-    let unknown = Term::from(var.clone());
-    let rest = comparison.form().without(&unknown);
-    let factor = comparison.form().coefficient(&unknown)?.clone();
-    rest.parts().iter().all(|(term, _)| !term.mentions(var)).then_some((factor, rest))
-}
-
 /// What `guard` says of the other variables, by Fourier and Motzkin's elimination.
 pub(super) fn project(guard: &Term, var: &Var) -> Term {
     let (about, others): (Vec<_>, Vec<_>) =
         guard.conjuncts().iter().cloned().partition(|part| part.mentions(var));
     let bounds = about.iter().filter_map(Comparison::of).filter(|it| it.relation() == Relation::Le);
-    let (upper, lower): (Vec<_>, Vec<_>) =
-        bounds.filter_map(|bound| split(&bound, var)).partition(|(factor, _)| *factor > Int::ZERO);
+    let (upper, lower): (Vec<_>, Vec<_>) = bounds
+        .filter_map(|bound| bound.form().isolate(var))
+        .partition(|(factor, _)| *factor > Int::ZERO);
     let combined = iproduct!(upper, &lower).map(|((a, above), (b, below))| {
         Comparison::new(above * &-b + below.clone() * &a, Relation::Le).to_term()
     });

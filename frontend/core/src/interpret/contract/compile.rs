@@ -1,5 +1,6 @@
 //! From specifications and predicates to clauses.
 
+use hornpipe_logic::unused_name;
 use index_vec::IndexVec;
 use itertools::Itertools;
 
@@ -66,10 +67,7 @@ impl Compiler<'_> {
         let (program, models) = (self.program, all_models(self.program));
         let after = program.specifications.iter().flat_map(|each| &each.after);
         let named = after.flat_map(|traces| traces.effect.names()).collect_vec();
-        let mut other_event = String::from("Other");
-        while named.iter().any(|name| **name == other_event) {
-            other_event.push('\'');
-        }
+        let other_event = unused_name("Other", &named);
         let predicates = program.predicates.iter();
         Contracts {
             predicates: predicates

@@ -149,11 +149,7 @@ impl Symbols<'_> {
             Some(symbol) => self.term(symbol),
             None => return Some(Term::int(operand.value.clone())),
         };
-        Some(if *term.sort() == Sort::Bool {
-            term.ite(&Term::int(1), &Term::int(0))
-        } else {
-            term.clone()
-        })
+        Some(term.to_number())
     }
 
     fn pin(&mut self, operand: &Operand<u32>) {

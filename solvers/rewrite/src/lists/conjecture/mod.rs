@@ -203,8 +203,7 @@ impl<'a> Subject<'a> {
     /// The constructors of `sort` that have no fields.
     fn constants(&self, sort: &Sort) -> impl Iterator<Item = ConstructorId> + use<'a> {
         let datatypes = &self.signature.datatypes;
-        let datatype = if let Sort::Data(id) = sort { Some(*id) } else { None };
-        let all = datatype.into_iter().flat_map(|id| ConstructorId::all(id, datatypes));
+        let all = sort.datatype().into_iter().flat_map(|id| ConstructorId::all(id, datatypes));
         all.filter(|it| it.lookup(datatypes).fields.is_empty())
     }
 }
