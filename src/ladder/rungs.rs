@@ -49,6 +49,9 @@ pub(crate) const SEARCH_DUE: Duration = millis(100);
 /// The first slice of that search.
 pub(crate) const FIRST_SEARCH: Duration = millis(50);
 
+/// That search has its slices and its weight once for every so many expressions of a program.
+pub(crate) const SEARCH_SIZE: usize = 2000;
+
 /// How long the replay of a run that it finds may go on past the deadline.
 pub(crate) const LATE_REPLAY: Duration = millis(200);
 

@@ -113,6 +113,7 @@ impl Search {
         };
         let (unseen, unused) = unseen.into_iter().partition(is_used);
         let mut search = Self {
+            hunt: Hunt::stretched(program.exprs.len()),
             climb,
             specialists,
             termination: None,
@@ -128,7 +129,6 @@ impl Search {
             failures: BTreeMap::new(),
             fault: None,
             last_call: None,
-            hunt: Hunt::new(),
         };
         search.hear_specialists();
         search

@@ -3,7 +3,8 @@
 //! The runs so far form a tree of decisions. For a decision with an outcome that no run has had,
 //! the solver is asked for answers that reach it and then go the other way. The instructions of
 //! the program take turns, each with its shallowest such decision, so the depth grows steadily
-//! and no loop starves the code behind it.
+//! and no loop starves the code behind it. Every other turn goes to a decision on the way to an open
+//! check, so that the rest of a large program does not starve those.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap, VecDeque};
@@ -11,7 +12,7 @@ use std::rc::Rc;
 use std::time::Instant;
 
 use hornpipe_core::interpret::{Code, Machine, Outcome, Stop};
-use hornpipe_logic::{Sort, Term};
+use hornpipe_logic::{CheckId, Sort, Term};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::entries;
@@ -62,14 +63,37 @@ impl Fork {
     }
 }
 
-/// The forks that may have another outcome, by instruction and then by cost.
+/// The forks that may have another outcome.
 #[derive(Default)]
 struct Frontier {
+    /// Those at or after which a run decided something in code that leads to an open check.
+    near: Sites,
+    far: Sites,
+    is_turn_of_near: bool,
+}
+
+impl Frontier {
+    fn is_empty(&self) -> bool {
+        self.near.sites.is_empty() && self.far.sites.is_empty()
+    }
+
+    fn pop(&mut self) -> Option<usize> {
+        self.is_turn_of_near = !self.is_turn_of_near;
+        match self.is_turn_of_near {
+            true => self.near.pop().or_else(|| self.far.pop()),
+            false => self.far.pop().or_else(|| self.near.pop()),
+        }
+    }
+}
+
+/// Forks by instruction, and then by cost.
+#[derive(Default)]
+struct Sites {
     sites: BTreeMap<u32, BinaryHeap<Reverse<(usize, usize)>>>,
     next_site: u32,
 }
 
-impl Frontier {
+impl Sites {
     fn push(&mut self, site: u32, cost: usize, fork: usize) {
         self.sites.entry(site).or_default().push(Reverse((cost, fork)));
     }
@@ -92,6 +116,8 @@ pub(crate) struct Explorer<'c> {
     forks: Vec<Fork>,
     known: FxHashMap<(Option<usize>, Option<Edge>, Term), usize>,
     frontier: Frontier,
+    /// For each instruction, whether it leads to a check that was open at the start.
+    leads: Vec<bool>,
     /// The goals that were also tried without the indices on the way to them.
     loosened: FxHashSet<Term>,
     /// First runs of entries, and runs that were cut short.
@@ -101,7 +127,7 @@ pub(crate) struct Explorer<'c> {
 }
 
 impl<'c> Explorer<'c> {
-    pub(crate) fn new(code: &'c Code<'c>, deadline: Instant) -> Self {
+    pub(crate) fn new(code: &'c Code<'c>, open: &[CheckId], deadline: Instant) -> Self {
         let first_run = |entry| Run { entry, assignment: Rc::default(), scale: 1 };
         Self {
             machine: Machine::new(code, Shadow::new(code.program().integers)),
@@ -109,6 +135,7 @@ impl<'c> Explorer<'c> {
             forks: Vec::new(),
             known: FxHashMap::default(),
             frontier: Frontier::default(),
+            leads: code.leading_to(&open.iter().copied().collect()),
             loosened: FxHashSet::default(),
             unfinished: entries(code.program()).into_iter().map(first_run).collect(),
             has_gaps: false,
@@ -116,7 +143,7 @@ impl<'c> Explorer<'c> {
     }
 
     fn is_idle(&self) -> bool {
-        self.frontier.sites.is_empty() && self.unfinished.is_empty()
+        self.frontier.is_empty() && self.unfinished.is_empty()
     }
 
     pub(crate) fn is_exhausted(&self) -> bool {
@@ -132,7 +159,7 @@ impl<'c> Explorer<'c> {
             && !findings.is_over()
         {
             let is_due = |run: &mut Run| {
-                run.scale == 1 || 4 * on_unfinished < on_forks || self.frontier.sites.is_empty()
+                run.scale == 1 || 4 * on_unfinished < on_forks || self.frontier.is_empty()
             };
             if let Some(run) = self.unfinished.pop_front_if(is_due) {
                 on_unfinished += run.scale;
@@ -189,6 +216,8 @@ impl<'c> Explorer<'c> {
         let outcome = findings.run(&mut self.machine, run.entry, FIRST_STEPS * run.scale as u64);
         let mut parent = None;
         let decisions = std::mem::take(&mut self.machine.domain.decisions);
+        let last_near =
+            decisions.iter().rposition(|it| self.leads.get(it.site as usize) == Some(&true));
         for (depth, Decision { subject, value, site }) in decisions.into_iter().enumerate() {
             let id = *self.known.entry((run.entry, parent, subject.clone())).or_insert_with(|| {
                 self.forks.push(Fork { parent, subject, outcomes: Vec::new(), run: run.clone() });
@@ -198,7 +227,9 @@ impl<'c> Explorer<'c> {
             if !fork.outcomes.contains(&value) {
                 fork.outcomes.push(value);
                 if !fork.is_covered() {
-                    self.frontier.push(site, depth + fork.outcomes.len(), id);
+                    let Frontier { near, far, .. } = &mut self.frontier;
+                    let sites = if Some(depth) <= last_near { near } else { far };
+                    sites.push(site, depth + fork.outcomes.len(), id);
                 }
             }
             parent = Some((id, value));

@@ -66,7 +66,7 @@ pub fn search(
     let code = Code::new(program);
     let mut findings = Findings::new(&code, open, Some(deadline), &mut found);
     let mut tester = Tester::new(&code, 1);
-    let mut explorer = Explorer::new(&code, deadline);
+    let mut explorer = Explorer::new(&code, open, deadline);
     let mut steps = FIRST_ROUND_STEPS;
     while !findings.is_over() && !explorer.is_exhausted() && !tester.is_spent() {
         tester.round(steps, &mut findings);

@@ -175,3 +175,21 @@ fn assert_raises(script: &[u8], exception: &str) {
     };
     assert_eq!(String::from_utf8(output.stderr).unwrap(), format!("Exception: {exception}.\n"));
 }
+
+#[test]
+fn only_the_callers_of_an_open_check_lead_to_it() {
+    let leading = |unrelated: &str, caller: &str| {
+        let text = format!(
+            "let rec checked x = assert (x > 0) and twin x = checked x
+             let unrelated x = {unrelated}
+             let alias = twin
+             let caller x = alias ({caller})
+             let main x = caller (unrelated x)"
+        );
+        let program = compile(&[("a.ml", text.as_bytes())]);
+        let leads = Code::new(&program).leading_to(&program.checks.indices().collect());
+        leads.into_iter().filter(|leads| *leads).count()
+    };
+    assert_eq!(leading("x * x + 1", "x"), leading("x", "x"));
+    assert!(leading("x", "x * x + 1") > leading("x", "x"));
+}

@@ -16,6 +16,7 @@ mod input;
 mod machine;
 mod primitive;
 mod print;
+mod reach;
 mod trace;
 mod value;
 
