@@ -183,7 +183,7 @@ pub(super) struct Run {
     pub(super) case: String,
     /// The task's label.
     pub(super) expected: Option<Answer>,
-    /// Of the task's files. Earlier results have none.
+    /// Of the task's files. A file of results need not have it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) digest: Option<String>,
     /// The back end's name.

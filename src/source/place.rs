@@ -1,75 +1,15 @@
-//! Input files, and places in them as OCaml's tools write them.
+//! Places in files, as OCaml's tools write them.
 
-use std::fs::File;
-use std::io::{self, Read};
-use std::os::fd::AsFd;
-use std::path::Path;
 use std::sync::OnceLock;
 
 use hornpipe_logic::Span;
-pub use hornpipe_syntax::Source;
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use serde::Serialize;
 use unicode_width::UnicodeWidthStr;
 
-/// The path that stands for standard input.
-pub const STANDARD_INPUT: &str = "-";
-
-const MAX_BYTES: u64 = 128 << 20;
+use super::{Source, printable};
 
 /// How many bytes of a long line are shown before a place, and from its start.
 const EXCERPT_REACH: usize = 120;
-
-/// Reads a file, or standard input, without its byte-order mark.
-pub(crate) fn read(path: &Path) -> io::Result<Source> {
-    let input = if path == Path::new(STANDARD_INPUT) {
-        File::from(io::stdin().as_fd().try_clone_to_owned()?)
-    } else {
-        File::open(path)?
-    };
-    // A pipe or a device states no size, and shows only by being read that it has too much.
-    let mut bytes = Vec::with_capacity(check_size(input.metadata()?.len())?);
-    input.take(MAX_BYTES + 1).read_to_end(&mut bytes)?;
-    accept(Source { name: path.display().to_string(), bytes })
-}
-
-/// Takes off the byte-order mark, and refuses what no reader could take.
-pub(crate) fn accept(Source { name, mut bytes }: Source) -> io::Result<Source> {
-    check_size(bytes.len() as u64)?;
-    if is_utf_16(&bytes) {
-        return Err(io::Error::other("it is UTF-16, or no text at all; save it as UTF-8"));
-    }
-    bytes.drain(..mark_length(&bytes));
-    Ok(Source { name, bytes })
-}
-
-/// The length of the byte-order mark that `bytes` start with, or zero.
-pub fn mark_length(bytes: &[u8]) -> usize {
-    let mark = "\u{feff}".as_bytes();
-    if bytes.starts_with(mark) { mark.len() } else { 0 }
-}
-
-/// The first position from `at` on that is not inside a character, or else the end.
-pub fn boundary(bytes: &[u8], at: usize) -> usize {
-    (at..bytes.len()).find(|at| bytes[*at] & 0xc0 != 0x80).unwrap_or(bytes.len())
-}
-
-/// Whether `bytes` start as that does, with or without its byte-order mark.
-pub(crate) fn is_utf_16(bytes: &[u8]) -> bool {
-    matches!(bytes, [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [0, ..] | [_, 0, ..])
-}
-
-fn check_size(bytes: u64) -> io::Result<usize> {
-    if bytes > MAX_BYTES {
-        return Err(io::Error::other(format!("it is larger than {} MiB", MAX_BYTES >> 20)));
-    }
-    Ok(bytes as usize)
-}
-
-/// Reads a file as [`read`] does, and decodes it.
-pub(crate) fn read_text(path: &Path) -> io::Result<String> {
-    Ok(String::from_utf8_lossy(&read(path)?.bytes).into_owned())
-}
 
 /// A range in a file. Lines count from 1, and columns count bytes from 0.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -128,21 +68,9 @@ impl Excerpt {
     }
 }
 
-/// `text` without the control characters that a terminal would act on.
-pub fn printable(text: &str) -> String {
-    text.replace(|c: char| c.is_control() && !matches!(c, '\t' | '\n'), "\u{fffd}")
-}
-
-/// `text` without any control character, and without those that XML forbids.
-pub fn one_line(text: &str) -> String {
-    text.replace(|c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}'), "\u{fffd}")
-}
-
-/// `path` as a URI has it. A colon is escaped, as it could pass for the end of a scheme.
-pub fn uri_path(path: &Path) -> String {
-    const ESCAPED: &AsciiSet =
-        &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
-    percent_encode(path.as_os_str().as_encoded_bytes(), ESCAPED).to_string()
+/// The first position from `at` on that is not inside a character, or else the end.
+pub fn boundary(bytes: &[u8], at: usize) -> usize {
+    (at..bytes.len()).find(|at| bytes[*at] & 0xc0 != 0x80).unwrap_or(bytes.len())
 }
 
 /// Where each line of a [`Location`] starts. As in OCaml only a line feed ends one, unless the file
