@@ -140,16 +140,8 @@ impl Learner {
     /// Constants that fall on the samples which are on no cycle of samples, if there are any.
     fn topological(&self, samples: &[&Sample]) -> Option<Level> {
         let edges = samples.iter().map(|sample| (sample.from, sample.to)).unique().collect_vec();
-        let parts = cyclic_parts(&edges);
-        parts.contains(&None).then(|| {
-            let mut heights = vec![0usize; self.locations.len()];
-            for _ in 0..self.locations.len() {
-                for (&(from, to), part) in edges.iter().zip(&parts) {
-                    heights[from] = heights[from].max(heights[to] + usize::from(part.is_none()));
-                }
-            }
-            self.locations.iter().zip(heights).map(|(at, height)| at.constant(height)).collect()
-        })
+        let heights = heights(self.locations.len(), &edges, &cyclic_parts(&edges))?;
+        Some(self.locations.iter().zip(heights).map(|(at, height)| at.constant(height)).collect())
     }
 
     fn candidate<'a>(&self, levels: impl Iterator<Item = &'a Level> + Clone) -> Candidate {
@@ -158,6 +150,24 @@ impl Learner {
         };
         self.locations.iter().enumerate().map(measures).collect()
     }
+}
+
+/// A number for each of `count` nodes that falls on the `edges` which are on no cycle, if there are
+/// any, and that rises on none. `parts` are the [`cyclic_parts`] of the edges.
+pub fn heights(
+    count: usize,
+    edges: &[(usize, usize)],
+    parts: &[Option<usize>],
+) -> Option<Vec<usize>> {
+    let (mut heights, mut has_risen) = (vec![0; count], true);
+    while std::mem::take(&mut has_risen) {
+        for (&(from, to), part) in edges.iter().zip(parts) {
+            let least = heights[to] + usize::from(part.is_none());
+            has_risen |= heights[from] < least;
+            heights[from] = heights[from].max(least);
+        }
+    }
+    parts.contains(&None).then_some(heights)
 }
 
 /// Picks a level for some samples, among those that are allowed.

@@ -11,6 +11,6 @@ mod search;
 mod size_change;
 mod template;
 
-pub use learner::{Candidate, Learner, Sample};
+pub use learner::{Candidate, Learner, Sample, heights};
 pub use pointer::{Ranked, rank_program};
 pub use search::{rank, rank_without_invariants};

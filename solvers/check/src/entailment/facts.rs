@@ -4,7 +4,8 @@ use hornpipe_logic::heap::{Role, nil, variable};
 use hornpipe_logic::{Comparison, Int, Kind, Linear, Op, Relation, Sort, Term, Var};
 use itertools::Itertools;
 
-use super::arithmetic::{Arithmetic, solve_for};
+use super::arithmetic::Arithmetic;
+use super::elimination::solve_for;
 
 /// What is known of the stack. Nothing is ever retracted.
 #[derive(Clone, Debug, Default)]

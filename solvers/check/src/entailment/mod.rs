@@ -5,15 +5,17 @@
 
 mod arithmetic;
 mod certificate;
+mod elimination;
 mod facts;
 mod rules;
 mod state;
 mod witness;
 
+pub use arithmetic::Arithmetic;
 pub(crate) use arithmetic::Debt;
-pub use arithmetic::{Arithmetic, eliminate, exists, solve_for};
 pub use certificate::check_certificate;
 pub(crate) use certificate::fits;
+pub use elimination::{eliminate, exists, solve_for};
 pub use facts::{Facts, Literal};
 pub use rules::Calculus;
 pub(crate) use rules::{declare, require, require_values};

@@ -6,8 +6,9 @@ use hornpipe_logic::heap::{
 use hornpipe_logic::{Sort, Tag, Term, TracePair, Var};
 use itertools::Itertools;
 
-use super::arithmetic::{Arithmetic, Debt, exists};
+use super::arithmetic::{Arithmetic, Debt};
 use super::certificate::is_within;
+use super::elimination::exists;
 use super::facts::{Facts, Literal};
 use super::state::{Part, State};
 

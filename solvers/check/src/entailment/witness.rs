@@ -7,7 +7,8 @@ use hornpipe_logic::{Comparison, Op, Term, Value, Var};
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use super::arithmetic::{Arithmetic, solve_for};
+use super::arithmetic::Arithmetic;
+use super::elimination::solve_for;
 use super::rules::require;
 
 type Result<T> = std::result::Result<T, &'static str>;

@@ -14,6 +14,7 @@ use hornpipe_logic::ranking::{Graph, Ranking};
 use hornpipe_logic::{
     Cause, Comparison, HornSolver, Int, Linear, Model, Outcome, Relation, Term, Var,
 };
+use hornpipe_ranking::heights;
 use itertools::Itertools;
 
 use super::places::{Edge, Places};
@@ -143,13 +144,7 @@ impl Plan {
 
     /// Adds a level of constants to `places` that falls on the edges which are on no cycle.
     fn order(&mut self, places: &[usize], edges: &[(usize, usize)], parts: &[Option<usize>]) {
-        let mut heights = vec![0; self.measures.len()];
-        for _ in places {
-            for (&(from, to), part) in edges.iter().zip(parts) {
-                heights[from] = heights[from].max(heights[to] + usize::from(part.is_none()));
-            }
-        }
-        if parts.contains(&None) {
+        if let Some(heights) = heights(self.measures.len(), edges, parts) {
             places.iter().for_each(|place| self.measures[*place].push(Term::int(heights[*place])));
         }
     }
