@@ -5,6 +5,7 @@
 //! with a [`Specification`] for each heap or temporal contract.
 
 mod arithmetic;
+mod caught;
 mod expr;
 pub mod interpret;
 mod part;

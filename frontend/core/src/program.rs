@@ -70,6 +70,13 @@ pub struct Variable {
     pub termination: Option<CheckId>,
 }
 
+impl Variable {
+    /// The name of the function that a `while` loop becomes.
+    pub const WHILE: &str = "while";
+    /// The same for a `for` loop.
+    pub const FOR: &str = "for";
+}
+
 /// Who wrote a variable.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Origin {

@@ -5,10 +5,11 @@ use std::rc::Rc;
 use hornpipe_logic::pointer::Action;
 use hornpipe_logic::{CheckId, Term};
 
-use super::graph::{Caught, Path, Raised};
+use super::graph::{Path, Raised};
 use super::value::{Closure, Environment, Functions, Kind, Value};
 use super::{Result, Specialiser};
-use crate::{Arm, Binding, ExprId, ExprKind, Literal, Pattern, TypeId, VarId};
+use crate::caught::Caught;
+use crate::{Arm, Binding, ExprId, ExprKind, Literal, TypeId, VarId};
 
 /// The ways in which an expression can return.
 pub(super) type Outcomes = Vec<(Path, Value)>;
@@ -295,16 +296,5 @@ impl Specialiser<'_> {
             }
         }
         Ok(outcomes)
-    }
-}
-
-impl Caught {
-    fn add(&mut self, pattern: &Pattern) {
-        match pattern {
-            Pattern::Bind(_, inner) => self.add(inner),
-            Pattern::Or(left, right) => [left, right].into_iter().for_each(|side| self.add(side)),
-            Pattern::Construct(constructor, _) => self.constructors.extend([*constructor]),
-            _ => self.all = true,
-        }
     }
 }

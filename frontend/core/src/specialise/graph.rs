@@ -10,7 +10,8 @@ use index_vec::IndexVec;
 
 use super::shape::Head;
 use super::value::Value;
-use crate::{ConstructorId, ExprId, TypeId};
+use crate::caught::Caught;
+use crate::{ExprId, TypeId};
 
 index_vec::define_index_type! {
     /// A mutable field of one block, which is kept in variables.
@@ -39,13 +40,6 @@ pub(super) enum Mode {
     Code,
     /// To be read back as a term of a contract.
     Term,
-}
-
-/// The exceptions that a handler may catch. Any other ends the run where it is raised.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub(super) struct Caught {
-    pub(super) all: bool,
-    pub(super) constructors: BTreeSet<ConstructorId>,
 }
 
 /// An exception on its way to a handler.

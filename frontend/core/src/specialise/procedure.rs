@@ -12,10 +12,11 @@ use itertools::{Itertools, chain};
 use rustc_hash::FxHashMap;
 
 use super::expression::Outcomes;
-use super::graph::{Caught, FieldId, Graph, Mode, Path, Raised};
+use super::graph::{FieldId, Graph, Mode, Path, Raised};
 use super::shape::{Constants, Holes};
 use super::value::{Closure, Kind, Value};
 use super::{Result, Specialiser};
+use crate::caught::Caught;
 use crate::{CallSite, ExprId, TypeId};
 
 /// All that a procedure is specialised to.

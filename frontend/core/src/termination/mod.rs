@@ -22,7 +22,7 @@ use crate::interpret::Start;
 use crate::translate::knots::knots;
 use crate::{
     Binding, Check, CheckKind, DataId, ExprId, ExprKind, Origin, Program, Type, TypeId, Types,
-    VarId,
+    VarId, Variable,
 };
 
 /// Functions that call each other, or a loop.
@@ -200,7 +200,8 @@ impl Program {
 }
 
 fn is_loop(program: &Program, var: VarId) -> bool {
-    program[var].origin == Origin::Generated && matches!(&*program[var].name, "while" | "for")
+    program[var].origin == Origin::Generated
+        && matches!(&*program[var].name, Variable::WHILE | Variable::FOR)
 }
 
 /// `root`, and all the expressions inside it.

@@ -2,13 +2,13 @@
 
 use rustc_hash::FxHashSet;
 
+use crate::caught::Caught;
 use crate::{ConstructorId, DataId, ExprKind, Pattern, Program};
 
 /// What the program's patterns can tell about exceptions.
 #[derive(Default)]
 pub(super) struct Handlers {
-    catch_all: bool,
-    caught: FxHashSet<ConstructorId>,
+    caught: Caught,
     /// The exceptions whose arguments some pattern looks at.
     inspected: FxHashSet<ConstructorId>,
 }
@@ -19,7 +19,7 @@ impl Handlers {
         for expr in &program.exprs {
             for arm in expr.kind.arms() {
                 if let ExprKind::Try(..) = expr.kind {
-                    handlers.catch(&arm.pattern);
+                    handlers.caught.add(&arm.pattern);
                 }
                 arm.pattern.walk(&mut |pattern| match pattern {
                     Pattern::Construct(exception, parts)
@@ -39,20 +39,13 @@ impl Handlers {
         handlers
     }
 
-    fn catch(&mut self, pattern: &Pattern) {
-        match pattern {
-            Pattern::Construct(exception, _) => self.caught.extend([*exception]),
-            Pattern::Bind(_, inner) => self.catch(inner),
-            Pattern::Or(left, right) => [left, right].iter().for_each(|side| self.catch(side)),
-            _ => self.catch_all = true,
-        }
-    }
-
     pub(super) fn may_catch(&self, exception: &ExprKind) -> bool {
-        self.catch_all
+        self.caught.all
             || match exception {
-                ExprKind::Construct(constructor, _) => self.caught.contains(constructor),
-                _ => !self.caught.is_empty(),
+                ExprKind::Construct(constructor, _) => {
+                    self.caught.constructors.contains(constructor)
+                }
+                _ => !self.caught.constructors.is_empty(),
             }
     }
 

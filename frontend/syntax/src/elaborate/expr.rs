@@ -1,6 +1,6 @@
 //! Expressions: the dispatch on their forms, variables, and control flow.
 
-use hornpipe_core::{CheckKind, ExprId, ExprKind, Integers, Literal, Primitive};
+use hornpipe_core::{CheckKind, ExprId, ExprKind, Integers, Literal, Primitive, Variable};
 
 use super::Elaborator;
 use super::binding::Step;
@@ -8,9 +8,6 @@ use super::scope::{Known, Referent};
 use crate::Result;
 use crate::infer::{BOOL, CHAR, FLOAT, INT, STRING, Ty, UNIT};
 use crate::ocaml::ast::{self, Constant, ExprKind as Syntax, Label};
-
-/// The name of the function that a `while` loop becomes.
-pub(super) const WHILE: &str = "while";
 
 /// The call with which a loop over a range goes round again.
 pub(super) struct LoopStep {
@@ -209,7 +206,7 @@ impl<'a> Elaborator<'a> {
     fn while_loop(&mut self, test: ast::Expr<'a>, body: ast::Expr<'a>) -> Result<ExprId> {
         let (test, body) = (self.expr(test, BOOL)?, self.infer(body)?);
         let (parameter, unit) = (self.temporary("_", UNIT), self.unit());
-        Ok(self.recursion(WHILE, (parameter, unit), UNIT, |this, itself| {
+        Ok(self.recursion(Variable::WHILE, (parameter, unit), UNIT, |this, itself| {
             let again = this.call(itself, vec![unit], UNIT);
             this.iteration(test, body, again)
         }))
@@ -226,7 +223,7 @@ impl<'a> Elaborator<'a> {
             true => (Primitive::LessEqual, Primitive::Add),
             false => (Primitive::GreaterEqual, Primitive::Subtract),
         };
-        let run = self.recursion("for", (var, first), UNIT, |this, itself| {
+        let run = self.recursion(Variable::FOR, (var, first), UNIT, |this, itself| {
             let counter = this.var(var);
             let (test, next) =
                 (this.test(within, counter, last), this.offset(direction, counter, 1));

@@ -1,10 +1,9 @@
 //! The recursions that plainly end.
 
-use hornpipe_core::{Binding, ExprId, ExprKind, Origin, Pattern, VarId};
+use hornpipe_core::{Binding, ExprId, ExprKind, Origin, Pattern, VarId, Variable};
 use rustc_hash::FxHashSet;
 
 use super::draft::Draft;
-use super::expr::WHILE;
 
 /// Whether a definition adds no endless recursion of its own: it is not recursive, or belongs to
 /// the library, or is a loop over a range, or always calls itself on a part of one argument.
@@ -13,7 +12,7 @@ pub(super) fn terminates(draft: &Draft, binding: &Binding) -> bool {
     let (var, function) = functions[0];
     match (draft.variables[var].origin, &draft.exprs[function].kind) {
         (Origin::Library, _) => true,
-        (Origin::Generated, _) => &*draft.variables[var].name != WHILE,
+        (Origin::Generated, _) => &*draft.variables[var].name != Variable::WHILE,
         (Origin::User, ExprKind::Function(parameters, body)) if functions.len() == 1 => {
             let code = draft.descendants([*body]);
             parameters.iter().enumerate().any(|(position, parameter)| {
