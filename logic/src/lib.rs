@@ -19,6 +19,7 @@ pub mod ltl;
 mod notation;
 pub mod pointer;
 mod proof;
+mod range;
 pub mod ranking;
 mod reasons;
 mod simplify;

@@ -2,17 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use itertools::Itertools;
-
-use crate::{Comparison, Int, Linear, Relation, Term};
-
-/// What is known of a linear form without a constant.
-#[derive(Default)]
-struct Range {
-    least: Option<Int>,
-    greatest: Option<Int>,
-    excluded: Vec<Int>,
-}
+use crate::range::{Bound, Range};
+use crate::{Comparison, Linear, Term};
 
 /// The conjunction, in a normal form that keeps only the tightest bounds on each linear form, and
 /// is `false` if they cross.
@@ -27,13 +18,13 @@ pub fn conjoin(formulas: impl IntoIterator<Item = Term>) -> Term {
             None => others.push(formula.clone()),
             Some(comparison) if let Some(truth) = comparison.as_bool() => others.push(truth.into()),
             Some(comparison) => {
-                let mut form = comparison.form().clone();
-                let is_reversed = form.parts()[0].1 < Int::ZERO;
-                if is_reversed {
-                    form = -form;
+                let (form, bound) = Bound::of(&comparison);
+                let range = ranges.entry(form).or_default();
+                if range.implies(&bound.negated()) {
+                    return false.into();
+                } else if !range.implies(&bound) {
+                    range.narrow(bound);
                 }
-                let value = -std::mem::take(&mut form.constant);
-                ranges.entry(form).or_default().narrow(comparison.relation(), is_reversed, value);
             }
         }
     }
@@ -42,7 +33,10 @@ pub fn conjoin(formulas: impl IntoIterator<Item = Term>) -> Term {
     if others.iter().any(|formula| others.binary_search(&formula.not()).is_ok()) {
         return false.into();
     }
-    let bounds = ranges.into_iter().map(|(form, range)| range.describe(&form));
+    let bounds = ranges.into_iter().flat_map(|(form, mut range)| {
+        range.holes.sort();
+        range.beyond(&Range::default()).into_iter().map(move |bound| bound.on(&form))
+    });
     Term::and(bounds.chain(others))
 }
 
@@ -58,45 +52,10 @@ pub fn plainly_implies(premise: &Term, conclusion: &Term) -> bool {
     })
 }
 
-impl Range {
-    fn narrow(&mut self, relation: Relation, is_reversed: bool, value: Int) {
-        if relation == Relation::Ne {
-            return self.excluded.push(value);
-        }
-        if relation == Relation::Eq || is_reversed {
-            self.least = self.least.take().max(Some(value.clone()));
-        }
-        if relation == Relation::Eq || !is_reversed {
-            self.greatest = self.greatest.take().into_iter().chain([value]).min();
-        }
-    }
-
-    fn describe(self, form: &Linear) -> Term {
-        let Range { mut least, mut greatest, excluded } = self;
-        for (bound, step) in [(&mut least, 1), (&mut greatest, -1)] {
-            while let Some(value) = bound.as_mut().filter(|value| excluded.contains(value)) {
-                *value += step;
-            }
-        }
-        let above = |value: &Int| form.clone() - Linear::from(value.clone());
-        let atom = |form, relation| Comparison::new(form, relation).to_term();
-        match (&least, &greatest) {
-            (Some(a), Some(b)) if a > b => return false.into(),
-            (Some(a), Some(b)) if a == b => return atom(above(a), Relation::Eq),
-            _ => {}
-        }
-        let is_inside = |value: &&Int| {
-            least.as_ref().is_none_or(|a| a < value) && greatest.as_ref().is_none_or(|b| b > value)
-        };
-        let holes = excluded.iter().filter(is_inside).sorted().dedup();
-        let lower = least.iter().map(|value| atom(-above(value), Relation::Le));
-        let upper = greatest.iter().map(|value| atom(above(value), Relation::Le));
-        Term::and(lower.chain(upper).chain(holes.map(|value| atom(above(value), Relation::Ne))))
-    }
-}
-
 #[cfg(test)]
 mod tests {
+    use itertools::Itertools;
+
     use super::*;
     use crate::{Sort, Value};
 

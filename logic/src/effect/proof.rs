@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::{Case, Effect, Entailment, Events, Firsts, Form, Printer, Rewriting, Trace};
+use super::{Case, Effect, Entailment, Events, Firsts, Form, Rewriting, Trace};
 use crate::{Tag, Term, Var};
 
 /// Values for some variables.
@@ -191,48 +191,5 @@ fn mirror(events: &Events) -> Events {
         Form::Omega(_) => Events::bot(),
         Form::Then(..) => events.factors().fold(Events::emp(), |rest, it| mirror(it).then(&rest)),
         _ => events.map_operands(mirror),
-    }
-}
-
-impl Printer<'_> {
-    /// A sequent.
-    pub fn sequent(&self, Sequent { guard, left, right }: &Sequent) -> String {
-        let left = self.case(&Case::new(guard.clone(), left.clone()));
-        format!("{left} |- {}", self.effect(&Effect { cases: right.clone() }))
-    }
-
-    /// The rule that is applied to `sequent`.
-    pub fn rule(&self, sequent: &Sequent, rule: &Rule) -> String {
-        let list = |word: &str, mut items: Vec<String>| {
-            items.insert(0, word.into());
-            items.join(", ").replacen(", ", " ", 1)
-        };
-        let value = |(var, value): &(Var, Term)| {
-            format!("{} := {}", self.term(&var.clone().into()), self.term(value))
-        };
-        match rule {
-            Rule::Identity if sequent.left.is_bot() || sequent.right.is_empty() => "vacuity".into(),
-            Rule::Identity => "identity".into(),
-            Rule::Cases(all) => list("cases", all.iter().map(|it| self.term(it)).collect()),
-            Rule::Unfold => {
-                let letters = sequent.letters().into_iter().flat_map(|letter| {
-                    let name = letter.as_deref().unwrap_or("another event").to_owned();
-                    vec![name; sequent.left.derivatives(&letter).len()]
-                });
-                list("unfold", letters.collect())
-            }
-            Rule::Link(values) => list("link", values.iter().map(value).collect()),
-            Rule::Choose(all) => {
-                list("choose", all.iter().flat_map(|it| &it.1).map(value).collect())
-            }
-            Rule::Rewrite(left, right) => {
-                let steps = left.iter().chain(right.iter().flatten());
-                list("laws", steps.map(|step| step.law.text().into()).unique().collect())
-            }
-            Rule::Alternatives => "alternatives".into(),
-            Rule::Operands => "operands".into(),
-            Rule::Forget => "forget".into(),
-            Rule::Mirror => "mirror".into(),
-        }
     }
 }
