@@ -151,7 +151,8 @@ impl Climb {
         let remaining = self.limits.remaining();
         let situation = Situation { open: &self.open, engine: self.engine, remaining };
         let is_open = self.types_until.is_none_or(|until| until <= Instant::now());
-        let rungs = Rung::all().zip(&mut self.stages).filter(|(it, _)| is_open || it.is_modular());
+        let may_run = |rung: &Rung| is_open || rung.is_modular();
+        let rungs = Rung::all().zip(&mut self.stages).filter(|(rung, _)| may_run(rung));
         let mut best = None::<Bid>;
         for (rung, stage) in rungs {
             let beats = |amount| best.as_ref().is_none_or(|best| amount < best.amount);
@@ -167,7 +168,9 @@ impl Climb {
             };
             best = bid.filter(|bid| beats(bid.amount)).or(best);
         }
-        best
+        // With no earlier rung to wait for, a delay would only let the search for failing runs go first.
+        let head_start = Rung::all().filter(may_run).map(Rung::delay).min().unwrap_or_default();
+        best.map(|bid| Bid { amount: bid.amount.saturating_sub(head_start), ..bid })
     }
 
     /// Takes up the latest bid.

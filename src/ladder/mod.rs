@@ -15,7 +15,7 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use hornpipe_core::{Aspect, Encoding, Program};
 use hornpipe_horn::higher::{self, Policy, Refinement};
@@ -85,6 +85,11 @@ impl Rung {
 
     fn recipe(self) -> &'static Recipe {
         &RECIPES[self.0]
+    }
+
+    /// How long it lets the other rungs run.
+    fn delay(self) -> Duration {
+        self.recipe().account.bid(Duration::ZERO)
     }
 
     /// Whether its clauses have a model whenever the higher-order problem is solvable.

@@ -87,6 +87,15 @@ fn an_easy_program_takes_one_attempt() {
 }
 
 #[test]
+fn a_rung_that_gives_types_does_not_wait_when_they_are_wanted() {
+    let limits = Limits::new(Duration::from_secs(3600), 0);
+    let mut climb = Climb::new(Subject::Horus([].into()), CHECKS, None, limits);
+    climb.types_until = Some(limits.deadline);
+    let bid = climb.bid().unwrap();
+    assert_eq!((bid.amount, climb.accept(bid).title), (Duration::ZERO, "modular".into()));
+}
+
+#[test]
 fn the_checks_that_are_not_hard_are_tried_next() {
     let limits = Limits::new(Duration::from_secs(3600), 0);
     let mut climb = Climb::new(Subject::Horus([].into()), CHECKS, None, limits);
