@@ -73,8 +73,7 @@ impl Verifier {
 
     /// One that runs at most `jobs` workers at once for a task. `None` is the number of cores.
     pub fn with_jobs(worker: Worker, jobs: Option<NonZeroUsize>) -> Self {
-        let jobs = jobs.or_else(|| std::thread::available_parallelism().ok());
-        let pool = Pool::new(worker.0, jobs.map_or(1, NonZeroUsize::get));
+        let pool = Pool::new(worker.0, jobs);
         Self { pool: Arc::new(pool), parts: Arc::default(), owns_process: false }
     }
 

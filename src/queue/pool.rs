@@ -2,16 +2,17 @@
 
 use std::collections::BTreeMap;
 use std::io;
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, OnceLock, mpsc};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock, mpsc};
 use std::time::Duration;
 
 use super::process::Worker;
 use super::{Answer, FAREWELL, Goal, Memo, Obligation, Start, heap, locked};
 use crate::backend::Backend;
 use crate::limits::{Limits, no_thread, roomy_thread};
-use crate::memory::Deep;
+use crate::memory::{Deep, affordable_jobs};
 
 /// How much longer the slices of an external solver are, as it may take a second to start.
 const DELEGATE_STRETCH: u32 = 5;
@@ -20,7 +21,8 @@ const DELEGATE_STRETCH: u32 = 5;
 #[derive(Debug)]
 pub struct Pool {
     pub(super) program: PathBuf,
-    jobs: usize,
+    /// `None` for the number of cores.
+    jobs: Option<NonZeroUsize>,
     /// The number of inputs among which the slots are divided.
     pub(super) sharers: AtomicUsize,
     pub(super) idle: Mutex<Vec<Worker>>,
@@ -32,10 +34,10 @@ pub struct Pool {
 
 impl Pool {
     /// A pool with `jobs` slots, whose workers are made by starting `program`.
-    pub fn new(program: PathBuf, jobs: usize) -> Self {
+    pub fn new(program: PathBuf, jobs: Option<NonZeroUsize>) -> Self {
         Self {
             program,
-            jobs: crate::memory::affordable_jobs(jobs),
+            jobs,
             sharers: AtomicUsize::new(0),
             idle: Mutex::default(),
             remembered: Deep::new(Arc::default()),
@@ -57,7 +59,10 @@ impl Pool {
     }
 
     pub(crate) fn jobs(&self) -> usize {
-        self.jobs
+        // Counting them reads several files, and a short run needs only one.
+        static CORES: LazyLock<Option<NonZeroUsize>> =
+            LazyLock::new(|| std::thread::available_parallelism().ok());
+        affordable_jobs(self.jobs.or_else(|| *CORES).map_or(1, NonZeroUsize::get))
     }
 
     /// See [`Verifier::each`](crate::Verifier::each).
@@ -67,6 +72,7 @@ impl Pool {
         work: impl Fn(&Input) -> Output + Sync,
         mut take: impl FnMut(Output) -> Result<(), Error>,
     ) -> Result<(), Error> {
+        let threads = if inputs.len() == 1 { 1 } else { self.jobs().min(inputs.len()) };
         let started = AtomicUsize::new(0);
         let work_through = |results: mpsc::Sender<_>| {
             loop {
@@ -79,7 +85,7 @@ impl Pool {
         };
         std::thread::scope(|scope| {
             let (sender, results) = mpsc::channel();
-            for sender in std::iter::repeat_n(sender, self.jobs.min(inputs.len())) {
+            for sender in std::iter::repeat_n(sender, threads) {
                 roomy_thread().spawn_scoped(scope, || work_through(sender)).map_err(no_thread)?;
             }
             let mut early = BTreeMap::new();
@@ -119,7 +125,7 @@ impl Pool {
 
     /// The number of slots that one input may use now.
     pub(super) fn share(&self) -> usize {
-        (self.jobs / self.sharers.load(Ordering::Relaxed).max(1)).max(1)
+        (self.jobs() / self.sharers.load(Ordering::Relaxed).max(1)).max(1)
     }
 
     pub(super) fn hire(&self) -> io::Result<Worker> {

@@ -1,5 +1,6 @@
 //! The queue, with real workers.
 
+use std::num::NonZeroUsize;
 use std::sync::{Arc, Barrier};
 use std::time::Duration;
 
@@ -18,7 +19,7 @@ fn limits() -> Limits {
 }
 
 fn queue(program: &str, jobs: usize) -> Queue {
-    Queue::new(Arc::new(Pool::new(program.into(), jobs)))
+    Queue::new(Arc::new(Pool::new(program.into(), NonZeroUsize::new(jobs))))
 }
 
 fn goal(name: &str) -> Goal {

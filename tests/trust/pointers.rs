@@ -3,6 +3,7 @@
 //! The prover runs by itself. In `verify`, a failing run would end its work early.
 
 use std::collections::BTreeSet;
+use std::num::NonZeroUsize;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -108,8 +109,12 @@ fn challenge(
         Some((path, text))
     });
     let mutants = drawn.unique().filter_map(|(path, text)| Some((path, judge(&text)?, text)));
-    let (queue, mut tally) =
-        (Queue::new(Pool::new(env!("CARGO_BIN_EXE_hornpipe").into(), 1).into()), Tally::default());
+    let (queue, mut tally) = (
+        Queue::new(
+            Pool::new(env!("CARGO_BIN_EXE_hornpipe").into(), Some(NonZeroUsize::MIN)).into(),
+        ),
+        Tally::default(),
+    );
     for (path, (program, failing), text) in mutants {
         // A few of the others show that the prover can prove something.
         if failing.is_empty() && 2 * tally.other_mutants > tally.failing_mutants {
