@@ -229,6 +229,11 @@ impl<'a> Printer<'a> {
                 self.cases(a, &yes, &no)
             }
             Some((Op::Eq, [a, b])) => self.equation(a, b, holds),
+            Some((Op::Is(tested), [value])) => {
+                let all = ConstructorId::all(tested.datatype, &self.problem.datatypes);
+                let possible = all.filter(|constructor| (constructor == tested) == holds);
+                format!("({})", possible.map(|it| self.built_by(it, value)).join(" \\/ "))
+            }
             Some((Op::Le, [a, b])) => {
                 format!("{} {} {}", self.term(a), if holds { "<=" } else { ">" }, self.term(b))
             }
@@ -237,6 +242,17 @@ impl<'a> Printer<'a> {
                 None => self.equation(formula, &Term::int(1), holds),
             },
         }
+    }
+
+    fn built_by(&mut self, constructor: ConstructorId, value: &Term) -> String {
+        let fields = &constructor.lookup(&self.problem.datatypes).fields;
+        let names = fields.iter().map(|_| self.fresh("part")).collect_vec();
+        let binders = names.iter().zip(fields);
+        let binders =
+            binders.map(|(name, field)| format!("E {name}:{}. ", self.first_sort(&field.sort)));
+        let binders = binders.collect::<String>();
+        let (value, name) = (self.term(value), self.name(Named::Constructor(constructor)));
+        format!("({binders}{value} = {name}[{}])", names.join(", "))
     }
 
     fn cases(&mut self, condition: &Term, yes: &str, no: &str) -> String {
@@ -264,7 +280,7 @@ impl<'a> Printer<'a> {
             Kind::Quantified(..) => unreachable!("constraints have no quantifiers"),
         };
         let function = match (op, operands) {
-            (Op::Not | Op::And | Op::Or | Op::Eq | Op::Le | Op::Ite, _)
+            (Op::Not | Op::And | Op::Or | Op::Eq | Op::Le | Op::Ite | Op::Is(_), _)
                 if *term.sort() == Sort::Bool =>
             {
                 return self.conditional(term, &Term::int(1), &Term::int(0));
@@ -278,7 +294,7 @@ impl<'a> Printer<'a> {
             (Op::Store, _) => "store".into(),
             (Op::ConstArray, _) => "const".into(),
             (Op::Construct(id), _) => self.name(Named::Constructor(*id)),
-            _ => unreachable!("higher-order problems take datatypes apart by equations"),
+            _ => unreachable!("higher-order problems have no selectors"),
         };
         format!("{function}[{}]", operands.iter().map(|operand| self.term(operand)).join(", "))
     }

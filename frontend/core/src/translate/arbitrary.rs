@@ -73,11 +73,11 @@ impl Translator<'_> {
             }
             Type::Data(..) if self.is_recursive(node) => self.arbitrary_summary(node, name, path),
             Type::Data(..) => {
-                let last = shapes.constructors(node).count() as i64 - 1;
+                let last = shapes.constructors(node).len() as i64 - 1;
                 let tag = (last != 0)
                     .then(|| self.any_int(&format!("{name}_tag"), Some(0), Some(last), path));
-                let blocks =
-                    shapes.constructors(node).map(|c| self.arbitrary_payload(node, c, name, path));
+                let owners = self.layouts.bays[&node].owners.iter();
+                let blocks = owners.map(|c| self.arbitrary_payload(node, *c, name, path));
                 [Value::optional(tag), blocks.collect()].into_iter().collect()
             }
         }

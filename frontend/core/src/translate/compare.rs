@@ -28,10 +28,11 @@ impl Translator<'_> {
         match shapes.ty(node) {
             Type::Var(_) | Type::Int | Type::Char | Type::Bool => a.agrees_with(b),
             Type::Float | Type::Arrow(..) => self.either_way(path),
-            Type::String => Term::and([
-                a[0].agrees_with(&b[0]),
-                Term::or([is_empty(a), is_empty(b), a[1].agrees_with(&b[1])]),
-            ]),
+            Type::String => {
+                // The lengths are equal too, so either tells. That of a literal tells at once.
+                let are_empty = is_empty(if a[0].term().as_int().is_some() { a } else { b });
+                Term::and([a[0].agrees_with(&b[0]), Term::or([are_empty, a[1].agrees_with(&b[1])])])
+            }
             Type::Array(_) => Term::and([
                 a[0].agrees_with(&b[0]),
                 Term::or([is_empty(a), is_empty(b), self.either_way(path)]),
@@ -43,10 +44,9 @@ impl Translator<'_> {
             Type::Data(..) if !self.is_recursive(node) => {
                 self.by_constructor(node, a, b, |this, c| {
                     let fields = this.layouts.fields(node, c).into_iter().enumerate();
+                    let [a, b] = [a, b].map(|it| it.at(&this.layouts.bays[&node].route(c)));
                     Term::and(fields.map(|(i, field)| match field {
-                        Some(field) => {
-                            this.equal(field, &a[1][c.index][i], &b[1][c.index][i], path)
-                        }
+                        Some(field) => this.equal(field, &a[i], &b[i], path),
                         None => this.either_way(path),
                     }))
                 })
@@ -110,10 +110,10 @@ impl Translator<'_> {
             }
             Type::Data(..) if self.is_recursive(node) => self.may_be_equal(node, a, b, path),
             Type::Data(..) => self.by_constructor(node, a, b, |this, c| {
-                let address = [1, c.index, this.program.types[c].fields.len()];
-                match address[2] {
+                let [a, b] = [a, b].map(|it| it.at(&this.layouts.bays[&node].route(c)));
+                match this.program.types[c].fields.len() {
                     0 => true.into(),
-                    _ if this.layouts.is_mutable(c) => a.at(&address).agrees_with(b.at(&address)),
+                    address if this.layouts.is_mutable(c) => a[address].agrees_with(&b[address]),
                     _ => this.either_way(path),
                 }
             }),

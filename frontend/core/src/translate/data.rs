@@ -53,7 +53,7 @@ impl Translator<'_> {
         if !self.is_recursive(node) {
             let empty = self.placeholder(&self.layouts.of(node));
             let tag = empty[0].map(&mut |_| Term::int(c.index).into());
-            return empty.with(&[0], tag).with(&[1, c.index], block);
+            return empty.with(&[0], tag).with(&self.layouts.bays[&node].route(c), block);
         }
         let value = match self.layouts.exact.get(&node) {
             Some(datatype) => {
@@ -114,6 +114,20 @@ impl Translator<'_> {
         Term::and([fits, has_tag(&value[Summary::TAG])])
     }
 
+    /// The same for a recursive datatype of more than two constructors. A summary is judged by its
+    /// tag alone, and every tag passes the test of some constructor.
+    pub(super) fn is_tagged(&self, node: Node, value: &Value, c: ConstructorId) -> Term {
+        if let Some(datatype) = self.layouts.exact.get(&node) {
+            return value.term().is(exact_constructor(*datatype, c));
+        }
+        let (tag, wanted) = (value[Summary::TAG].term(), Term::int(c.index));
+        match c.index {
+            0 => tag.le(&wanted),
+            last if last + 1 == self.flow.shapes.constructors(node).len() => wanted.le(tag),
+            _ => tag.equals(&wanted),
+        }
+    }
+
     /// The block of `value`, on a path that goes on only if `c` is its constructor.
     pub(super) fn block(
         &mut self,
@@ -123,7 +137,7 @@ impl Translator<'_> {
         path: &mut Path,
     ) -> Value {
         if !self.is_recursive(node) {
-            return value[1][c.index].clone();
+            return value.at(&self.layouts.bays[&node].route(c)).clone();
         }
         if let Some(view) = path.view(value).filter(|view| view.constructor == c) {
             return view.block.clone();

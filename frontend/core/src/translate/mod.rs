@@ -45,10 +45,13 @@ use self::flow::Flow;
 use self::formula::{Formula, Step};
 use self::layout::Layouts;
 use self::measure::Measures;
-use self::path::{Exit, Path};
+use self::path::{Exit, Mark, Path};
 use self::signature::Signature;
 use self::value::Value;
 use crate::{Program, VarId};
+
+/// With more pairs of an uncaught exception and a check to blame, the exceptions are joined first.
+const MOST_BLAMES: usize = 32;
 
 /// How lists, trees, arrays and strings are represented.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -138,6 +141,7 @@ impl Translator<'_> {
     fn goal(&mut self) -> Expr {
         let mut path = self.start();
         let root = path.point;
+        let mark = self.mark(&mut path);
         self.open_regions(&self.effects.globals, &mut path);
         if self.bindings(&self.program.top_level, true, &mut path).is_some() {
             let entries = &self.program.entries;
@@ -150,15 +154,28 @@ impl Translator<'_> {
                 self.exits(entry.body, path);
             }
         }
-        for escaped in std::mem::take(&mut self.raised) {
-            let origin = escaped.value[0].term();
+        self.blame_escaped(&mark);
+        self.formula.build(root)
+    }
+
+    /// Fails with the check that each uncaught exception comes from. They all split after `mark`.
+    fn blame_escaped(&mut self, mark: &Mark) {
+        let origins = self.raised.drain(..).map(|Exit { value, path }| Exit {
+            value: value[0].clone(),
+            path: Path { store: im::OrdMap::new(), ..path },
+        });
+        let mut origins: Vec<_> = origins.collect();
+        if origins.len() * self.flow.catchable_checks.len() > MOST_BLAMES {
+            origins = vec![self.meet(mark, &origins)];
+        }
+        for escaped in origins {
+            let origin = escaped.value.term();
             let failures = self.flow.catchable_checks.iter().map(|check| {
                 let is_origin = origin.equals(&Term::int(check.raw()));
                 Expr::and([Expr::constraint(is_origin), Expr::fail(*check)])
             });
             self.formula.close(escaped.path.point, Step::Apply(Expr::or(failures), vec![]));
         }
-        self.formula.build(root)
     }
 
     fn fail(&mut self, check: CheckId, path: &Path) {

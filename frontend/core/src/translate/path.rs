@@ -211,7 +211,7 @@ impl Translator<'_> {
     }
 
     /// Joins `exits` by a continuation that they all call.
-    fn meet(&mut self, mark: &Mark, exits: &[Exit]) -> Exit {
+    pub(super) fn meet(&mut self, mark: &Mark, exits: &[Exit]) -> Exit {
         let Difference { common, varying, by_exit } = self.difference(mark, exits);
         let mut symbols = Vec::new();
         let parameters = by_exit[0]

@@ -191,9 +191,16 @@ impl Translator<'_> {
             return Some((self.block(node, value, wanted, &mut attempt.path), attempt));
         }
         // Until the tests are settled, `value` may be a placeholder that has no constructor.
-        let Attempt { path, tests, bindings } = self.settle(attempt, failed)?;
+        let Attempt { mut path, tests, bindings } = self.settle(attempt, failed)?;
         let possible: Vec<_> = match path.view(value) {
             Some(view) => vec![view.constructor],
+            // A path for each constructor, at each arm, would be too many.
+            None if self.flow.shapes.constructors(node).len() > PATH_LIMIT => {
+                let (holds, fails) = self.branch(&self.is_tagged(node, value, wanted), path);
+                failed.extend(fails);
+                path = holds?;
+                vec![wanted]
+            }
             None => self.flow.shapes.constructors(node).collect(),
         };
         let mut found = None;

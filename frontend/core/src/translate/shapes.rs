@@ -126,7 +126,10 @@ impl Shapes {
     }
 
     /// The constructors of a datatype's node; any other has none.
-    pub(super) fn constructors(&self, node: Node) -> impl Iterator<Item = ConstructorId> + use<> {
+    pub(super) fn constructors(
+        &self,
+        node: Node,
+    ) -> impl ExactSizeIterator<Item = ConstructorId> + use<> {
         let (data, count) = match *self.ty(node) {
             Type::Data(data, _) => (data, self.types.datatypes[data].constructors.len()),
             _ => (DataId::LIST, 0),

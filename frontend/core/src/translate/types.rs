@@ -15,8 +15,9 @@ impl Translation {
     /// specialisation.
     pub fn types(&self, typings: &[Typing], system: &System, model: &Model) -> Vec<Typed> {
         let reader = Reader { system, model };
+        let typings = typings.iter().into_group_map_by(|typing| typing.relation);
         let types = self.signatures.iter().flat_map(|signature| {
-            typings.iter().filter(|typing| typing.relation == signature.relation).map(|typing| {
+            typings.get(&signature.relation).into_iter().flatten().map(|typing| {
                 let parameters = &system.predicates[typing.template.predicate].parameters;
                 let mut scope = Scope::default();
                 for ghost in &parameters[..typing.ghosts] {

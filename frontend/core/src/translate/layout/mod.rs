@@ -5,12 +5,13 @@
 //! | function | a relation over its arguments, the state that it uses, a handler, a continuation |
 //! | string | its length and its content |
 //! | array | its length and its address; the elements are part of the state |
-//! | datatype that does not recurse | a tag, and a *block* of fields for every constructor |
+//! | datatype that does not recurse | a tag, and room for each constructor's *block* of fields (see [`Bays`]) |
 //! | recursive datatype | an SMT datatype, or a *summary* (see [`Summary`]) |
 //!
 //! A block holds the immutable fields, and then the address of the mutable ones. An address is
 //! left out where the region has at most one cell.
 
+mod bays;
 mod recursive;
 
 use std::rc::Rc;
@@ -19,6 +20,7 @@ use hornpipe_logic::hochc::HigherSort;
 use hornpipe_logic::{DatatypeId, Datatypes, Diagnostic, Sort, Span, Term};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use self::bays::Bays;
 use self::recursive::Family;
 pub(super) use self::recursive::{Summary, exact_constructor};
 use super::Encoding;
@@ -39,6 +41,8 @@ pub(super) struct Layouts<'a> {
     pub(super) encoding: Encoding,
     pub(super) families: FxHashMap<Node, Rc<Family>>,
     values: FxHashMap<Node, Layout>,
+    /// For the datatypes that do not recurse.
+    pub(super) bays: FxHashMap<Node, Bays>,
     pub(super) datatypes: Datatypes,
     /// The recursive datatypes that are SMT datatypes.
     pub(super) exact: FxHashMap<Node, DatatypeId>,
@@ -59,6 +63,7 @@ impl<'a> Layouts<'a> {
             encoding,
             families: FxHashMap::default(),
             values: FxHashMap::default(),
+            bays: FxHashMap::default(),
             datatypes: Datatypes::new(),
             exact: FxHashMap::default(),
             samples: FxHashMap::default(),
@@ -117,7 +122,12 @@ impl<'a> Layouts<'a> {
         open.pop();
         match family {
             Some(family) => self.decide_family(&family),
-            None => self.values.extend([(node, self.simple(node))]),
+            None => {
+                if let Type::Data(..) = shapes.ty(node) {
+                    self.bays.insert(node, Bays::new(self, node));
+                }
+                self.values.insert(node, self.simple(node));
+            }
         }
         Ok(())
     }
@@ -135,9 +145,9 @@ impl<'a> Layouts<'a> {
             Type::Tuple(_) => shapes.parts(node).into_iter().map(|part| self.of(part)).collect(),
             Type::Array(_) => [length, self.address(node, true)].into_iter().collect(),
             Type::Data(..) => {
-                let blocks: Layout =
-                    shapes.constructors(node).map(|c| self.block(node, c)).collect();
-                [Layout::int_if(blocks.parts().len() != 1, "tag"), blocks].into_iter().collect()
+                let tag = Layout::int_if(shapes.constructors(node).len() != 1, "tag");
+                let blocks = self.bays[&node].owners.iter().map(|c| self.block(node, *c));
+                [tag, blocks.collect()].into_iter().collect()
             }
             Type::Arrow(..) => {
                 let convention = self.effects.convention(self.flow, node);
