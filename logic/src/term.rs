@@ -218,6 +218,14 @@ impl Term {
         }
     }
 
+    /// The variables that its conjuncts equate with integers, each with its integer.
+    pub fn pinned(&self) -> impl Iterator<Item = (&Var, &Int)> {
+        self.conjuncts().iter().filter_map(|conjunct| {
+            let (Op::Eq, [a, b]) = conjunct.as_app()? else { return None };
+            a.as_var().zip(b.as_int()).or(b.as_var().zip(a.as_int()))
+        })
+    }
+
     /// The formulas whose disjunction it is.
     pub fn disjuncts(&self) -> &[Term] {
         match self.kind() {

@@ -5,33 +5,7 @@ use hornpipe_logic::{
     VarSet,
 };
 
-/// What is assumed at a point: the body of the clauses that arise there.
-#[derive(Clone, Default)]
-pub(super) struct Context {
-    atoms: Vec<Atom>,
-    constraints: Vec<Term>,
-}
-
-impl Context {
-    pub(super) fn assume(&mut self, constraint: Term) {
-        self.constraints.push(constraint);
-    }
-
-    pub(super) fn with(mut self, atom: Atom) -> Self {
-        self.atoms.push(atom);
-        self
-    }
-
-    /// Whether repeating it in every clause would cost more than naming it.
-    pub(super) fn is_long(&self) -> bool {
-        self.atoms.len() > 12 || self.constraints.len() > 100
-    }
-
-    pub(super) fn collect_vars(&self, found: &mut VarSet) {
-        let arguments = self.atoms.iter().flat_map(|atom| &atom.arguments);
-        arguments.chain(&self.constraints).for_each(|term| term.collect_vars(found));
-    }
-}
+use super::context::Context;
 
 pub(super) struct Clauses {
     pub(super) system: System,
@@ -66,7 +40,7 @@ impl Clauses {
         if head.atom().is_some_and(|atom| context.atoms.contains(atom)) {
             return;
         }
-        let constraint = Term::and(context.constraints.iter().cloned());
+        let constraint = Term::and(context.constraints().cloned());
         let name = |var: &Var| self.names[var.id as usize].clone();
         let (clause, _) = Clause::close(&context.atoms, &constraint, &head, name);
         self.system.clauses.push(clause);

@@ -6,7 +6,9 @@
 mod analysis;
 mod clauses;
 mod closures;
+mod context;
 mod refine;
+mod spread;
 mod value;
 
 use hornpipe_logic::System;

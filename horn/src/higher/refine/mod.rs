@@ -12,7 +12,9 @@ use hornpipe_logic::{Atom, CheckId, Head, VarSet};
 use rustc_hash::FxHashMap;
 
 use super::analysis::Analysis;
-use super::clauses::{Clauses, Context};
+use super::clauses::Clauses;
+use super::context::Context;
+use super::spread::Spreads;
 use super::value::{Env, Typed, Value};
 use super::{Policy, Refinement};
 
@@ -26,6 +28,7 @@ pub(super) struct Refiner<'a> {
     policy: Policy,
     analysis: Analysis,
     clauses: Clauses,
+    spreads: Spreads,
     typings: Vec<Typing>,
     /// The types that serve all uses of a relation.
     general: FxHashMap<Symbol, Value>,
@@ -42,6 +45,7 @@ impl<'a> Refiner<'a> {
             policy,
             analysis: Analysis::new(problem),
             clauses: Clauses::new(problem.datatypes.clone()),
+            spreads: Spreads::default(),
             typings: Vec::new(),
             general: FxHashMap::default(),
             pending: VecDeque::new(),

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::Refiner;
 use crate::higher::Policy;
 use crate::higher::analysis::Component;
-use crate::higher::clauses::Context;
+use crate::higher::context::Context;
 use crate::higher::value::{Env, Value};
 
 /// Up to these weights, a closure that is used in several places is copied to each. Copying a
@@ -18,6 +18,9 @@ const FUNCTION_COPY_LIMIT: u32 = 400;
 const CONTINUATION_COPY_LIMIT: u32 = 10;
 /// Up to this size, a term is copied to each of its uses.
 const TERM_COPY_LIMIT: u32 = 16;
+/// An argument whose type has more variables keeps only so many at each end.
+const MOST_GHOSTS: usize = 12;
+const KEPT_GHOSTS: usize = 3;
 
 impl Refiner<'_> {
     /// What `name` stands for when it is given `value`: that value, or a name for it if it is
@@ -27,7 +30,8 @@ impl Refiner<'_> {
         match &value {
             Value::Individual(term) if term.size() > TERM_COPY_LIMIT => {
                 let variable = self.clauses.variable(declared.name.clone(), term.sort().clone());
-                context.assume(variable.equals(term));
+                let bounds = self.spreads.define(&variable, term);
+                context.assume(Term::and([variable.equals(term)].into_iter().chain(bounds)));
                 Value::Individual(variable)
             }
             Value::Closure(_) if self.analysis.mentions[name] > 1 => {
@@ -98,6 +102,7 @@ impl Refiner<'_> {
                 fixed.insert(*parameter, unused);
             } else if let Some(position) = unchanging.get(parameter).filter(|_| !is_summarised) {
                 let value = self.share(*parameter, arguments[*position].clone(), context);
+                let value = self.narrowed(*parameter, value, context);
                 value.collect_vars(&mut ghosts);
                 fixed.insert(*parameter, value);
             }
@@ -110,6 +115,25 @@ impl Refiner<'_> {
             }
         }
         self.give_types(component, &ghosts, fixed)[&entry].clone()
+    }
+
+    /// `value`, with a type over only the oldest and the latest variables if its own has many.
+    /// Otherwise each stage of a pipeline would have the ghosts of all the stages before it.
+    fn narrowed(&mut self, name: Symbol, value: Value, context: &Context) -> Value {
+        let declared = &self.problem.symbols[name];
+        let mut scope = VarSet::default();
+        if matches!(value, Value::Typed(_)) && !declared.is_continuation {
+            value.collect_vars(&mut scope);
+        }
+        if scope.len() <= MOST_GHOSTS {
+            return value;
+        }
+        scope.drain(KEPT_GHOSTS..scope.len() - KEPT_GHOSTS);
+        let ty =
+            self.quantified_type(&declared.name, &scope, anonymous(declared.sort.parameters()));
+        let Value::Typed(typed) = &ty else { unreachable!("it is a type") };
+        self.check(&value, typed, context.clone());
+        ty
     }
 
     /// Makes a template for each member, specialised to the parameters that `env` binds.
