@@ -20,6 +20,9 @@ const MOST_HIDDEN: usize = 5;
 /// How many resolvents may be tried, beyond one for each rule that they replace.
 const EXTRA_RESOLVENTS: usize = 8;
 
+/// How much may be copied to see whether it simplifies, unless the rules are large themselves.
+const MOST_COPYING: usize = 20_000;
+
 impl Draft {
     /// Works in rounds that touch each rule once, so a chain is halved by each.
     pub(crate) fn inline(&mut self) {
@@ -68,6 +71,11 @@ impl Draft {
         {
             return None;
         }
+        let old_size: usize = old().map(|rule| rule.size()).sum();
+        let copied = uses.len() * rules.iter().map(|rule| rule.size()).sum::<usize>();
+        if copied > MOST_COPYING.max(8 * old_size) {
+            return None;
+        }
         let definition = choose_definition(id, &rules, &uses)?;
         let largest = old().map(|rule| rule.size() + 50).fold(LARGEST_RULE, usize::max);
         let most_choices = old().map(|rule| count_choices(rule) + 2).fold(MOST_CHOICES, usize::max);
@@ -84,7 +92,6 @@ impl Draft {
             };
             new.push(resolved.map(fits).collect::<Option<Vec<_>>>()?);
         }
-        let old_size = old().map(|rule| rule.size()).sum();
         self.afford(old_size, new.iter().flatten().map(Rule::size).sum()).then(|| {
             self.define(id, definition);
             new

@@ -6,10 +6,13 @@ use itertools::Itertools;
 use crate::draft::{Draft, Occurrences, Rule};
 use crate::way_back::Definition;
 
-/// How many predicates one may become.
+/// How many predicates one may become, unless its uses ask for most of the values one by one.
 const MOST_VALUES: usize = 32;
 
-/// How many cases one rule may have.
+/// How many uses may then take any value, as the last arm of a match does.
+const MOST_OPEN_USES: usize = 4;
+
+/// How many cases one rule may have, unless there are more values.
 const MOST_CASES: usize = 256;
 
 fn is_constant(term: &Term) -> bool {
@@ -34,8 +37,8 @@ impl Draft {
         self.splice(replaced)
     }
 
-    /// The values of an argument, if each rule sets it to a constant or leaves it unchanged, or if
-    /// it is a Boolean that each use fixes.
+    /// The values of an argument in order, if each rule sets it to a constant or leaves it unchanged,
+    /// or if it is a Boolean that each use fixes.
     fn values(&self, id: PredicateId, position: usize, places: &[usize]) -> Option<Vec<Term>> {
         let clauses = || places.iter().map(|place| &self.rules[*place].clause);
         let argument =
@@ -51,8 +54,13 @@ impl Draft {
         });
         let values: Vec<_> =
             set.map(|value| is_constant(&value).then_some(value)).collect::<Option<_>>()?;
-        Some(values.into_iter().sorted().dedup().collect_vec())
-            .filter(|v| (2..=MOST_VALUES).contains(&v.len()))
+        let values = values.into_iter().sorted().dedup().collect_vec();
+        let is_asked_for = || {
+            let uses = clauses().flat_map(|c| &c.body).filter_map(argument);
+            let (fixed, open): (Vec<_>, Vec<_>) = uses.partition(is_constant);
+            open.len() <= MOST_OPEN_USES && 2 * fixed.iter().unique().count() >= values.len()
+        };
+        (values.len() >= 2 && (values.len() <= MOST_VALUES || is_asked_for())).then_some(values)
     }
 
     /// Splits `id` by the argument at `position`, and returns the cases of the rules at `places`.
@@ -64,15 +72,16 @@ impl Draft {
     ) -> Option<Vec<Vec<Rule>>> {
         let values = self.values(id, position, places)?;
         let first = self.back.predicates.next_idx();
-        let mut cases = Vec::new();
+        let (mut cases, most_cases) = (Vec::new(), MOST_CASES.max(values.len()));
         for rule in places.iter().map(|place| &self.rules[*place]) {
             let options = rule.clause.atoms().filter(|atom| atom.predicate == id).map(|atom| {
-                let possible =
-                    |value: &Term| atom.arguments[position].equals(value).as_bool() != Some(false);
-                values.iter().positions(possible).collect_vec()
+                match &atom.arguments[position] {
+                    fixed if is_constant(fixed) => Vec::from_iter(values.binary_search(fixed).ok()),
+                    _ => (0..values.len()).collect(),
+                }
             });
-            let choices = options.multi_cartesian_product().take(MOST_CASES + 1).collect_vec();
-            if choices.len() > MOST_CASES {
+            let choices = options.multi_cartesian_product().take(most_cases + 1).collect_vec();
+            if choices.len() > most_cases {
                 return None;
             }
             let case = |choice: Vec<usize>| {

@@ -2,8 +2,11 @@
 
 use std::time::Instant;
 
-use hornpipe_logic::{Cause, Condition, Kind, Model, Op, Quantifier, Subject, System, Term};
+use hornpipe_logic::{
+    Atom, Cause, Condition, Kind, Model, Op, Quantifier, Subject, System, Term, Var,
+};
 use hornpipe_smt::{Answer, Solver};
+use rustc_hash::FxHashMap;
 
 use crate::unfold::Unfolding;
 use crate::well_formed;
@@ -47,8 +50,12 @@ pub fn check_model(system: &System, model: &Model, deadline: Instant) -> Result<
 
 /// A formula that is satisfiable exactly when the condition is not valid.
 fn violation(model: &Model, Condition { clause, .. }: &Condition) -> Term {
-    let premises = clause.body.iter().map(|atom| model.meaning(atom));
-    let denied = clause.head.atom().map(|atom| model.meaning(atom).not());
+    // Of a formula with a case for each tag, Z3 then sees only the case at hand.
+    let pinned: FxHashMap<_, _> = clause.constraint.pinned().collect();
+    let value = |var: &Var| Some(Term::int((*pinned.get(var)?).clone()));
+    let meaning = |atom: &Atom| model.meaning(&atom.map(|argument| argument.substitute(&value)));
+    let premises = clause.body.iter().map(meaning);
+    let denied = clause.head.atom().map(|atom| meaning(atom).not());
     Term::and(premises.chain([clause.constraint.clone()]).chain(denied))
 }
 
