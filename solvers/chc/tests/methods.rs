@@ -104,6 +104,18 @@ fn products_in_the_clauses() {
 }
 
 #[test]
+fn cases_by_what_a_query_tests() {
+    let declaration = "(declare-fun P (Int Int Int Int) Bool)";
+    let rules = [
+        "(< j i) (P i m j r)",
+        "(and (P (+ i 1) m i r) (= n (ite (< m r) r m))) (P i n i r)",
+        "(and (P (+ i 1) m i r) (P (+ i 1) m j s) (distinct i j)) (P i (ite (< m r) r m) j s)",
+    ];
+    let query = |least| format!("(and (P 0 m j r) (>= j {least}) (< m r))");
+    twins(Strategy::Guess, declaration, &rules, &query("0"), &query("(- 1)"));
+}
+
+#[test]
 fn a_conjunction_for_each_phase() {
     let rules = ["true (P 0 700)", "(P x y) (P (+ x 1) (ite (>= x 700) (+ y 1) y))"];
     twins(Strategy::Guess, P2, &rules, "(and (P 1400 y) (distinct y 1400))", "(P 1400 1400)");

@@ -14,6 +14,8 @@ const STATE_RANGE: u32 = 8;
 /// The ranges of a counter for which it gets a case for each value.
 const MIN_COUNTER_RANGE: usize = 4;
 const MAX_COUNTER_RANGE: u32 = 100;
+/// How many of the queries' tests divide one predicate.
+const FAILURE_TESTS: usize = 2;
 
 /// What is known of one predicate.
 pub(super) struct Knowledge<'a> {
@@ -30,6 +32,10 @@ impl Knowledge<'_> {
             Cases::One => Vec::new(),
             Cases::Joint(tests) => self.divisions(tests).concat(),
             Cases::Values => self.counter_cuts(),
+            Cases::Failures => {
+                let tame = self.hints.queried.iter().filter(|atom| is_tame(atom));
+                self.undecided(tame.map(|atom| vec![atom.clone()]), FAILURE_TESTS).concat()
+            }
         }
     }
 
@@ -57,14 +63,23 @@ impl Knowledge<'_> {
             }
             _ => vec![atom],
         });
+        let divisions = discrete.into_iter().map(|test| vec![test]).chain(states).chain(atoms);
+        self.undecided(divisions, wanted.count)
+    }
+
+    /// The first `count` divisions that the invariant and the earlier ones leave something of.
+    fn undecided(
+        &self,
+        divisions: impl Iterator<Item = Vec<Term>>,
+        count: usize,
+    ) -> Vec<Vec<Term>> {
         let known = self.invariant.conjuncts().iter().filter_map(Comparison::of).collect_vec();
         let mut seen: FxHashSet<_> =
             self.invariant.conjuncts().iter().flat_map(|fact| [fact.clone(), fact.not()]).collect();
-        let divisions = discrete.into_iter().map(|test| vec![test]).chain(states).chain(atoms);
         let divisions = divisions.update(|tests| {
             tests.retain(|test| !is_decided(test, &known) && seen.insert(test.clone()));
         });
-        divisions.filter(|tests| !tests.is_empty()).take(wanted.count).collect()
+        divisions.filter(|tests| !tests.is_empty()).take(count).collect()
     }
 
     /// Cuts between all values of the counters: within their bounds, or else between the constants

@@ -42,6 +42,8 @@ pub(super) struct Origin {
 pub(super) struct Hints {
     /// Each stands for its negation too. The nearest come first.
     pub(super) atoms: IndexMap<Term, Origin, FxBuildHasher>,
+    /// Those of them that a query tests of this predicate itself.
+    pub(super) queried: IndexSet<Term, FxBuildHasher>,
     /// For each parameter that recursion changes by constants: those.
     pub(super) strides: IndexMap<Term, BTreeSet<Int>, FxBuildHasher>,
 }
@@ -136,6 +138,9 @@ impl Hints {
         for atom in atoms {
             let atom = Comparison::of(&atom).map_or(atom, |c| canonical(c).to_term());
             if atom.fresh_id() > 0 {
+                if origin == (Origin { distance: 0, source: Source::Query }) {
+                    self.queried.insert(atom.clone());
+                }
                 let known = self.atoms.entry(atom).or_insert(origin);
                 *known = origin.min(*known);
             }

@@ -33,6 +33,8 @@ pub(super) enum Cases {
     Joint(Tests),
     /// By each value of the counters that have few.
     Values,
+    /// By what the queries test of a predicate. Nothing new is said of any other.
+    Failures,
 }
 
 /// Which tests to divide by.
@@ -67,7 +69,7 @@ const CONJUNCTIONS: Level =
     Level { name: "conjunctions", is_foundation: true, pairs_up_to: 12, patience: 1, ..LEAN };
 
 /// How many levels a brief search tries.
-pub(super) const BRIEF_TURNS: usize = 4;
+pub(super) const BRIEF_TURNS: usize = 5;
 
 pub(super) const LADDER: &[Level] = &[
     Level { name: "linear", is_linear: true, ..CONJUNCTIONS },
@@ -79,6 +81,7 @@ pub(super) const LADDER: &[Level] = &[
         cases: Cases::Joint(Tests { count: 3, ..GUARDS }),
         ..LEAN
     },
+    Level { name: "failures", cases: Cases::Failures, ..LEAN },
     Level {
         name: "wide",
         pairs_up_to: 24,

@@ -174,9 +174,11 @@ impl<'a> Guesser<'a> {
         }
         let numbers = Numbers::new(level, self.system, &self.hints);
         let needed = self.sampler.graph.cone(self.system, &self.open);
-        let abstractions = needed.iter_enumerated().map(|(predicate, needed)| match needed {
-            true => Abstraction::new(self.template(level, predicate, &numbers)),
-            false => Abstraction::Anything,
+        let abstractions = needed.iter_enumerated().map(|(predicate, needed)| {
+            let template = needed.then(|| self.template(level, predicate, &numbers));
+            let template =
+                template.filter(|it| level.cases != Cases::Failures || !it.tests.is_empty());
+            template.map_or(Abstraction::Anything, Abstraction::new)
         });
         let abstractions: IndexVec<_, _> = abstractions.collect();
         (level.cases == Cases::One
