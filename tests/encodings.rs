@@ -154,6 +154,45 @@ twins! {
         let rec chain n = Node (n, if n <= 0 then [] else [chain (n - 1)])
         let rec visit (Node (x, children)) = assert (x [<>= / >>] 0); List.iter visit children
         let main n = if n >= 0 then visit (chain n)"
+    constructors_that_share_a_bay_are_told_apart, Refined, Specialised: "
+        type t = A of int | B of int | C of int | D of int | E of int | F of int | G of int
+               | H of char | I of char | J
+        let main x v =
+          assert (A x <> [<B / A>] x && J = J);
+          match v with I c -> assert (Char.code c < 256) | G y -> assert (v = G y) | _ -> ()"
+    a_bay_holds_any_value_of_each_constructor, Refined, Specialised: "
+        type t = A of char | B of char | C of char | D of char | E of char | F of char | G of char
+               | H of char | I of int
+        let main = function [<H c -> assert (Char.code c / I x -> assert (x>] < 256) | _ -> ()"
+    mutable_fields_share_no_bay, Refined, Specialised: "
+        type t = A of int | B of int | C of int | D of int | E of int | F of int | G of int
+               | H of { mutable x : int } | I of { mutable x : int }
+        let set = function H r -> r.x <- 1 | I r -> r.x <- 2 | _ -> ()
+        let main () =
+          let v = I { x = 0 } in
+          set v;
+          match v with I r -> assert (r.x = [<2 / 1>]) | _ -> assert false"
+    a_tree_has_one_of_its_many_constructors, Refined, Specialised: "
+        type t = A | B | C | D | E | F | G | H of t | I of int
+        let is_last = function I _ -> true | _ -> false
+        let other = function A | B | C | D | E | F | G | H _ -> () | _ -> assert false
+        let main v = if [<not (is_last v) / v <> A>] then other v"
+    an_arm_that_repeats_a_value_is_not_taken, Refined, Specialised: "
+        let main x = match x with 1 -> () | [<2 / 4>] -> () | 3 -> () | 2 -> assert false | _ -> ()"
+    a_failed_arm_says_something_of_the_other_parts, Refined, Specialised: "
+        let main x y = match x, y with 1, 1 -> () | 2, 2 -> () | _, 1 -> assert (x <> [<1 / 2>]) | _ -> ()"
+    the_empty_string_is_matched, Refined, Specialised: r#"
+        let main s = match s with "a" -> () | "" -> () | _ -> assert (String.length s > [<0 / 1>])"#
+    a_chain_of_steps_is_bounded_on_both_sides, Refined, Specialised: "
+        let main x =
+          let c = ref x in
+          let step d = if Random.bool () then c := !c + d in
+          step 1; step (-2); step 3; step (-4); step 5; step (-6); step 7; step (-8); step 9;
+          assert (!c <= x + 25 && !c [<>= / >>] x - 20)"
+    one_of_many_exceptions_escapes, Refined, Specialised: "
+        let f x = if x = 1 then raise Exit; if x = 2 then raise Exit; if x = 3 then raise Exit;
+          if x = 4 then raise Exit; if x = 5 then raise Exit; if x = 6 then raise Exit
+        let main x = (try f x with Exit -> ()); if x > [<6 / 5>] then f x"
     a_fold_is_a_measure, Measured, Specialised: "
         let rec sum = function [] -> 0 | x :: rest -> x + sum rest
         let rec onto acc = function [] -> acc | x :: rest -> onto ([<x / 1>] :: acc) rest
@@ -192,7 +231,11 @@ fn printed_problems_read_back_with_the_same_answer() {
     let halves = "let main b x = let y = if b then x / 2 else 0 in if x >= 0 then assert (y <= x)";
     let firsts = "let main (x : int) l = match x :: l with y :: _ -> assert ([y] = [x]) | [] -> ()";
     let cells = "let main (x : int) = let a = Array.make 2 0 in a.(1) <- x; assert (a.(0) = x)";
+    let tags = "type t = A | B | C | D | E | F | G | H of t | I of int * t
+        let main v = match v with A -> () | _ -> assert (v <> A)";
     for (text, encoding, is_safe) in [
+        (tags, Exact, true),
+        (&tags.replace("<> A", "<> B"), Exact, false),
         (ITER, Refined, true),
         (ITER_BROKEN, Refined, false),
         (halves, Refined, true),
