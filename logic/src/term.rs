@@ -147,12 +147,7 @@ impl Term {
             return Self(Arc::new(node));
         }
         RECENT.with_borrow_mut(|recent| match &mut recent[node.hash as usize % SLOTS] {
-            Some(term)
-                if (term.0.hash, term.kind(), term.sort())
-                    == (node.hash, &node.kind, &node.sort) =>
-            {
-                term.clone()
-            }
+            Some(term) if *term.0 == node => term.clone(),
             slot => slot.insert(Self(Arc::new(node))).clone(),
         })
     }
@@ -366,12 +361,21 @@ impl<'de> Deserialize<'de> for Term {
     }
 }
 
+impl PartialEq for Node {
+    fn eq(&self, other: &Self) -> bool {
+        self.hash == other.hash
+            && self.sort == other.sort
+            && match (&self.kind, &other.kind) {
+                // `==` on two zeros calls `memcmp` on dangling pointers, which is slow under AVX-512.
+                (Kind::Int(a), Kind::Int(b)) => a.cmp(b).is_eq(),
+                (a, b) => a == b,
+            }
+    }
+}
+
 impl PartialEq for Term {
     fn eq(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.0, &other.0)
-            || self.0.hash == other.0.hash
-                && self.kind() == other.kind()
-                && self.sort() == other.sort()
+        Arc::ptr_eq(&self.0, &other.0) || *self.0 == *other.0
     }
 }
 
