@@ -187,3 +187,22 @@ fn zeros_give_a_finite_value_and_wrong_answers_give_none() {
     assert_eq!(ending(&[2]), Ending::Stopped(Stop::Unanswered));
     assert_eq!(ending(&[0]), Ending::Stopped(Stop::Unanswered));
 }
+
+#[test]
+fn the_ghosts_of_a_recursion_take_room_for_one_list() {
+    let text = "type node = Nil | Node of { mutable data : int; mutable next : node }
+        (*@ predicate list (x : node) (s : int list) = x = Nil && s = []
+            || exists d n t. x |-> Node { data = d; next = n } ** list n t && s = d :: t *)
+        let rec make n r = if n = 0 then r else make (n - 1) (Node { data = n; next = r })
+        let rec count x = match x with Nil -> 0 | Node c -> 1 + count c.next
+        (*@ r = count x [s : int list] requires list x s ensures list x s && r = length s *)
+        let main () = count (make 200 Nil)";
+    let run = |text: &str| {
+        let program = compile(text, false);
+        let limits = Limits { cells: 50 * 200, ..Limits::default() };
+        run(&program, Some(program.entries.len() - 1), limits, |_| None)
+    };
+    assert_eq!(run(text), Ending::Returned("200".into()));
+    let changed = text.replace("1 + count c.next", "let r = count c.next in c.data <- 0; 1 + r");
+    assert!(matches!(run(&changed), Ending::Failed(..)));
+}

@@ -205,6 +205,7 @@ impl<'c, D: Domain> Machine<'c, D> {
         // An input may be used again.
         if self.inputs.made() == inputs {
             self.heap.cells.truncate(cells);
+            self.monitor.shared.truncate(cells);
             self.cells_left = cells_left;
         }
         Ok(result)

@@ -71,7 +71,9 @@ impl<'c, D: Domain> Store<'_, 'c, D> {
             return Ok(Status::Waits);
         }
         self.push(frame, parts);
-        let block = self.machine.pack(parts.len() as u32)?;
+        let is_immutable = tag.is_none_or(|tag| tag == self.machine.list_tag(1));
+        let pack = if self.shares && is_immutable { Machine::pack_shared } else { Machine::pack };
+        let block = pack(self.machine, parts.len() as u32)?;
         let data = tag.map_or(Data::Tuple(block), |tag| Data::Construct(tag, block));
         self.set(frame, whole, data.into())
     }

@@ -13,6 +13,7 @@ mod monitor;
 mod ownership;
 mod progress;
 mod satisfy;
+mod shared;
 mod store;
 
 pub(super) use self::clause::Contracts;

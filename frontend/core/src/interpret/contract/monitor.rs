@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::calls::Activation;
 use super::events::{Hopeless, Trace};
 use super::ownership::{CellComparison, Footprint, Misuse, Ownership};
+use super::shared::Shared;
 use crate::interpret::domain::Domain;
 use crate::interpret::machine::{ILL_FORMED, Machine, Outcome, Stop};
 use crate::interpret::value::{Data, Value};
@@ -87,6 +88,7 @@ pub(in crate::interpret) struct Fault<S> {
 pub(in crate::interpret) struct Monitor<'c, S> {
     pub ownership: Ownership,
     pub comparison: CellComparison,
+    pub shared: Shared,
     /// What the last run failed with, if the monitor ended it.
     pub fault: Option<Fault<S>>,
     /// Whether a term is running, in which calls are not checked and no cell is made.
@@ -105,11 +107,12 @@ pub(in crate::interpret) struct Monitor<'c, S> {
 
 impl<S> Monitor<'_, S> {
     pub(in crate::interpret) fn new() -> Self {
-        let (ownership, comparison, trace, calls) = Default::default();
+        let (ownership, comparison, shared, trace, calls) = Default::default();
         let (fault, entry, admitted, cut_short) = (None, None, None, None);
         Self {
             ownership,
             comparison,
+            shared,
             fault,
             is_in_term: false,
             is_passive: false,
@@ -123,6 +126,7 @@ impl<S> Monitor<'_, S> {
 
     pub(in crate::interpret) fn clear(&mut self) {
         self.ownership.clear();
+        self.shared.truncate(0);
         self.trace.clear();
         self.calls.clear();
         (self.fault, self.entry, self.admitted, self.cut_short) = (None, None, None, None);

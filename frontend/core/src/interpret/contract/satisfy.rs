@@ -89,6 +89,7 @@ impl<'c, D: Domain> Machine<'c, D> {
             furthest: (0, None),
             leftover: None,
         };
+        search.store.shares = true;
         for case in &formula.cases {
             let root = search.store.root(case, given)?;
             search.callers = vec![None];

@@ -78,13 +78,15 @@ pub(super) struct Store<'m, 'c, D: Domain> {
     /// The cells that are counted, with their earlier marks.
     claims: Vec<(Block, Mark)>,
     pub mark: Mark,
+    /// Whether what it builds is only for contracts to see, so that equal values can be one.
+    pub shares: bool,
 }
 
 impl<'m, 'c, D: Domain> Store<'m, 'c, D> {
     pub(super) fn new(machine: &'m mut Machine<'c, D>) -> Self {
         let mark = machine.monitor.ownership.fresh_mark();
         let (frames, entries, done, changes, claims) = Default::default();
-        Self { machine, frames, entries, done, changes, claims, mark }
+        Self { machine, frames, entries, done, changes, claims, mark, shares: false }
     }
 
     pub(super) fn checkpoint(&self) -> Checkpoint {
