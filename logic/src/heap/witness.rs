@@ -42,7 +42,39 @@ pub struct Unfolding {
     /// The position of the rule among the predicate's.
     pub rule: u32,
     /// The values of the parameters, then those of the rule's locals.
-    pub values: Box<[i64]>,
+    pub values: Values,
     /// For each instance of the rule's body, the position of the step that derives it.
     pub premises: Box<[u32]>,
+}
+
+/// A list of values. A derivation may have millions of steps, so bits are packed.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Values {
+    /// Any numbers.
+    Numbers(Box<[i64]>),
+    /// So many zeros and ones, from the lowest bit.
+    Bits(u8, u64),
+}
+
+impl Values {
+    /// The value at `position`.
+    pub fn get(&self, position: usize) -> Option<i64> {
+        match *self {
+            Self::Numbers(ref numbers) => numbers.get(position).copied(),
+            Self::Bits(count, bits) => {
+                (position < usize::from(count.min(64))).then(|| (bits >> position & 1) as i64)
+            }
+        }
+    }
+
+    /// The values in order.
+    pub fn iter(&self) -> impl Iterator<Item = i64> {
+        (0..).map_while(|position| self.get(position))
+    }
+}
+
+impl From<Vec<i64>> for Values {
+    fn from(numbers: Vec<i64>) -> Self {
+        Self::Numbers(numbers.into())
+    }
 }

@@ -7,17 +7,19 @@ use std::ops::Range;
 
 use hornpipe_check::entailment::{Arithmetic, Literal};
 use hornpipe_logic::Term;
-use hornpipe_logic::heap::{Entailment, Heap, Role, Shape, ShapeId, Slot, Unfolding, Witness, nil};
+use hornpipe_logic::heap::{
+    Entailment, Heap, Role, Shape, ShapeId, Slot, Unfolding, Values, Witness, nil,
+};
 use index_vec::IndexVec;
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 /// One bit for each variable, set if it is not nil. The last stands for nil itself.
 type Bits = u64;
 const NIL: u8 = Bits::BITS as u8 - 1;
-/// The most values that a derivation may list, which bounds memory and the depth of recursion.
-const VALUE_LIMIT: usize = 64 << 20;
+/// The most steps, and uses of steps, that a derivation may have. They bound the memory.
 const STEP_LIMIT: usize = 4 << 20;
-const DEPTH_LIMIT: usize = 600_000;
+const PREMISE_LIMIT: usize = 128 << 20;
 
 /// Values for some variables.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -36,6 +38,22 @@ impl Partial {
     fn set(self, var: u8, value: bool) -> Option<Partial> {
         let values = self.values | Bits::from(value) << var;
         (self.get(var) != Some(!value)).then_some(Partial { known: self.known | 1 << var, values })
+    }
+
+    /// What is known of `arguments`, as the first variables of a callee.
+    fn of(self, arguments: &[u8]) -> Partial {
+        let mut given = Partial::NOTHING;
+        for (at, var) in arguments.iter().enumerate().take(NIL.into()) {
+            given.known |= (self.known >> var & 1) << at;
+            given.values |= (self.values >> var & 1) << at;
+        }
+        given
+    }
+
+    /// The same, with the first `values` of a callee as those of `arguments`.
+    fn with(self, arguments: &[u8], values: Bits) -> Option<Partial> {
+        let mut pairs = arguments.iter().enumerate();
+        pairs.try_fold(self, |partial, (at, var)| partial.set(*var, values >> at & 1 == 1))
     }
 }
 
@@ -85,122 +103,143 @@ struct Fact {
     premises: Box<[u32]>,
 }
 
-/// A way to satisfy the first calls of a body.
-type Row = (Partial, Vec<u32>);
+/// A predicate, and what is known of its arguments.
+type Call = (ShapeId, Partial);
+
+/// A way to satisfy the first calls of a rule.
+#[derive(Clone)]
+struct Row {
+    shape: ShapeId,
+    rule: u32,
+    partial: Partial,
+    premises: Vec<u32>,
+}
+
+/// Derivations can be millions of steps deep, so the work has a stack of its own.
+enum Task {
+    Extend(Row),
+    /// The answers to this call are the facts that were found from this position on.
+    Answer(Call, usize),
+}
+
+/// A predicate's arity, and those of its rules that have no cells.
+type Rules = (usize, Vec<Option<Body>>);
 
 struct Table<'a> {
-    rules: &'a IndexVec<ShapeId, Vec<Option<Body>>>,
-    arithmetic: &'a Arithmetic,
+    rules: &'a IndexVec<ShapeId, Rules>,
+    tasks: Vec<Task>,
+    /// The facts of the calls that are under way.
+    found: Vec<Fact>,
     facts: Vec<Fact>,
     /// The facts that answer each call. One that is under way has none.
     answers: IndexVec<ShapeId, FxHashMap<Partial, Range<u32>>>,
-    /// The values that the facts stand for.
+    /// How many premises have been listed.
     size: usize,
-    depth: usize,
 }
 
 /// A model of the left side of `goal`, if this method finds one.
 pub(crate) fn model(goal: &Entailment, arithmetic: &Arithmetic) -> Option<Witness> {
-    let bodies = |shape: &Shape| {
-        shape
-            .rules
-            .iter()
-            .map(|it| Body::of(&it.body, shape.parameters.iter().chain(&it.locals)))
-            .collect()
+    let bodies = |Shape { parameters, rules, .. }: &Shape| {
+        let bodies = rules.iter().map(|it| Body::of(&it.body, parameters.iter().chain(&it.locals)));
+        (parameters.len(), bodies.collect())
     };
-    let rules = &goal.definitions.shapes.iter().map(bodies).collect();
-    let answers = goal.definitions.shapes.iter().map(|_| FxHashMap::default()).collect();
-    let mut table = Table { rules, arithmetic, facts: Vec::new(), answers, size: 0, depth: 0 };
-    let (case, (partial, premises)) = goal.left.iter().enumerate().find_map(|(case, heap)| {
-        let body = Body::of(heap, goal.variables.iter())?;
-        Some((case, table.solve(&body, Partial::NOTHING)?.pop()?))
-    })?;
-    drop(table.answers);
-    let spread = |values: Bits, count: usize| (0..count).map(move |var| (values >> var & 1) as i64);
-    let steps = table.facts.into_iter().map(|Fact { shape, rule, values, premises }| {
-        let count = rules[shape][rule as usize].as_ref().map_or(0, |body| body.count.into());
-        Unfolding { shape, rule, values: spread(values, count).collect(), premises }
-    });
-    let stack = spread(partial.values, goal.variables.len()).collect();
-    Some(Witness { stack, case, premises, steps: steps.collect(), ..Witness::default() })
+    let mut rules: IndexVec<ShapeId, Rules> = goal.definitions.shapes.iter().map(bodies).collect();
+    // The left side is one more predicate, with a rule for each case.
+    let left =
+        rules.push((0, goal.left.iter().map(|it| Body::of(it, goal.variables.iter())).collect()));
+    let mut facts = Table::new(&rules).run((left, Partial::NOTHING), arithmetic)?;
+    let root = facts.pop().filter(|fact| fact.shape == left)?;
+    let step = |Fact { shape, rule, values, premises }| {
+        let count = rules[shape].1[rule as usize].as_ref().map_or(0, |body| body.count);
+        Unfolding { shape, rule, values: Values::Bits(count, values), premises }
+    };
+    let Unfolding { rule, values, premises, .. } = step(root);
+    Some(Witness {
+        stack: values.iter().collect(),
+        case: rule as usize,
+        premises: premises.into(),
+        steps: facts.into_iter().map(step).collect(),
+        ..Witness::default()
+    })
 }
 
-impl Table<'_> {
-    /// The ways to satisfy `body` that extend `given`. There is no result past the limits.
-    fn solve(&mut self, body: &Body, given: Partial) -> Option<Vec<Row>> {
-        let mut pending = Vec::from_iter(
-            body.propagate(given).map(|it| (it, Vec::with_capacity(body.calls.len()))),
-        );
-        let mut rows = Vec::new();
-        'rows: while let Some((mut partial, mut premises)) = pending.pop() {
-            while let Some((shape, arguments)) = body.calls.get(premises.len()) {
-                let answers = self.call(*shape, arguments, partial)?;
-                let mut extended = answers.filter_map(|fact| {
-                    let values = self.facts[fact as usize].values;
-                    let mut pairs = arguments.iter().enumerate();
-                    Some((
-                        pairs.try_fold(partial, |it, (at, var)| {
-                            it.set(*var, values >> at & 1 == 1)
-                        })?,
-                        fact,
-                    ))
-                });
-                let Some((first, fact)) = extended.next() else { continue 'rows };
-                pending.extend(
-                    extended.map(|(other, fact)| (other, [&premises[..], &[fact]].concat())),
-                );
-                partial = first;
-                premises.push(fact);
-            }
-            let Some(partial) = body.propagate(partial) else { continue };
-            match (0..body.count).find(|var| partial.get(*var).is_none()) {
-                Some(var) => pending.extend(
-                    [true, false]
-                        .map(|it| Some((partial.set(var, it)?, premises.clone())))
-                        .into_iter()
-                        .flatten(),
-                ),
-                None if body.propagate(partial).is_some() => rows.push((partial, premises)),
-                None => {}
-            }
-            (rows.len() < STEP_LIMIT).then_some(())?;
-        }
-        Some(rows)
+impl<'a> Table<'a> {
+    fn new(rules: &'a IndexVec<ShapeId, Rules>) -> Self {
+        let answers = rules.iter().map(|_| FxHashMap::default()).collect();
+        let (tasks, found, facts) = Default::default();
+        Self { rules, tasks, found, facts, answers, size: 0 }
     }
 
-    fn call(&mut self, shape: ShapeId, arguments: &[u8], partial: Partial) -> Option<Range<u32>> {
-        let mut given = Partial::NOTHING;
-        for (at, var) in arguments.iter().enumerate().take(NIL.into()) {
-            given.known |= (partial.known >> var & 1) << at;
-            given.values |= (partial.values >> var & 1) << at;
+    /// The answers to `call`, after all that they rest on. There is no result past the limits.
+    fn run(mut self, call: Call, arithmetic: &Arithmetic) -> Option<Vec<Fact>> {
+        self.begin(call);
+        for turn in 0usize.. {
+            match self.tasks.pop() {
+                Some(Task::Extend(row)) => _ = self.extend(row),
+                Some(Task::Answer(call, first)) => self.answer(call, first),
+                None => break,
+            }
+            let steps = self.tasks.len().max(self.facts.len() + self.found.len());
+            let is_late = turn.is_multiple_of(256) && arithmetic.is_late();
+            if steps > STEP_LIMIT || self.size > PREMISE_LIMIT || is_late {
+                return None;
+            }
         }
-        match self.answers[shape].get(&given) {
-            Some(answers) => Some(answers.clone()),
-            None => self.tabulate(shape, given, arguments.len()),
-        }
+        Some(self.facts)
     }
 
-    fn tabulate(&mut self, shape: ShapeId, given: Partial, arity: usize) -> Option<Range<u32>> {
-        let is_small =
-            self.size < VALUE_LIMIT && self.facts.len() < STEP_LIMIT && self.depth < DEPTH_LIMIT;
-        (is_small && !self.arithmetic.is_late()).then_some(())?;
+    fn begin(&mut self, (shape, given): Call) {
         self.answers[shape].insert(given, 0..0);
-        self.depth += 1;
-        let mut found = Vec::new();
-        for (rule, body) in self.rules[shape].iter().enumerate() {
-            let Some(body) = body else { continue };
-            for (Partial { values, .. }, premises) in self.solve(body, given)? {
-                self.size += usize::from(body.count);
-                found.push(Fact { shape, rule: rule as u32, values, premises: premises.into() });
-            }
+        self.tasks.push(Task::Answer((shape, given), self.found.len()));
+        let rows = self.rules[shape].1.iter().enumerate().rev().filter_map(|(rule, body)| {
+            let partial = body.as_ref()?.propagate(given)?;
+            let premises = Vec::with_capacity(body.as_ref()?.calls.len());
+            Some(Task::Extend(Row { shape, rule: rule as u32, partial, premises }))
+        });
+        self.tasks.extend(rows);
+    }
+
+    /// Takes `row` to its end, or to a call that must be answered first. Other ways are left for later.
+    fn extend(&mut self, mut row: Row) -> Option<()> {
+        let body = self.rules[row.shape].1[row.rule as usize].as_ref()?;
+        while let Some((shape, arguments)) = body.calls.get(row.premises.len()) {
+            let given = row.partial.of(arguments);
+            let Some(answers) = self.answers[*shape].get(&given) else {
+                self.tasks.push(Task::Extend(row));
+                self.begin((*shape, given));
+                return None;
+            };
+            let mut ways = answers.clone().filter_map(|fact| {
+                Some((row.partial.with(arguments, self.facts[fact as usize].values)?, fact))
+            });
+            let (first, fact) = ways.next()?;
+            self.tasks.extend(ways.map(|(partial, fact)| {
+                Task::Extend(Row {
+                    partial,
+                    premises: [&row.premises[..], &[fact]].concat(),
+                    ..row
+                })
+            }));
+            row.partial = first;
+            row.premises.push(fact);
         }
-        self.depth -= 1;
-        let head = |fact: &Fact| fact.values & ((1 << arity) - 1);
-        found.sort_by_key(head);
-        found.dedup_by_key(|fact| head(fact));
-        let answers = self.facts.len() as u32..(self.facts.len() + found.len()) as u32;
-        self.facts.extend(found);
-        self.answers[shape].insert(given, answers.clone());
-        Some(answers)
+        let partial = body.propagate(row.partial)?;
+        if let Some(var) = (0..body.count).find(|var| partial.get(*var).is_none()) {
+            let guesses = [true, false].into_iter().filter_map(|value| partial.set(var, value));
+            self.tasks.extend(guesses.map(|partial| Task::Extend(Row { partial, ..row.clone() })));
+            return None;
+        }
+        let (Row { shape, rule, premises, .. }, values) = (row, body.propagate(partial)?.values);
+        self.size += premises.len();
+        self.found.push(Fact { shape, rule, values, premises: premises.into() });
+        Some(())
+    }
+
+    fn answer(&mut self, (shape, given): Call, first: usize) {
+        let head = |fact: &Fact| fact.values & ((1 << self.rules[shape].0) - 1);
+        let start = self.facts.len() as u32;
+        self.found[first..].sort_by_key(head);
+        self.facts.extend(self.found.drain(first..).dedup_by(|a, b| head(a) == head(b)));
+        self.answers[shape].insert(given, start..self.facts.len() as u32);
     }
 }

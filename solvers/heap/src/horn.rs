@@ -9,7 +9,7 @@ use hornpipe_logic::heap::{
 };
 use hornpipe_logic::{
     Atom, Binder, CheckId, Clause, ClauseId, Derivation, Head, HornOutcome, Outcome, Predicate,
-    PredicateId, Sort, System, Term,
+    PredicateId, Sort, System, Term, Value, Var,
 };
 use index_vec::IndexVec;
 use itertools::Itertools;
@@ -194,9 +194,8 @@ impl<'a> Encoding<'a> {
                 });
             let values: Vec<i64> = values.collect::<Option<_>>()?;
             let value = |term: &Term| {
-                let constant =
-                    term.substitute(&|var| Some(Term::int(*values.get(var.id as usize)?)));
-                constant.as_int()?.try_into().ok()
+                let given = |var: &Var| Some(Value::Int((*values.get(var.id as usize)?).into()));
+                term.evaluate_with(&given)?.as_int()?.try_into().ok()
             };
             for cell in &heap.cells {
                 let fields = cell.fields.iter().map(value).collect::<Option<_>>()?;

@@ -70,12 +70,15 @@ fn check_left(goal: &Entailment, witness: &Witness) -> Result<()> {
     let case = goal.left.get(*case).ok_or("there is no such case")?;
     let mut tally = Tally { witness, uses: vec![0; steps.len()], owned: FxHashSet::default() };
     tally.add(case, stack, premises, steps.len(), 1)?;
+    let mut values = Vec::new();
     for (position, step) in steps.iter().enumerate().rev() {
         let shape = goal.definitions.shapes.get(step.shape).ok_or("there is no such predicate")?;
         let rule = shape.rules.get(step.rule as usize).ok_or("there is no such rule")?;
         let count = shape.parameters.len() + rule.locals.len();
-        require(step.values.len() == count, "the values do not fit")?;
-        tally.add(&rule.body, &step.values, &step.premises, position, tally.uses[position])?;
+        values.clear();
+        values.extend(step.values.iter());
+        require(values.len() == count, "the values do not fit")?;
+        tally.add(&rule.body, &values, &step.premises, position, tally.uses[position])?;
     }
     require(tally.owned.len() == memory.len(), "part of the heap is left over")?;
     let mut heights: Vec<i64> = Vec::with_capacity(steps.len());
@@ -106,24 +109,26 @@ impl Tally<'_> {
         before: usize,
         uses: u8,
     ) -> Result<()> {
-        let are = |terms: &[Term], expected: &[i64]| {
-            terms.iter().zip(expected).all(|(term, value)| number(term, values) == Some(*value))
-        };
+        let is = |(term, value): (&Term, i64)| number(term, values) == Some(value);
         require(heap.pure.iter().all(|fact| truth(fact, values) == Some(true)), "a formula fails")?;
         for cell in heap.cells.iter().filter(|_| uses > 0) {
             let address = number(&cell.address, values).filter(|address| *address != 0);
             let found = address.and_then(|address| self.witness.memory.get_key_value(&address));
             let (address, Block { record, fields }) = found.ok_or("a cell is missing")?;
             let is_alike = *record == cell.record && fields.len() == cell.fields.len();
-            require(is_alike && are(&cell.fields, fields), "a cell has other contents")?;
+            let mut pairs = cell.fields.iter().zip(fields.iter().copied());
+            require(is_alike && pairs.all(is), "a cell has other contents")?;
             require(uses == 1 && self.owned.insert(*address), "a cell is owned twice")?;
         }
         require(premises.len() == heap.instances.len(), "each instance needs one step")?;
         for (instance, premise) in heap.instances.iter().zip(premises) {
             let premise = *premise as usize;
             let step = self.witness.steps[..before].get(premise).ok_or("a step comes too late")?;
-            let derives_it = step.shape == instance.shape && are(&instance.arguments, &step.values);
-            require(derives_it, "a step derives something else")?;
+            let mut pairs = instance.arguments.iter().zip(step.values.iter());
+            require(
+                step.shape == instance.shape && pairs.all(is),
+                "a step derives something else",
+            )?;
             self.uses[premise] = self.uses[premise].saturating_add(uses);
         }
         Ok(())
