@@ -81,7 +81,7 @@ impl Sequent {
 }
 
 impl Tactic {
-    /// The kinds of its steps, in order of first use.
+    /// The kind of each of its steps.
     fn collect_names(&self, definitions: &Definitions, names: &mut Vec<String>) {
         let name = match &self.step {
             Step::Absurd => "absurd".into(),
@@ -92,9 +92,7 @@ impl Tactic {
             Step::Apply { .. } => "use premise".into(),
             Step::Close { .. } => "match".into(),
         };
-        if !names.contains(&name) {
-            names.push(name);
-        }
+        names.push(name);
         self.then.iter().for_each(|rest| rest.collect_names(definitions, names));
     }
 }
@@ -112,7 +110,7 @@ impl Certificate {
                 }
                 (
                     goal.definitions.show_sequent(sequent, std::mem::take(&mut names)),
-                    steps.join(", "),
+                    steps.iter().unique().join(", "),
                 )
             })
         };

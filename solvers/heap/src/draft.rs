@@ -128,7 +128,7 @@ impl<'a> Draft<'a> {
                 || self
                     .prover
                     .calculus
-                    .apply(state, &only, &restated.values)
+                    .apply(state.clone(), &only, &restated.values)
                     .is_ok_and(|it| !it.0.is_empty())
         };
         let possible = (0..cases.len()).filter(|position| is_possible(*position)).collect_vec();
@@ -152,7 +152,8 @@ impl<'a> Draft<'a> {
         Tactic { step, then: cases.iter().map(|case| self.postpone(case)).collect() }
     }
 
-    fn follow(&self, state: &State, tactic: &Tactic) -> Option<Vec<Vec<TracePair>>> {
+    /// The traces to each premise, if `tactic` leads from `state` to its end.
+    pub(crate) fn follow(&self, state: &State, tactic: &Tactic) -> Option<Vec<Vec<TracePair>>> {
         let sequents = self.premises.iter().map(|(sequent, _)| sequent).collect_vec();
         let mut traces = vec![Vec::new(); sequents.len()];
         let mut used = |premise: usize, trace| traces[premise] = trace;

@@ -27,7 +27,9 @@ const ROUNDS: u32 = 6;
 /// The cases that a proof by cases may have in the first round.
 const CASES: usize = 2000;
 /// A goal with more instances than this on its left is too much for the cyclic search.
-const LARGE: usize = 16;
+pub(crate) const LARGE: usize = 16;
+/// With more than this, even its smallest models cost more than a proof that needs no search.
+const HUGE: usize = 64;
 
 /// Proves or refutes `goal`. Either evidence has been checked.
 pub fn prove(goal: &Entailment, deadline: Instant, horn: HornSolver) -> HeapOutcome {
@@ -117,6 +119,13 @@ impl Attempt<'_> {
         {
             return Ok(Some(proof));
         }
+        if round == 0 && !sequent.right.is_empty() && sequent.left.instances.len() > HUGE {
+            prover.stock_library(sequent, self.deadline);
+            let proof = self.by_parts(prover, (sequent, &state), effort);
+            if let Some(proof) = proof.or_else(|| at_once(prover, sequent, &state)) {
+                return Ok(Some(proof));
+            }
+        }
         if !sequent.right.is_empty() {
             self.refute(prover, (case, sequent), Branch::new(state.clone()), 4 * effort * effort)?;
             if round == 0 {
@@ -189,7 +198,7 @@ impl Attempt<'_> {
     }
 }
 
-/// The proof by folding alone.
+/// The proof by folding alone, with the lemmas of the library.
 fn at_once(prover: &Prover, sequent: &Sequent, state: &State) -> Option<SequentProof> {
     let mut draft = Draft::new(prover, sequent);
     let tactic = draft.close(state).ok()?;

@@ -1,4 +1,7 @@
 //! Frame inference: what is left of a heap once a formula is taken out of it.
+//!
+//! Matching finds the least that is left, case by case. Failing that, sets of the left side's atoms
+//! are tried, fewest first. Either way the entailment is then proved with those frames added.
 
 use std::time::Instant;
 
@@ -11,14 +14,18 @@ use hornpipe_logic::{Cause, HornSolver, Outcome, Term, Var, part_way};
 use itertools::{Itertools, chain};
 
 use crate::draft::CLOSING_FUEL;
-use crate::engine::{THOROUGHNESS, prove};
-use crate::matching::Match;
+use crate::engine::{LARGE, THOROUGHNESS, prove};
+use crate::matching::{Match, enough_fuel};
 use crate::models::Branch;
+use crate::parts::parts;
 use crate::prover::Prover;
 use crate::summaries::Knowledge;
 
 /// How many unfoldings in a row may be needed to expose what is wanted.
 const DEPTH: usize = 3;
+
+/// How many cases of the left side, in all, may be matched.
+const MOST_CASES: usize = 500;
 
 /// How many sets of atoms are tried as the frame when matching finds none.
 const MOST_GUESSES: usize = 256;
@@ -43,6 +50,9 @@ pub fn infer_frames(
     horn: HornSolver,
 ) -> Outcome<Framed, Witness> {
     let share = |parts| part_way(deadline, parts);
+    if let Some(found) = unrelated(goal, deadline).and_then(|it| it.confirm(share(4), horn)) {
+        return Outcome::Proved(found);
+    }
     if let Some(found) = by_matching(goal, share(4)).and_then(|it| it.confirm(share(2), horn)) {
         return Outcome::Proved(found);
     }
@@ -70,6 +80,28 @@ impl Guess {
     }
 }
 
+/// In a large goal, the frame may simply be the atoms that no variable connects to the right side.
+fn unrelated(goal: &Entailment, deadline: Instant) -> Option<Guess> {
+    let [left] = &goal.left[..] else { return None };
+    if left.instances.len() <= LARGE || !left.exists.is_empty() {
+        return None;
+    }
+    let arithmetic = &Arithmetic::new(deadline);
+    let summaries = &Knowledge::of(goal, arithmetic).summaries;
+    let sequent = goal.sequents().pop().filter(|it| it.bound.is_empty())?;
+    let state =
+        Calculus { definitions: &goal.definitions, summaries, arithmetic }.start(&sequent)?;
+    let (case, whole) = Match::cases(&state, &sequent).into_iter().exactly_one().ok()?;
+    let mut parts = Some(parts(&whole)).filter(|it| it.len() > 1)?;
+    parts.retain(|part| part.wanted.atoms() == 0);
+    let mut rest = whole.emptied();
+    rest.cells = parts.iter().flat_map(|it| &it.cells).copied().sorted().collect();
+    rest.parts = parts.iter().flat_map(|it| &it.parts).copied().sorted().collect();
+    let mut framed = Entailment { right: vec![goal.right[case].clone()], ..goal.clone() };
+    let frame = Rest::of(case, &rest, &sequent).into_frame(goal, &mut framed.variables);
+    Some(Guess { goal: joined(&framed, &frame), frames: vec![frame] })
+}
+
 fn by_matching(goal: &Entailment, deadline: Instant) -> Option<Guess> {
     let arithmetic = &Arithmetic::new(deadline);
     let knowledge = &Knowledge::of(goal, arithmetic);
@@ -81,8 +113,8 @@ fn by_matching(goal: &Entailment, deadline: Instant) -> Option<Guess> {
     for sequent in goal.sequents() {
         let Some(state) = calculus.start(&sequent) else { continue };
         prover.stock_library(&sequent, deadline);
-        let root = Branch::new(state);
-        for rest in (0..=DEPTH).find_map(|depth| prover.rests(&sequent, &root, depth))? {
+        let (root, mut fuel) = (Branch::new(state), MOST_CASES);
+        for rest in (0..=DEPTH).find_map(|depth| prover.rests(&sequent, &root, depth, &mut fuel))? {
             let mut case = goal.right[rest.case].clone();
             let frame = rest.into_frame(goal, &mut framed.variables);
             case.join(frame.clone());
@@ -179,29 +211,41 @@ impl Rest {
 }
 
 impl Prover<'_> {
-    /// The least that is left in each case of `branch`, after at most `depth` unfoldings.
-    fn rests(&self, sequent: &Sequent, branch: &Branch, depth: usize) -> Option<Vec<Rest>> {
+    /// The least that is left in each case of `branch`, after at most `depth` unfoldings, while
+    /// `fuel` lasts.
+    fn rests(
+        &self,
+        sequent: &Sequent,
+        branch: &Branch,
+        depth: usize,
+        fuel: &mut usize,
+    ) -> Option<Vec<Rest>> {
+        *fuel = fuel.checked_sub(1)?;
         if self.calculus.is_absurd(&branch.state) {
             return Some(Vec::new());
         }
-        let mut rests = Vec::new();
+        let mut least: Option<(usize, Match)> = None;
+        let size = |found: &Match| found.cells.len() + found.parts.len();
         for (case, start) in Match::cases(&branch.state, sequent) {
-            start.leaving_a_frame().cover(self, &mut { CLOSING_FUEL }, &mut |found| {
-                rests.extend(
-                    self.first_missing(&found).is_none().then(|| Rest::of(case, &found, sequent)),
-                );
-                true
+            let mut steps = enough_fuel(CLOSING_FUEL, &branch.state);
+            start.leaving_a_frame().cover(self, &mut steps, &mut |found| {
+                if least.as_ref().is_none_or(|(_, least)| size(&found) < size(least))
+                    && self.first_missing(&found).is_none()
+                {
+                    least = Some((case, found));
+                }
+                least.as_ref().is_none_or(|(_, least)| size(least) > 0)
             });
         }
-        if let Some(least) = rests.into_iter().min_by_key(|rest| rest.heap.atoms()) {
-            return Some(vec![least]);
+        if let Some((case, found)) = least {
+            return Some(vec![Rest::of(case, &found, sequent)]);
         }
         let depth = depth.checked_sub(1).filter(|_| !self.calculus.arithmetic.is_late())?;
         (0..branch.state.parts().len()).find_map(|index| {
             let cases = branch.unfold(self, index).into_iter();
             Some(
                 cases
-                    .map(|case| self.rests(sequent, &case, depth))
+                    .map(|case| self.rests(sequent, &case, depth, fuel))
                     .collect::<Option<Vec<_>>>()?
                     .into_iter()
                     .flatten()

@@ -1,6 +1,10 @@
 //! Matches a formula with unknowns against the atoms of a state, unfolding the formula as needed.
+//!
+//! It solves for the unknowns, and leaves a condition on the numbers. The one matcher closes
+//! proofs, tests conjectures, applies lemmas and finds frames.
 
 use std::rc::Rc;
+use std::slice::from_ref;
 
 use hornpipe_check::entailment::{Literal, State, exists, solve_for};
 use hornpipe_logic::heap::{Heap, Instance, Role, Sequent, Step, variable};
@@ -27,7 +31,7 @@ pub(crate) struct Match<'s> {
     pub(crate) state: &'s State,
     /// The role and value of each unknown. One that is still open is its own value. A value may
     /// mention unknowns that have got theirs since.
-    unknowns: Vec<(Role, Term)>,
+    unknowns: im::Vector<(Role, Term)>,
     /// What remains to be found, in normal form.
     pub(crate) wanted: Heap,
     /// The positions of the state's cells that are not yet used.
@@ -81,7 +85,7 @@ impl<'s> Match<'s> {
     ) -> Option<Self> {
         let mut this = Match {
             state,
-            unknowns: Vec::new(),
+            unknowns: im::Vector::new(),
             wanted: Heap::default(),
             cells: (0..state.cells().len()).collect(),
             parts: (0..state.parts().len()).collect(),
@@ -122,12 +126,14 @@ impl<'s> Match<'s> {
         let vars = roles
             .zip(self.first() + self.unknowns.len() as u32..)
             .map(|(role, id)| (role, Term::var(id, role.sort())));
-        vars.inspect(|unknown| self.unknowns.push(unknown.clone())).map(|(_, var)| var).collect()
+        vars.inspect(|unknown| self.unknowns.push_back(unknown.clone()))
+            .map(|(_, var)| var)
+            .collect()
     }
 
     /// The values of the first `count` unknowns.
     pub(crate) fn values(&self, count: usize) -> Vec<Term> {
-        self.unknowns[..count].iter().map(|(_, value)| self.resolved(value)).collect()
+        self.unknowns.iter().take(count).map(|(_, value)| self.resolved(value)).collect()
     }
 
     /// `term` with the values of its unknowns.
@@ -174,6 +180,12 @@ impl<'s> Match<'s> {
     /// The same match, which need not use every atom.
     pub(crate) fn leaving_a_frame(self) -> Self {
         Self { leaves_a_frame: true, ..self }
+    }
+
+    /// The same match, with nothing to use and nothing to find.
+    pub(crate) fn emptied(&self) -> Self {
+        let (wanted, cells, parts) = Default::default();
+        Self { wanted, cells, parts, undecided: 0, ..self.clone() }
     }
 
     /// The atoms that are not yet used, in normal form.
@@ -311,11 +323,21 @@ impl<'s> Match<'s> {
         Some(next)
     }
 
+    /// A quick test that [`equating`](Self::equating) may succeed for the terms of an atom, which
+    /// looks at one location of `wanted`.
+    fn sieve<'t>(&self, wanted: &'t [Term]) -> impl Fn(&[Term]) -> bool + use<'s, 't> {
+        let at = wanted.iter().position(|it| self.is_known(it) && self.is_location(it));
+        let facts = self.state.facts();
+        move |found| at.is_none_or(|at| facts.same(&found[at], &wanted[at]) == Some(true))
+    }
+
     /// The ways to find the wanted cell at `index`.
     pub(crate) fn find_cell(&self, index: usize) -> Vec<Self> {
         let wanted = &self.wanted.cells[index];
+        let may_do = self.sieve(from_ref(&wanted.address));
         let take = |(position, cell): (usize, &usize)| {
-            let found = Some(&self.state.cells()[*cell]).filter(|it| it.record == wanted.record)?;
+            let found = Some(&self.state.cells()[*cell])
+                .filter(|it| it.record == wanted.record && may_do(from_ref(&it.address)))?;
             let mut next = self.equating(found.terms(), wanted.terms())?;
             next.wanted.cells.remove(index);
             next.cells.remove(position);
@@ -327,9 +349,10 @@ impl<'s> Match<'s> {
     /// The ways to find the wanted instance at `index` as it is.
     pub(crate) fn find_instance(&self, index: usize) -> Vec<Self> {
         let wanted = &self.wanted.instances[index];
+        let may_do = self.sieve(&wanted.arguments);
         let take = |(position, part): (usize, &usize)| {
-            let found =
-                Some(self.state.parts()[*part].instance()).filter(|it| it.shape == wanted.shape)?;
+            let found = Some(self.state.parts()[*part].instance())
+                .filter(|it| it.shape == wanted.shape && may_do(&it.arguments))?;
             let mut next = self.equating(found.arguments.iter(), wanted.arguments.iter())?;
             if let Some(bound) = &wanted.label {
                 let label = self.state.facts().normal(found.label.as_ref()?);
@@ -382,8 +405,8 @@ impl<'s> Match<'s> {
                 continue;
             }
             let may_be_outside = |it: &Self| {
-                let own = it.unknowns[self.unknowns.len()..].iter();
-                let values = own.map(|(_, value)| it.resolved(value)).collect_vec();
+                let own = self.unknowns.len()..it.unknowns.len();
+                let values = own.map(|at| it.resolved(&it.unknowns[at].1)).collect_vec();
                 lemma.outside.iter().all(|address| it.state.excludes(&address.instantiate(&values)))
             };
             found.extend(self.through(index, premise, lemma).into_iter().filter(may_be_outside));
@@ -459,6 +482,8 @@ impl<'s> Match<'s> {
                 None => return if visit(self) { Walk::Complete } else { Walk::Stopped },
             },
         };
+        // The walk is as deep as the state is large, and so is each match.
+        drop(self);
         let mut walk = Walk::Complete;
         for option in options {
             if walk != Walk::Stopped {

@@ -1,4 +1,7 @@
 //! Small models of a left side, and counter-models among them.
+//!
+//! The left side is unfolded completely, smallest first. Its locations are kept apart, and merged
+//! only where a match needs them to differ. Z3 looks for numbers that escape every match.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -16,6 +19,9 @@ use crate::prover::Prover;
 const UNFOLDINGS_PER_MODEL: usize = 12;
 /// Matching takes about the square of the number of cells; each model asked for pays for this much.
 const WORK_PER_MODEL: usize = 200;
+/// The most branches that wait to be unfolded, for each model that is asked for and beyond that.
+/// Each is a copy of the state, and a large state has far more of them than are ever taken up.
+const MOST_WAITING: (usize, usize) = (UNFOLDINGS_PER_MODEL + 1, 16 * UNFOLDINGS_PER_MODEL);
 /// The most matches of the right side that are weighed on one model.
 const MATCH_LIMIT: usize = 64;
 
@@ -79,6 +85,7 @@ impl Prover<'_> {
         let mut fuel = (count + root.state.parts().len()).saturating_mul(UNFOLDINGS_PER_MODEL);
         let least = self.knowledge.least_size(&root.state).saturating_add(root.state.cells().len());
         let mut frontier = BTreeMap::from([((0, Reverse(0), 0), root)]);
+        let room = count.saturating_mul(MOST_WAITING.0).saturating_add(MOST_WAITING.1);
         let (mut serial, mut seen) = (0, FxHashSet::default());
         let next = move || loop {
             let (_, branch) = frontier.pop_first()?;
@@ -96,6 +103,9 @@ impl Prover<'_> {
                         case.path.len().saturating_add(self.knowledge.least_size(&case.state));
                     serial += 1;
                     frontier.insert((size, Reverse(case.path.len()), serial), case);
+                }
+                if frontier.len() > room {
+                    frontier.pop_last();
                 }
             }
         };

@@ -3,9 +3,10 @@
 
 use hornpipe_check::entailment::State;
 use hornpipe_logic::Term;
-use hornpipe_logic::heap::{Heap, Sequent, SequentProof, Tactic};
+use hornpipe_logic::heap::{Heap, Sequent, SequentProof, Step, Tactic};
 use itertools::Itertools;
 use petgraph::unionfind::UnionFind;
+use rustc_hash::FxHashMap;
 
 use crate::decide::conclude;
 use crate::draft::{Draft, Source};
@@ -23,7 +24,7 @@ impl Prover<'_> {
         mut fuel: usize,
         prove: &dyn Fn(&Sequent, &State) -> Option<SequentProof>,
     ) -> Option<SequentProof> {
-        let (_, whole) = Match::cases(state, goal).into_iter().exactly_one().ok()?;
+        let (case, whole) = Match::cases(state, goal).into_iter().exactly_one().ok()?;
         let parts = Some(parts(&whole)).filter(|it| goal.bound.is_empty() && it.len() > 1)?;
         let (mut draft, proofs) = (Draft::new(self, goal), Memo::default());
         let (mut steps, mut rewritten) = (Vec::new(), Some(state.clone()));
@@ -34,10 +35,13 @@ impl Prover<'_> {
             let proof = proofs.get(&sequent, || {
                 prove(&sequent, &self.calculus.start(&sequent)?).map(Lemma::new)
             })?;
-            rewritten = self.calculus.apply(&before, &sequent, &restated.values).ok()?.0.pop();
+            rewritten = self.calculus.apply(before, &sequent, &restated.values).ok()?.0.pop();
             steps.push(draft.apply(sequent, Source::Lemma(proof), restated.values));
         }
+        // What is left is mostly the right side as it stands, which needs no matching.
+        let close = Tactic::from(Step::Close { case, values: Vec::new() });
         let last = match rewritten {
+            Some(rest) if draft.follow(&rest, &close).is_some() => close,
             Some(rest) => draft.by_cases(Branch::new(rest), &mut fuel).ok()?,
             None => Tactic::from(steps.pop()?),
         };
@@ -53,7 +57,7 @@ fn items(heap: &Heap) -> impl Iterator<Item = Vec<&Term>> {
 }
 
 /// For each class of variables that atoms and facts connect, what `whole` has and wants of it.
-fn parts<'s>(whole: &Match<'s>) -> Vec<Match<'s>> {
+pub(crate) fn parts<'s>(whole: &Match<'s>) -> Vec<Match<'s>> {
     let left = whole.unused();
     let mut classes = UnionFind::<u32>::new(whole.first().max(whole.wanted.fresh_id()) as usize);
     let mut members = Vec::new();
@@ -63,16 +67,17 @@ fn parts<'s>(whole: &Match<'s>) -> Vec<Match<'s>> {
         members.push(vars.first().copied());
     }
     let labels = members.into_iter().map(|it| Some(classes.find_mut(it?))).collect_vec();
-    let part = |class: &u32| {
-        let (mut part, mut labels) = (whole.clone(), labels.iter());
-        let mut is_in = || labels.next() == Some(&Some(*class));
-        part.cells.retain(|_| is_in());
-        part.parts.retain(|_| is_in());
-        part.wanted.cells = whole.wanted.cells.iter().filter(|_| is_in()).cloned().collect();
-        part.wanted.instances =
-            whole.wanted.instances.iter().filter(|_| is_in()).cloned().collect();
-        part.wanted.pure.retain(|_| is_in());
-        part
+    let numbers: FxHashMap<_, usize> = labels.iter().flatten().unique().zip(0..).collect();
+    let mut parts = vec![whole.emptied(); numbers.len()];
+    let mut homes = labels.iter().map(|label| Some(numbers[label.as_ref()?]));
+    let mut place = |put: &dyn Fn(&mut Match)| {
+        homes.next().flatten().into_iter().for_each(|home| put(&mut parts[home]));
     };
-    labels.iter().flatten().unique().map(part).collect()
+    let Heap { cells, instances, pure, .. } = &whole.wanted;
+    whole.cells.iter().for_each(|cell| place(&|part| part.cells.push(*cell)));
+    whole.parts.iter().for_each(|instance| place(&|part| part.parts.push(*instance)));
+    cells.iter().for_each(|cell| place(&|part| part.wanted.cells.push(cell.clone())));
+    instances.iter().for_each(|it| place(&|part| part.wanted.instances.push(it.clone())));
+    pure.iter().for_each(|fact| place(&|part| part.wanted.pure.push(fact.clone())));
+    parts
 }

@@ -15,6 +15,10 @@ pub struct Facts {
     values: Vec<Term>,
     /// A triangular bit matrix that tells which locations in normal form differ.
     apart: Vec<u64>,
+    /// How often something has been learnt.
+    clock: u32,
+    /// For each location in normal form, the time at which something was last learnt of it.
+    stamps: Vec<u32>,
     /// Linear facts, in normal form.
     comparisons: Vec<Comparison>,
     /// Any other facts, in normal form.
@@ -134,8 +138,23 @@ impl Facts {
         let var = Term::var(self.roles.len() as u32, role.sort());
         self.roles.push(role);
         self.values.push(var.clone());
-        self.apart.resize(bit(self.roles.len() + 1, 0).0 + 1, 0);
         var
+    }
+
+    pub(super) fn clock(&self) -> u32 {
+        self.clock
+    }
+
+    /// Whether anything may have been learnt of `terms` since the clock showed `time`.
+    pub(super) fn has_news(&self, terms: &[Term], time: u32) -> bool {
+        let is_newer = |location| self.stamps.get(location).is_some_and(|it: &u32| *it > time);
+        self.clock > time && terms.iter().any(|term| self.location(term).is_none_or(is_newer))
+    }
+
+    fn stamp(&mut self, location: usize) {
+        self.clock += 1;
+        self.stamps.resize(self.roles.len() + 1, 0);
+        self.stamps[location] = self.clock;
     }
 
     /// An equal integer term, which is the same for terms that are evidently equal. Variables that
@@ -177,7 +196,7 @@ impl Facts {
     fn is_apart(&self, a: usize, b: usize) -> bool {
         a != b && {
             let (word, mask) = bit(a, b);
-            self.apart[word] & mask != 0
+            self.apart.get(word).is_some_and(|word| word & mask != 0)
         }
     }
 
@@ -186,7 +205,10 @@ impl Facts {
             return self.contradict();
         }
         let (word, mask) = bit(a, b);
+        self.apart.resize(self.apart.len().max(word + 1), 0);
         self.apart[word] |= mask;
+        self.stamp(a);
+        self.stamp(b);
     }
 
     /// Whether two terms are equal, if that is evident.
@@ -297,6 +319,7 @@ impl Facts {
     }
 
     fn note(&mut self, formula: &Term) {
+        self.clock += 1;
         if let Some(log) = self.log.as_mut().filter(|log| !log.contains(formula)) {
             log.push(formula.clone());
         }
@@ -304,6 +327,7 @@ impl Facts {
 
     fn merge(&mut self, kept: usize, gone: usize) {
         if kept != gone {
+            self.stamp(kept);
             for other in 0..=self.roles.len() {
                 if self.is_apart(gone, other) {
                     self.set_apart(kept, other);

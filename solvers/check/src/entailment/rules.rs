@@ -1,10 +1,16 @@
 //! The rules: one for each kind of [`Step`].
+//!
+//! Premises, lemmas and back-links are all uses of `Apply`. Each use makes smaller the height of an
+//! instance that was unfolded, and the size of the heap if the frame has a cell.
+//!
+//! A sequent may assume that some addresses are outside its heap, and `Apply` then requires them to
+//! be nil or in the frame. That is how `ls(x,y) * ls(y,z) |- ls(x,z)` is stated for acyclic lists.
 
 use hornpipe_logic::heap::{
     Definitions, Heap, Instance, Role, SIZE_TAG, Sequent, ShapeId, Step, Summaries, Tactic,
 };
 use hornpipe_logic::{Sort, Tag, Term, TracePair, Var};
-use itertools::Itertools;
+use itertools::{Itertools, repeat_n};
 
 use super::arithmetic::{Arithmetic, Debt};
 use super::certificate::is_within;
@@ -76,7 +82,8 @@ impl Calculus<'_> {
     pub fn cases(&self, state: &State, index: usize) -> impl Iterator<Item = State> {
         state.parts[index].open.iter().filter_map(move |summary| {
             let mut state = state.clone();
-            state.parts[index].open = vec![summary.clone()];
+            state.parts[index].open = [summary.clone()].into();
+            state.parts[index].reviewed = None;
             state.settled()
         })
     }
@@ -198,8 +205,8 @@ impl Calculus<'_> {
             self.take(&mut state, &rule.instantiate(values, label.as_ref()))?;
         let instance =
             Instance { shape, arguments: values[..arity].to_vec(), label: label.clone() };
-        let instance = instance.into();
-        state.parts.push(Part { instance, owns, open: Vec::new(), learnt: 0, origin: None });
+        let (instance, open) = (instance.into(), [].into());
+        state.parts.push(Part { instance, owns, open, learnt: 0, reviewed: None, origin: None });
         Ok(state)
     }
 
@@ -207,12 +214,12 @@ impl Calculus<'_> {
     /// those of the sequent that the state began as.
     pub fn apply(
         &self,
-        state: &State,
+        state: State,
         lemma: &Sequent,
         values: &[Term],
     ) -> Result<(Vec<State>, Vec<TracePair>)> {
-        require_values(state, values, lemma.free.iter().copied())?;
-        let mut frame = state.clone();
+        require_values(&state, values, lemma.free.iter().copied())?;
+        let mut frame = state;
         let taken = self.take(&mut frame, &lemma.left.map(|term| term.instantiate(values)))?;
         let is_outside = |address: &Term| frame.excludes(&address.instantiate(values));
         require(lemma.outside.iter().all(is_outside), "an address may be inside")?;
@@ -222,8 +229,8 @@ impl Calculus<'_> {
             trace.extend(origin.map(|(from, progress)| TracePair { from, to, progress }));
         }
         let values = [values, &declare(&mut frame, lemma.bound.iter().copied())].concat();
-        let cases = lemma.right.iter().filter_map(|case| {
-            let mut state = frame.clone();
+        let frames = repeat_n(frame, lemma.right.len());
+        let cases = lemma.right.iter().zip(frames).filter_map(|(case, mut state)| {
             state.add(case.map(|term| term.instantiate(&values)), self.summaries, |_| None);
             if let ([], [_]) = (&case.cells[..], &case.instances[..]) {
                 state.parts.last_mut()?.owns.clone_from(&taken.owns);
@@ -275,7 +282,7 @@ impl Calculus<'_> {
             }
             Step::Apply { premise, values } => {
                 let lemma = premises.get(*premise).ok_or("there is no such premise")?;
-                let (cases, trace) = self.apply(&state, lemma, values)?;
+                let (cases, trace) = self.apply(state, lemma, values)?;
                 used(*premise, trace);
                 cases
             }

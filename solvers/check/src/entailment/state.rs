@@ -23,9 +23,11 @@ pub struct Part {
     pub(super) instance: Rc<Instance>,
     pub(super) owns: Vec<Term>,
     /// Its summaries that are not ruled out, with their positions; none after a fold.
-    pub(super) open: Vec<(usize, Rc<Summary>)>,
+    pub(super) open: Rc<[(usize, Rc<Summary>)]>,
     /// How many summaries were open when their common facts were last assumed.
     pub(super) learnt: usize,
+    /// The time on the clock of the facts at which they ruled out none of those that are open.
+    pub(super) reviewed: Option<u32>,
     /// The instance of the sequent that it descends from, and whether it is lower than that.
     pub(super) origin: Option<(Tag, bool)>,
 }
@@ -85,7 +87,7 @@ impl State {
 
     /// Whether `address` evidently is in no heap that is disjoint from this one within the sequent.
     pub fn excludes(&self, address: &Term) -> bool {
-        self.is_among(address, self.owned().chain(&self.outside).chain([&nil()]))
+        self.is_among(address, [&nil()].into_iter().chain(&self.outside).chain(self.owned()))
     }
 
     /// Whether `summary` is evidently false of the part at `index`.
@@ -135,6 +137,7 @@ impl State {
                 instance: instance.into(),
                 owns: Vec::new(),
                 learnt: usize::MAX,
+                reviewed: None,
                 origin: origin(position),
             });
         }
@@ -145,18 +148,32 @@ impl State {
         let mut changed = true;
         while std::mem::take(&mut changed) {
             for index in 0..self.parts.len() {
-                if !self.facts.is_absurd() && self.parts[index].learnt > 1 {
-                    let mut open = std::mem::take(&mut self.parts[index].open);
-                    open.retain(|(_, summary)| !self.rules_out(index, summary));
-                    if open.len() < self.parts[index].learnt {
-                        self.learn(index, &open);
-                        changed = true;
-                    }
-                    self.parts[index].open = open;
-                }
+                changed |= self.is_due(index) && self.review(index);
             }
         }
         (!self.facts.is_absurd()).then_some(self)
+    }
+
+    /// Whether more may follow of the part at `index`. To miss something would do no harm.
+    fn is_due(&self, index: usize) -> bool {
+        let Part { instance, learnt, reviewed, .. } = &self.parts[index];
+        *learnt > 1
+            && !self.facts.is_absurd()
+            && reviewed.is_none_or(|time| self.facts.has_news(&instance.arguments, time))
+    }
+
+    /// Drops the summaries of the part at `index` that are ruled out. Says whether that was news.
+    fn review(&mut self, index: usize) -> bool {
+        self.parts[index].reviewed = Some(self.facts.clock());
+        let open = self.parts[index].open.iter();
+        let open = open.filter(|(_, summary)| !self.rules_out(index, summary)).collect_vec();
+        let is_news = open.len() < self.parts[index].learnt;
+        if is_news {
+            let open: Rc<[_]> = open.into_iter().cloned().collect();
+            self.learn(index, &open);
+            self.parts[index].open = open;
+        }
+        is_news
     }
 
     /// Assumes what all the `open` summaries of the part at `index` say.

@@ -101,7 +101,7 @@ impl Node<'_> {
             let Step::Fold { shape, rule, values, label } = step else { return None };
             state = calculus.fold(state, (*shape, *rule), values, label).ok()?;
         }
-        let (cases, _) = calculus.apply(&state, lemma, &values).ok()?;
+        let (cases, _) = calculus.apply(state.clone(), lemma, &values).ok()?;
         let step = draft.apply(lemma.clone(), source, values);
         let has_labels = self.goal.bound.contains(&Role::Label);
         let go_on = |case: State| {

@@ -1,6 +1,6 @@
 //! The checkers reject evidence that is damaged, or that is for another goal.
 
-use hornpipe_check::entailment::{check_certificate, check_witness};
+use hornpipe_check::entailment::{Arithmetic, Calculus, check_certificate, check_witness};
 use hornpipe_logic::heap::{
     Certificate, Entailment, Role, SIZE_TAG, Step, Summary, Tactic, Witness, nil, variable,
 };
@@ -169,4 +169,27 @@ fn a_witness_must_satisfy_the_left_side_and_not_the_right() {
     let twice = Witness { premises: vec![sound.premises[0]; 2], ..sound };
     let shared = sequent("odd(x,y) * odd(x,y) * y->z |- emp");
     assert_eq!(check_witness(&shared, &twice, late()).unwrap_err(), "a cell is owned twice");
+}
+
+#[test]
+fn a_later_fact_rules_out_just_the_cases_that_it_contradicts() {
+    let goal = sequent("acyclic(x,y) * acyclic(u,v) * w->z |- emp");
+    let summaries = &certificate(&sequent("acyclic(x,y) |- acyclic(x,y)")).summaries;
+    let arithmetic = &Arithmetic::new(late());
+    let calculus = Calculus { definitions: &goal.definitions, summaries, arithmetic };
+    let named =
+        |name| variable(goal.variables.iter().position(|it| &*it.name == name).unwrap() as u32);
+    let [x, y, u, w, z] = ["x", "y", "u", "w", "z"].map(named);
+    for (facts, expected) in [
+        (vec![x.equals(&y).not()], [1, 2]),
+        (vec![u.equals(&nil())], [2, 1]),
+        (vec![u.equals(&w)], [2, 1]),
+        (vec![z.equals(&y).not(), x.equals(&z)], [1, 2]),
+        (vec![x.equals(&u), x.equals(&y).not()], [1, 1]),
+        (vec![x.equals(&z), u.equals(&y).not()], [2, 2]),
+    ] {
+        let start = calculus.start(&goal.sequents()[0]).unwrap();
+        let state = facts.iter().try_fold(start, |it, fact| calculus.assume(&it, fact)).unwrap();
+        assert!(state.parts().iter().map(|part| part.open().len()).eq(expected), "{facts:?}");
+    }
 }

@@ -2,6 +2,7 @@
 
 use hornpipe_heap::infer_frames;
 use hornpipe_logic::{Cause, Outcome};
+use itertools::Itertools;
 
 use crate::{late, sequent};
 
@@ -32,4 +33,11 @@ fn the_frame_is_the_least_that_is_left() {
 fn the_left_side_is_unfolded_to_expose_a_cell() {
     assert_eq!(frames("x!=y * seg(x,y) |- x->n'").unwrap(), ["n'=v3' * seg(v3',y)"]);
     assert_eq!(frames("seg(x,y) |- x->n'"), None);
+}
+
+#[test]
+fn the_frame_of_a_large_goal_is_what_its_right_side_is_not_connected_to() {
+    let all = |atom: &str| (0..20).map(|i| atom.replace('#', &i.to_string())).join(" * ");
+    let (left, right) = (all("seg(x#,y#) * odd(y#,z#) * tree(t#)"), all("seg(x#,z#)"));
+    assert_eq!(frames(&format!("{left} |- {right}")).unwrap(), [all("tree(t#)")]);
 }

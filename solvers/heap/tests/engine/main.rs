@@ -2,6 +2,7 @@
 
 mod damage;
 mod frames;
+mod large;
 mod random;
 mod reader;
 mod twins;
