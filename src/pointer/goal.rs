@@ -1,6 +1,6 @@
 //! What workers are asked about pointer programs.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::sync::Arc;
 use std::time::Instant;
@@ -22,8 +22,8 @@ pub enum Goal {
     Contents(Arc<Reduction>),
     /// Which of its loops and procedures end?
     Ranks(Arc<Reduction>),
-    /// Which checks fail on small heaps?
-    Failures(Arc<Program>),
+    /// Which checks fail on small heaps, apart from these, which are proved?
+    Failures(Arc<Program>, BTreeSet<CheckId>),
 }
 
 /// The answer to a [`Goal`] of the same name. Its proofs have been checked.
@@ -56,8 +56,11 @@ impl Goal {
         match self {
             Self::Shapes(program, detail) => {
                 Answer::Shapes(hornpipe_heap::prove_shapes(program, deadline).map(|shapes| {
-                    let proofs = (*detail == Detail::Full).then(|| shapes.show(program));
-                    let graph = ProofGraph::new(proofs.unwrap_or_default());
+                    let mut graph = ProofGraph::default();
+                    if *detail == Detail::Full {
+                        let (proof, roots) = shapes.show(program);
+                        graph.extend(&proof, &roots);
+                    }
                     Shaped { reduction: Arc::new(shapes.reduction), graph }
                 }))
             }
@@ -68,8 +71,8 @@ impl Goal {
                 let ranks = hornpipe_ranking::rank_program(&reduction.program, deadline, horn);
                 Answer::Ranks(ranks.map_err(|error| Cause::GaveUp(error.to_string())))
             }
-            Self::Failures(program) => {
-                let (runs, is_complete) = hornpipe_heap::find_failures(program, deadline);
+            Self::Failures(program, proved) => {
+                let (runs, is_complete) = hornpipe_heap::find_failures(program, proved, deadline);
                 Answer::Failures(runs, is_complete)
             }
         }

@@ -59,6 +59,7 @@ pub(crate) fn verify(
         prover: Prover::new(Arc::new(program), detail),
         asked: checks.indices().filter(|check| !unused.contains(check)).collect(),
         hunt: Hunt::new(),
+        has_hunted: false,
         runs: Vec::new(),
         told: None,
         last_call: None,
@@ -128,6 +129,7 @@ struct Search {
     prover: Prover,
     asked: Vec<CheckId>,
     hunt: Hunt,
+    has_hunted: bool,
     /// The failing runs that its latest turn has found.
     runs: Vec<Run>,
     told: Option<Tally>,
@@ -158,7 +160,11 @@ impl Agenda for Search {
             self.hunt.pass_over();
             return Some(self.prover.next()?.map(Purpose::Prove));
         }
-        let goal = queue::Goal::Pointer(Goal::Failures(Arc::clone(self.prover.program())));
+        // The first turn is the same whatever has been proved by then, and so is what it finds.
+        let is_proved = |check: &CheckId| self.has_hunted && self.prover.result(*check).is_ok();
+        let proved = self.asked.iter().copied().filter(is_proved).collect();
+        let goal = queue::Goal::Pointer(Goal::Failures(Arc::clone(self.prover.program()), proved));
+        self.has_hunted = true;
         Some(self.hunt.accept(goal)?.map(Purpose::Break))
     }
 

@@ -50,11 +50,17 @@ impl ProofGraph {
     /// The graph of several proofs side by side.
     pub(crate) fn new(proofs: impl IntoIterator<Item = Proof<String, String>>) -> Self {
         let mut graph = Self::default();
-        for proof in proofs {
-            let root = graph.add(&proof, 0, &mut vec![Visit::NotYet; proof.nodes.len()]).step;
-            graph.roots.push(root);
-        }
+        proofs.into_iter().for_each(|proof| graph.extend(&proof, &[0]));
         graph
+    }
+
+    /// Adds the steps that these nodes of `proof` need, each once.
+    pub(crate) fn extend(&mut self, proof: &Proof<String, String>, roots: &[usize]) {
+        let mut visits = vec![Visit::NotYet; proof.nodes.len()];
+        for root in roots {
+            let step = self.add(proof, *root, &mut visits).step;
+            self.roots.push(step);
+        }
     }
 
     /// The graph that proves the goals of both.

@@ -130,6 +130,20 @@ fn a_proof_has_a_back_link_and_progress() {
 }
 
 #[test]
+fn a_proof_shows_each_procedure_once() {
+    let procedure = |i: usize| {
+        let body = i.checked_sub(1).map_or("skip".into(), |callee| format!("p{callee}(x)"));
+        format!("proc p{i}(x) precondition: chain(x); postcondition: chain(x); {{ {body} }}")
+    };
+    let folder = Folder::new();
+    let program = format!("fields: next; {}", (0..30).map(procedure).join("\n"));
+    verify(program, &["--proof", &folder.path("a.json")]).expect(0);
+    let written: serde_json::Value = serde_json::from_str(&folder.read("a.json").unwrap()).unwrap();
+    let count = |field| written["proof"][field].as_array().unwrap().len();
+    assert_eq!((count("steps"), count("roots")), (30, 30));
+}
+
+#[test]
 fn run_gives_the_final_heap_and_refuses_one_that_does_not_fit() {
     let model = format!("{EXAMPLES}/three.mdl");
     assert_snapshot!(example("run", "reverse.wl2", &[&model]).expect(0));

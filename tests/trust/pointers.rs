@@ -168,8 +168,11 @@ fn no_failing_pointer_program_is_proved() {
     let judge = |text: &str| {
         let options = Options { entry: None, termination: true };
         let program = library.program(Text::new(0, text.as_bytes()), &options).ok()?.program;
-        let (runs, _) =
-            hornpipe_heap::find_failures(&program, Instant::now() + Duration::from_millis(50));
+        let (runs, _) = hornpipe_heap::find_failures(
+            &program,
+            &Default::default(),
+            Instant::now() + Duration::from_millis(50),
+        );
         Some((program, runs.iter().map(|run| run.check).collect()))
     };
     crate::run(|faults| challenge(&files(&folder, &["wl", "wl2"]), judge, faults));

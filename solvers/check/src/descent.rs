@@ -5,6 +5,10 @@
 //! that component infinitely often then, by Ramsey's theorem, it descends provided that every loop
 //! through that node does when repeated for ever. Otherwise it ends up in a component of what is
 //! left without the node. Loops are infinitely many, but their sloped relations are not.
+//!
+//! So each loop through one node is computed as a bit matrix between the tags at its start and its
+//! end, keeping only the weakest. Two cases need none of that: a cycle without progress refutes the
+//! condition, and a cycle that overlaps no other is followed once.
 
 use std::collections::VecDeque;
 use std::iter::successors;
@@ -70,15 +74,22 @@ fn common_measure(edges: &[TraceEdge]) -> Option<TracePair> {
 
 /// The edges inside each strongly connected component that has any.
 pub(crate) fn components<'a>(edges: &[TraceEdge<'a>]) -> Vec<Vec<TraceEdge<'a>>> {
-    let graph: DiGraph<(), (), usize> = DiGraph::from_edges(edges.iter().map(|e| (e.from, e.to)));
+    // The nodes are numbered afresh, as a small component may have large numbers.
+    let nodes =
+        edges.iter().flat_map(|it| [it.from, it.to]).sorted_unstable().dedup().collect_vec();
+    let number = |node| nodes.partition_point(|other| *other < node);
+    let ends = edges.iter().map(|edge| (number(edge.from), number(edge.to))).collect_vec();
+    let graph: DiGraph<(), (), usize> = DiGraph::from_edges(ends.iter().copied());
     let components = kosaraju_scc(&graph);
     let mut component_of = vec![0; graph.node_count()];
     for (index, nodes) in components.iter().enumerate() {
         nodes.iter().for_each(|node| component_of[node.index()] = index);
     }
     let mut inside = vec![Vec::new(); components.len()];
-    for edge in edges.iter().filter(|edge| component_of[edge.from] == component_of[edge.to]) {
-        inside[component_of[edge.from]].push(*edge);
+    for (edge, (from, to)) in edges.iter().zip(ends) {
+        if component_of[from] == component_of[to] {
+            inside[component_of[from]].push(*edge);
+        }
     }
     inside.retain(|edges| !edges.is_empty());
     inside

@@ -115,3 +115,13 @@ fn decides_the_graphs_of_the_corpus() {
         assert_eq!(decide(&graph), expected == "descent-holds", "{name}");
     }
 }
+
+#[test]
+fn the_numbers_of_nodes_cost_nothing() {
+    let (near, far) = (7, usize::MAX / 2);
+    for (pair, expected) in [(TracePair::shrinks(0, 0), true), (TracePair::keeps(0, 0), false)] {
+        let there = TraceEdge { from: near, to: far, trace: &[pair] };
+        let back = TraceEdge { from: far, to: near, trace: &[TracePair::keeps(0, 0)] };
+        assert_eq!(descends(&[there, back]), expected);
+    }
+}

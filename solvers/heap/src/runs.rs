@@ -9,6 +9,7 @@ use std::time::Instant;
 
 use hornpipe_check::entailment::{Arithmetic, Calculus};
 use hornpipe_check::execution::{Ending, Interpreter, Machine, Question, Stop};
+use hornpipe_check::hoare::leading_to;
 use hornpipe_logic::CheckId;
 use hornpipe_logic::heap::{Constant, Entailment, Heap, Role, Witness};
 use hornpipe_logic::pointer::{Procedure, ProcedureId, Program, Run, Start};
@@ -61,13 +62,19 @@ struct Findings {
     since: u64,
 }
 
-/// Runs that fail, at most one for each check, and whether more time would find no others.
-pub fn find_failures(program: &Program, deadline: Instant) -> (Vec<Run>, bool) {
+/// Runs that fail, at most one for each check, and whether more time would find no others. None is
+/// tried that can only come to checks which are `proved`.
+pub fn find_failures(
+    program: &Program,
+    proved: &BTreeSet<CheckId>,
+    deadline: Instant,
+) -> (Vec<Run>, bool) {
     let (interpreter, arithmetic) =
         (Interpreter::new(program, deadline), Arithmetic::new(deadline));
     let mut found = Findings::default();
-    let roots = program.procedures.iter_enumerated().filter_map(|(id, procedure)| {
-        let goal = preconditions(program, id, procedure)?;
+    let is_open = |procedure: &Procedure| procedure.checks().iter().any(|it| !proved.contains(it));
+    let roots = leading_to(program, is_open).into_iter().filter_map(|id| {
+        let goal = preconditions(program, id, &program.procedures[id])?;
         Some((id, Knowledge::of(&goal, &arithmetic), goal))
     });
     let roots = roots.collect_vec();

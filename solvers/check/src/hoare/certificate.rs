@@ -1,20 +1,21 @@
 //! Checks a certificate as a whole.
 
+use std::collections::BTreeSet;
 use std::time::Instant;
 
 use hornpipe_logic::heap::{Heap, Role, Shape, Slot};
 use hornpipe_logic::pointer::{
-    Action, Assertion, Certificate, Exit, Node, Operation, Point, Procedure, ProcedureId, Program,
-    Reduction, Triple,
+    Action, Assertion, Certificate, Exit, Node, Operation, Point, Procedure, Program, Reduction,
+    Triple,
 };
 use hornpipe_logic::{List, ProofEdge, Sort};
-use index_vec::IndexVec;
+use index_vec::{IndexVec, index_vec};
 use itertools::Itertools;
 
 use super::follow::{Follower, Setting};
 use super::heap_free;
 use super::rules::{Rules, roles};
-use super::standing::{Graph, reached};
+use super::standing::{Graph, leading_to};
 use crate::entailment::{Arithmetic, Calculus, fits, require};
 
 /// What a certificate shows.
@@ -69,14 +70,17 @@ pub fn check_program(
         lemmas.push(lemma);
         debts.push(arithmetic.debts());
     }
-    let start =
-        |id| certificate.nodes.position(|node| node.triple == id && node.point == Point::START);
-    let starts: Option<_> = certificate.triples.indices().map(start).collect();
+    let mut starts = index_vec![None; certificate.triples.len()];
+    for (id, node) in certificate.nodes.iter_enumerated().filter(|it| it.1.point == Point::START) {
+        starts[node.triple].get_or_insert(id);
+    }
+    let starts: Option<_> = starts.into_iter().collect();
+    let allocating = leading_to(program, allocates);
     let setting = Setting {
         certificate,
         lemmas,
         starts: starts.ok_or("a triple has no proof")?,
-        allocates: program.procedures.indices().map(|id| allocates(program, id)).collect(),
+        allocates: program.procedures.indices().map(|id| allocating.contains(&id)).collect(),
         needs_traces: program
             .procedures
             .iter()
@@ -99,15 +103,15 @@ pub fn check_program(
     })
 }
 
-fn allocates(program: &Program, id: ProcedureId) -> bool {
-    let called = reached(id, |it| program.procedures[it].callees().collect());
-    let mut commands = called.into_iter().flat_map(|it| &program.procedures[it].commands);
+fn allocates(procedure: &Procedure) -> bool {
+    let mut commands = procedure.commands.iter();
     commands.any(|it| matches!(it.action, Action::Do(Operation::Allocate(..), _)))
 }
 
 /// Whether there is a triple for each entry, and each case of each contract.
 fn covers(program: &Program, triples: &[Triple]) -> bool {
-    let has = |id, case| triples.iter().any(|it| it.procedure == id && it.contract == Some(case));
+    let stated: BTreeSet<_> = triples.iter().map(|it| (it.procedure, it.contract)).collect();
+    let has = |id, case| stated.contains(&(id, Some(case)));
     let is_met = |(id, procedure): (_, &Procedure)| {
         let mut contracts = procedure.contracts.iter().enumerate();
         contracts.all(|(index, it)| (0..it.requires.len()).all(|case| has(id, (index, case))))

@@ -1,4 +1,11 @@
 //! Follows a derivation. That gives the edges of the proof, and what is left without the heap.
+//!
+//! At each link and call it works out which measures fall and which do not grow:
+//!
+//! - each label;
+//! - the sums of labels that a node lists, which matters where an inner loop splits a list;
+//! - the number of cells. It falls by `free`, and at a call whose frame has a cell. A procedure
+//!   that cannot allocate keeps it.
 
 use hornpipe_logic::heap::{Role, SIZE_TAG, Sequent, variable};
 use hornpipe_logic::pointer::{

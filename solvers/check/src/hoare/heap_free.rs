@@ -2,6 +2,19 @@
 //!
 //! A triple becomes a procedure, and a node a point of it. A new variable of a state is chosen
 //! freely, and what is then assumed of it is a branch that only the true values need pass.
+//!
+//! | in the proof | in the program |
+//! |---|---|
+//! | a content in a node | a variable, assigned at each link |
+//! | a ghost, or a content of `requires` | a further parameter |
+//! | a content of `ensures` | a further result |
+//! | unfolding, and what a callee or a lemma ensures | choose, then assume |
+//! | what a fold, a lemma, a call or a return needs | a branch to a failure |
+//! | a cell that is not there | a failure |
+//! | what the induction for a lemma needs | one more entry, without loops |
+//! | events, assertions, arithmetic | the same |
+//!
+//! Every run of the source has a counterpart there, up to the first failure that the proof added.
 
 use hornpipe_logic::heap::{Heap, Role, Slot, nil};
 use hornpipe_logic::pointer::{

@@ -27,15 +27,28 @@ pub(super) struct Graph<'a> {
     spare: CheckId,
 }
 
-/// `start`, and all that `next` leads to from there.
-pub fn reached<T: Copy + Ord>(start: T, next: impl Fn(T) -> Vec<T>) -> BTreeSet<T> {
-    let (mut seen, mut pending) = (BTreeSet::new(), vec![start]);
+/// The `starts`, and all that `next` leads to from there.
+pub fn reached<T: Copy + Ord>(
+    starts: impl IntoIterator<Item = T>,
+    next: impl Fn(T) -> Vec<T>,
+) -> BTreeSet<T> {
+    let (mut seen, mut pending) = (BTreeSet::new(), Vec::from_iter(starts));
     while let Some(item) = pending.pop() {
         if seen.insert(item) {
             pending.extend(next(item));
         }
     }
     seen
+}
+
+/// The procedures that pass `test`, or whose calls can lead to one that does.
+pub fn leading_to(program: &Program, test: impl Fn(&Procedure) -> bool) -> BTreeSet<ProcedureId> {
+    let procedures = program.procedures.iter_enumerated();
+    let calls =
+        procedures.clone().flat_map(|(id, it)| it.callees().map(move |callee| (callee, id)));
+    let callers = calls.into_group_map();
+    let passing = procedures.filter(|(_, it)| test(it)).map(|(id, _)| id);
+    reached(passing, |id| callers.get(&id).cloned().unwrap_or_default())
 }
 
 /// What it takes for both to hold.
@@ -93,10 +106,25 @@ impl<'a> Graph<'a> {
         unsettled.collect()
     }
 
+    /// The nodes that lead to one which leaves something open.
+    fn in_doubt(&self) -> BTreeSet<NodeId> {
+        let nodes = self.supports.iter_enumerated();
+        let links = nodes.clone().flat_map(|(id, it)| it.edges.iter().map(move |it| (it.to, id)));
+        let sources = links.into_group_map();
+        let open = nodes.filter(|(_, it)| {
+            it.gave_up.is_some() || !it.gaps.is_empty() || self.is_in_debt(&it.lemmas)
+        });
+        reached(open.map(|(id, _)| id), |node| sources.get(&node).cloned().unwrap_or_default())
+    }
+
+    fn is_in_debt<'l>(&self, lemmas: impl IntoIterator<Item = &'l usize>) -> bool {
+        lemmas.into_iter().any(|lemma| !self.debts[*lemma].is_empty())
+    }
+
     /// Whether the heap-free program has every run from the start of `triple`.
     fn standing_of(&self, triple: TripleId) -> Standing {
         let next = |node: NodeId| self.supports[node].edges.iter().map(|edge| edge.to).collect();
-        let nodes = reached(self.starts[triple], next);
+        let nodes = reached([self.starts[triple]], next);
         let mut checks = BTreeSet::new();
         for &node in &nodes {
             let Support { gaps, lemmas, gave_up, .. } = &self.supports[node];
@@ -105,8 +133,7 @@ impl<'a> Graph<'a> {
             }
             let triple = self.certificate.nodes[node].triple;
             checks.extend(gaps.iter().map(|gap| self.check_of(triple, *gap)));
-            let is_in_debt = lemmas.iter().any(|lemma| !self.debts[*lemma].is_empty());
-            checks.extend(is_in_debt.then(|| self.check_of_lemmas()));
+            checks.extend(self.is_in_debt(lemmas).then(|| self.check_of_lemmas()));
         }
         if checks.is_empty() {
             Standing::Proved
@@ -129,10 +156,12 @@ impl<'a> Graph<'a> {
         let helpers = |id: ProcedureId| {
             procedures[id].callees().filter(|it| procedures[*it].contracts.is_empty()).collect()
         };
+        let in_doubt = self.in_doubt();
         for (id, triple) in self.certificate.triples.iter_enumerated() {
-            if triple.contract.is_some() || entries.contains(&triple.procedure) {
+            let is_root = || triple.contract.is_some() || entries.contains(&triple.procedure);
+            if in_doubt.contains(&self.starts[id]) && is_root() {
                 let standing = self.standing_of(id);
-                for procedure in reached(triple.procedure, helpers) {
+                for procedure in reached([triple.procedure], helpers) {
                     standings[procedure] = both(standings[procedure].clone(), standing.clone());
                 }
             }

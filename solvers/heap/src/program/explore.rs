@@ -317,11 +317,7 @@ impl<'a> Explorer<'a> {
             targets.push(found);
         }
         let starts = self.claims.iter().take(stated).map(|claim| claim.start);
-        let nodes = starts
-            .flat_map(|start| reached(start, |it| targets[it].clone()))
-            .sorted()
-            .dedup()
-            .collect_vec();
+        let nodes = reached(starts, |it| targets[it].clone()).into_iter().collect_vec();
         let triples = nodes.iter().map(|it| self.nodes[*it].triple).sorted().dedup().collect_vec();
         let triple_id = |old: TripleId| TripleId::new(triples.partition_point(|it| *it < old));
         let (mut lemmas, mut certificate) = (Vec::new(), Certificate::default());

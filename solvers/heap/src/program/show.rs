@@ -1,12 +1,11 @@
 //! A proof as text.
 
 use hornpipe_check::entailment::{Literal, eliminate};
-use hornpipe_check::hoare::reached;
 use hornpipe_logic::heap::{Heap, Role, Sequent, Slot, Step};
 use hornpipe_logic::pointer::{
     Assertion, Derivation, Exit, Move, Node, Point, Program, Syntax, Triple,
 };
-use hornpipe_logic::{Proof, ProofEdge, ProofNode, Term, Var};
+use hornpipe_logic::{Proof, ProofNode, Term, Var};
 use itertools::Itertools;
 
 use super::Shapes;
@@ -50,9 +49,9 @@ impl Theory<'_> {
 }
 
 impl Shapes {
-    /// The proof of each contract and entry of `program`, as text. A step stands for all the paths
-    /// from the start of a procedure, or from one case of an invariant, or for a lemma.
-    pub fn show(&self, program: &Program) -> Vec<Proof<String, String>> {
+    /// The proof as text, and its step for each contract and entry of `program`. A step stands for
+    /// all the paths from the start of a procedure, or from one case of an invariant, or for a lemma.
+    pub fn show(&self, program: &Program) -> (Proof<String, String>, Vec<usize>) {
         let certificate = &self.certificate;
         let nodes = certificate.nodes.iter().zip(&self.edges).map(|(node, edges)| {
             let mut rules = Vec::new();
@@ -68,27 +67,13 @@ impl Shapes {
             let sequent = self.lemma(&proof.nodes[0].sequent);
             ProofNode { sequent, rule: "induction".into(), premises: Vec::new() }
         });
-        let all = nodes.chain(lemmas).collect_vec();
         let is_root = |node: &Node| {
             let triple = &certificate.triples[node.triple];
             node.point == Point::START
                 && (triple.contract.is_some() || program.entries.contains(&triple.procedure))
         };
-        let from = |root: usize| {
-            let below =
-                reached(root, |it| all[it].premises.iter().map(|edge| edge.target).collect());
-            let order = [root].into_iter().chain(below).unique().collect_vec();
-            let moved = |edge: &ProofEdge| {
-                let target = order.iter().position(|it| *it == edge.target).expect("it is reached");
-                ProofEdge { target, trace: edge.trace.clone() }
-            };
-            let node = |it: &usize| ProofNode {
-                premises: all[*it].premises.iter().map(moved).collect(),
-                ..all[*it].clone()
-            };
-            Proof { nodes: order.iter().map(node).collect() }
-        };
-        certificate.nodes.iter().positions(is_root).map(from).collect()
+        let roots = certificate.nodes.iter().positions(is_root).collect();
+        (Proof { nodes: nodes.chain(lemmas).collect() }, roots)
     }
 
     /// `{before} procedure {after}`, with the point unless it is the start.

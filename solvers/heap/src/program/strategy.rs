@@ -1,4 +1,11 @@
 //! Tries strategies for each root until its proof has no gap, and keeps the best.
+//!
+//! | strategy | differs in that |
+//! |---|---|
+//! | merged | Cases of an invariant are merged wherever one covers another |
+//! | detailed | Every cell with a name stays explicit, and disequations keep cases apart |
+//! | hinted | An `assert` hint becomes a node where it can be shown, and is skipped where not |
+//! | coarse | Every cell is folded, Booleans do not keep cases apart, and lists of cells are not followed |
 
 use std::collections::BTreeSet;
 
@@ -70,7 +77,7 @@ pub(super) fn search(theory: &Theory, program: &Program, flows: &Flows) -> Resul
     };
     let raising: BTreeSet<_> = program.procedures.indices().filter(may_raise).collect();
     let faulty = faults.iter_enumerated().filter(|(_, it)| it.gaps > 0 && !raising.is_empty());
-    let called = faulty.flat_map(|(root, _)| callees(root)).flat_map(|it| reached(it, callees));
+    let called = reached(faulty.flat_map(|(root, _)| callees(root)), callees).into_iter();
     let raising: BTreeSet<_> = called.filter(|it| raising.contains(it)).collect();
     let better = (!raising.is_empty()).then(|| climb(theory, program, flows, &raising).ok());
     let better = better.flatten().filter(|(_, now)| {
@@ -129,7 +136,7 @@ fn climb(
             .filter(|it| strategies[*it].measures && !tried[*it].measures)
             .collect::<Vec<_>>()
         {
-            for callee in reached(id, |it| program.procedures[it].callees().collect()) {
+            for callee in reached([id], |it| program.procedures[it].callees().collect()) {
                 strategies[callee].measures = true;
                 ladders[callee].best.iter_mut().for_each(|best| best.1.measures |= callee != id);
             }
@@ -175,7 +182,7 @@ fn alternatives(program: &Program, flows: &Flows, root: ProcedureId) -> Vec<Prec
             .filter(|it| program.procedures[*it].contracts.is_empty())
             .collect()
     };
-    let procedures = reached(root, helpers);
+    let procedures = reached([root], helpers);
     let mut commands = procedures.iter().flat_map(|it| &program.procedures[*it].commands);
     let has_hints = commands.any(|it| matches!(it.action, Action::Do(Operation::Hint(_), _)));
     let infers = procedures.iter().any(|id| infers_in(program, flows, *id));

@@ -106,3 +106,34 @@ fn a_proof_is_of_one_program() {
         assert!(!is_accepted(&REVERSE.replace(right, wrong), &certificate), "{wrong}");
     }
 }
+
+/// `last` calls `middle`, which calls `first`; `apart` calls nothing.
+const CALLS: &str = "fields: next;
+    proc first(x) precondition: x->y'; postcondition: x->nil; { x.next := nil }
+    proc middle(x) precondition: x->y'; postcondition: x->nil; { first(x) }
+    proc last(x) precondition: x->y'; postcondition: x->nil; { middle(x) }
+    proc apart(x) precondition: x->y'; postcondition: x->x; { x.next := x }";
+
+#[test]
+fn a_gap_spoils_the_procedures_that_lead_to_it_and_no_others() {
+    let program = read(CALLS);
+    for (spoilt, expected) in [(0, [false, false, false, true]), (1, [true, false, false, true])] {
+        let mut certificate = proof(&program).certificate;
+        let triples = certificate.triples.clone();
+        let node = certificate.nodes.iter_mut().find(|it| triples[it.triple].procedure == spoilt);
+        node.unwrap().derivation = Some(Move::Fail(None).into());
+        let standings = check_program(&program, &certificate, late()).unwrap().reduction.procedures;
+        assert!(standings.iter().map(|it| *it == Standing::Proved).eq(expected), "{standings:?}");
+    }
+}
+
+#[test]
+fn failing_runs_are_sought_only_from_where_an_open_check_can_be_reached() {
+    let program = read(&CALLS.replace("x.next := nil", "skip").replace("x.next := x", "skip"));
+    let failing = |proved: &[usize]| {
+        let proved = proved.iter().flat_map(|id| program.procedures[*id].checks()).collect();
+        let (runs, _) = hornpipe_heap::find_failures(&program, &proved, late());
+        runs.iter().map(|run| run.start.procedure.index()).collect::<Vec<_>>()
+    };
+    assert_eq!((failing(&[]), failing(&[3]), failing(&[0, 1, 2])), (vec![0, 3], vec![0], vec![3]));
+}
