@@ -1,12 +1,15 @@
 //! The agenda that proves the temporal clauses of a pointer program.
 //!
 //! The calls that must meet one `after` clause are tried together, and in halves where that fails.
+//! Any other clause of a large program is first tried on the excerpt that it depends on, so that
+//! the work for each does not grow with the rest.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use hornpipe_logic::pointer::{Action, Call, History, Program};
+use hornpipe_check::temporal::excerpt;
+use hornpipe_logic::pointer::{Action, Call, History, ProcedureId, Program};
 use hornpipe_logic::{Cause, CheckId};
 use hornpipe_temporal::program::Proved;
 
@@ -18,6 +21,8 @@ use crate::queue::{self, Account, Agenda, Obligation, Receipt, Reply};
 const FIRST_SLICE: Duration = Duration::from_millis(600);
 /// Its share of the time, beside the other provers and the search for failing runs.
 const ACCOUNT: Account = Account::new(Duration::ZERO, 16);
+/// An excerpt is worth a turn of its own if it leaves out so many procedures.
+const LEAST_SAVING: usize = 16;
 
 /// The search for proofs of some temporal checks. It waits until it has a program to
 /// [`follow`](Self::follow).
@@ -28,6 +33,8 @@ pub(crate) struct Prover {
     stages: BTreeMap<CheckId, Stage<Proved>>,
     /// For a check that is tried with others, all of them.
     groups: BTreeMap<CheckId, Arc<[CheckId]>>,
+    /// For each `emits` or `satisfies` check that has had no turn, the procedures that have it.
+    untried: BTreeMap<CheckId, Vec<ProcedureId>>,
 }
 
 /// What an obligation of a [`Prover`] is for.
@@ -35,6 +42,7 @@ pub(crate) struct Prover {
 pub(crate) struct Step {
     program: Arc<Program>,
     checks: Vec<CheckId>,
+    is_excerpt: bool,
     slice: Duration,
     receipt: Receipt,
 }
@@ -43,7 +51,8 @@ impl Prover {
     /// Sets out to prove `checks`.
     pub(crate) fn new(checks: impl IntoIterator<Item = CheckId>) -> Self {
         let stages = checks.into_iter().map(|check| (check, Stage::new(None))).collect();
-        Self { program: None, account: ACCOUNT, stages, groups: BTreeMap::new() }
+        let (groups, untried) = Default::default();
+        Self { program: None, account: ACCOUNT, stages, groups, untried }
     }
 
     /// Works on `program` from now on. It has no heap: it is the pointer program itself, or the
@@ -53,6 +62,7 @@ impl Prover {
             self.program = Some(Arc::new(program.clone()));
             self.stages.values_mut().for_each(|stage| *stage = Stage::new(Some(FIRST_SLICE)));
             self.groups.clear();
+            self.untried = owners(program);
             calls_by_clause(program).for_each(|checks| self.group(&checks));
         }
     }
@@ -91,6 +101,17 @@ impl Prover {
     }
 }
 
+/// For each `emits` or `satisfies` check, the procedures that have it.
+fn owners(program: &Program) -> BTreeMap<CheckId, Vec<ProcedureId>> {
+    let mut owners = BTreeMap::<_, Vec<_>>::new();
+    for (id, procedure) in program.procedures.iter_enumerated() {
+        for check in procedure.own_temporal_checks() {
+            owners.entry(check).or_default().push(id);
+        }
+    }
+    owners
+}
+
 /// For each `after` clause, the checks of the calls that must meet it.
 fn calls_by_clause(program: &Program) -> impl Iterator<Item = Vec<CheckId>> {
     let mut calls = BTreeMap::<_, Vec<_>>::new();
@@ -119,9 +140,19 @@ impl Agenda for Prover {
         let ((check, slice), program) = (self.due()?, self.program.clone()?);
         let mut checks = self.groups.get(&check).map_or(vec![check], |group| group.to_vec());
         checks.retain(|it| self.stages.get_mut(it).and_then(Stage::begin).is_some());
+        let part = self.untried.remove(&check).map(|roots| excerpt(&program, &roots));
+        let part = part.filter(|it| it.procedures.len() + LEAST_SAVING <= program.procedures.len());
+        let is_excerpt = part.is_some();
+        let asked = part.map_or_else(|| Arc::clone(&program), Arc::new);
         Some(Obligation {
-            goal: queue::Goal::Temporal(Goal::Clauses(Arc::clone(&program), checks.clone())),
-            purpose: Step { program, checks, slice, receipt: self.account.charge(slice) },
+            goal: queue::Goal::Temporal(Goal::Clauses(asked, checks.clone())),
+            purpose: Step {
+                program,
+                checks,
+                is_excerpt,
+                slice,
+                receipt: self.account.charge(slice),
+            },
             slice,
             title: format!("traces, check {}", check.index() + 1),
         })
@@ -143,7 +174,7 @@ impl Agenda for Prover {
         }
         for check in &step.checks {
             self.stages.entry(*check).and_modify(|stage| match &result {
-                Err(cause) if is_divided && *cause != Cause::Timeout => {
+                Err(cause) if step.is_excerpt || is_divided && *cause != Cause::Timeout => {
                     *stage = Stage::new(Some(step.slice));
                 }
                 _ => stage.end(step.slice, result.clone(), |_| false),

@@ -142,3 +142,18 @@ fn calls_that_share_an_after_clause_keep_their_own_results() {
     let failing: Vec<_> = checks.filter(|check| check["result"] == "fails").collect();
     assert!(failing.len() == 1 && failing[0]["location"]["line"] == 5, "{report}");
 }
+
+#[test]
+fn a_clause_of_a_large_program_may_rest_on_what_its_excerpt_leaves_out() {
+    let other = |i| format!("let f{i} () = event \"A\"\n(*@ f{i} () emits A *)\n");
+    let others: String = (0..20).map(other).collect();
+    let program = |rounds| {
+        format!(
+            "{EVENT}{others}let rounds = {rounds} + Random.int 2
+            let go () = for _ = 1 to rounds do f0 () done\n(*@ go () emits A . A^* *)"
+        )
+    };
+    verify(program(1), &["--timeout", "120"]).expect(0);
+    let report = verify(program(0), &["--timeout", "120"]).expect(1);
+    assert!(report.contains("unsafe (1 of "), "{report}");
+}

@@ -32,16 +32,20 @@ impl Procedure {
         self.loops.iter().filter_map(|it| it.termination).chain(self.termination)
     }
 
+    /// The checks of its `emits` and `satisfies` clauses.
+    pub fn own_temporal_checks(&self) -> impl Iterator<Item = CheckId> {
+        self.temporal.iter().flat_map(|clauses| {
+            clauses.emits.iter().map(|it| it.1).chain(clauses.satisfies.iter().map(|it| it.1))
+        })
+    }
+
     /// The checks of its temporal clauses, and of those that its calls must meet.
     pub fn temporal_checks(&self) -> Vec<CheckId> {
-        let own = self.temporal.iter().flat_map(|clauses| {
-            clauses.emits.iter().map(|it| it.1).chain(clauses.satisfies.iter().map(|it| it.1))
-        });
         let calls = self.commands.iter().flat_map(|command| match &command.action {
             Action::Call(Call { history: History::Continues(checks), .. }) => &checks[..],
             _ => &[],
         });
-        own.chain(calls.copied()).collect()
+        self.own_temporal_checks().chain(calls.copied()).collect()
     }
 
     /// Every other check that it names, perhaps more than once.

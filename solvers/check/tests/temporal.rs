@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use fastrand::Rng;
-use hornpipe_check::temporal::{Claim, Evidence, Outline, Product, Property, Scope};
+use hornpipe_check::temporal::{Claim, Evidence, Outline, Product, Property, Scope, excerpt};
 use hornpipe_core::{Aspect, Inlining, specialise};
 use hornpipe_logic::effect::{Effect, Events, Trace};
 use hornpipe_logic::ltl::Ltl;
@@ -168,4 +168,25 @@ fn damaged_evidence_is_rejected() {
     assert!(!checks(false.into(), &down), "it does not hold at the call");
     assert!(!checks(natural.clone(), &[]), "nothing ends the recursion");
     assert!(!checks(natural, &[n.negated()]), "the measure rises");
+}
+
+#[test]
+fn an_excerpt_has_the_callees_and_nothing_else() {
+    let contract = |name| format!("(*@ {name} ()\n satisfies true *)");
+    let (_, program) = compile(&format!(
+        "let other () = event \"C\"\n{}\nlet part () = event \"A\"\n{}\n\
+         let run () = part (); event \"B\"\n{}\nlet main () = other (); run ()",
+        contract("other"),
+        contract("part"),
+        contract("run")
+    ));
+    let part = excerpt(&program, &[program.procedures.position(|it| &*it.name == "run").unwrap()]);
+    assert_eq!(part.procedures.iter().map(|it| &*it.name).sorted().collect_vec(), ["part", "run"]);
+    let (outline, procedure) = (Outline::measured(&part).unwrap(), part.entries[0]);
+    let run = Run { outline, procedure, stem: Vec::new(), cycle: None };
+    let emits = |first: &str| {
+        let events = [first, "B"].map(Events::event);
+        Property::Emits(Events::sequence(events).into())
+    };
+    assert!(run.passes(emits("A")) && !run.passes(emits("C")));
 }

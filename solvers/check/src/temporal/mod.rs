@@ -7,6 +7,7 @@
 
 mod counters;
 mod cycles;
+mod excerpt;
 mod history;
 mod measures;
 mod monitor;
@@ -27,6 +28,7 @@ use hornpipe_logic::{Cause, CheckId, Model, Sort, Term};
 use itertools::Itertools;
 
 use self::counters::alternatives;
+pub use self::excerpt::excerpt;
 pub use self::measures::Observer;
 use self::monitor::{Ending, Monitor};
 pub use self::outline::Outline;
@@ -180,7 +182,7 @@ impl Claim {
 impl Product {
     /// What is left to show of `claim`.
     pub fn of(outline: &Outline, claim: &Claim, deadline: Instant) -> Result<Self, Cause> {
-        product::Builder::new(outline, claim).build(deadline)
+        product::Builder::new(outline, claim, &product::calls(outline, claim)).build(deadline)
     }
 
     /// A graph that terminates only if no infinite run breaks the claim, provided that `invariants`

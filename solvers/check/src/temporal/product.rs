@@ -6,7 +6,6 @@
 //! a call that returns is one step, and one that does not is entered.
 
 use std::collections::BTreeSet;
-use std::rc::Rc;
 use std::time::Instant;
 
 use hornpipe_logic::blocks::{End, Path, Site, Step};
@@ -65,8 +64,8 @@ type Way = (PredicateId, Mode);
 
 /// A clause in the making, part of the way along a path.
 #[derive(Clone)]
-struct Walk {
-    path: Rc<Path>,
+struct Walk<'a> {
+    path: &'a Path,
     steps_taken: usize,
     /// The node at which it began. There is none on a walk that only starts the monitor.
     from: Option<PredicateId>,
@@ -81,10 +80,10 @@ struct Walk {
     constraint: Term,
 }
 
-impl Walk {
-    fn new(path: &Rc<Path>, mode: Mode) -> Self {
+impl<'a> Walk<'a> {
+    fn new(path: &'a Path, mode: Mode) -> Self {
         Self {
-            path: Rc::clone(path),
+            path,
             steps_taken: 0,
             from: None,
             mode,
@@ -124,6 +123,26 @@ impl Walk {
     }
 }
 
+/// Paths that call the claim's procedure on any arguments that it may assume: one into it, and one
+/// through each exit.
+pub(super) fn calls(outline: &Outline, claim: &Claim) -> Vec<Path> {
+    let assumed = [outline.assumption(claim.procedure)].into_iter().chain(&claim.case);
+    let assumed = Step::Assume(Term::and(assumed.cloned()));
+    let cuts = outline.blocks.cuts.iter_enumerated();
+    let paths =
+        cuts.filter(|(_, cut)| cut.procedure == claim.procedure).filter_map(|(predicate, cut)| {
+            let variables = cut.predicate.parameters.clone();
+            let atom = Atom { predicate, arguments: Binder::vars(&variables, 0) };
+            let steps = match cut.site {
+                Site::Entry => vec![assumed.clone()],
+                Site::Exit(_) => vec![assumed.clone(), Step::Call(Point::START, atom.clone())],
+                Site::Loop(_) | Site::Join(_) => return None,
+            };
+            Some(Path { from: None, variables, steps, end: End::Reach(atom) })
+        });
+    paths.collect()
+}
+
 pub(super) struct Builder<'a> {
     outline: &'a Outline,
     claim: &'a Claim,
@@ -131,22 +150,23 @@ pub(super) struct Builder<'a> {
     constants: Vec<Binder>,
     /// The procedures that can concern the monitor.
     watched: BTreeSet<ProcedureId>,
-    paths: FxHashMap<Option<PredicateId>, Vec<Rc<Path>>>,
+    paths: FxHashMap<Option<PredicateId>, Vec<&'a Path>>,
+    calls: &'a [Path],
     moves: FxHashMap<(State, Letter), Vec<Move>>,
     nodes: IndexSet<Node, FxBuildHasher>,
     clauses: IndexSet<Clause, FxBuildHasher>,
     cycles: Cycles,
     /// The nodes at which each way out is taken, and the walks that wait at a call for more.
-    exits: FxHashMap<Way, (Vec<PredicateId>, Vec<Walk>)>,
-    pending: Vec<Walk>,
+    exits: FxHashMap<Way, (Vec<PredicateId>, Vec<Walk<'a>>)>,
+    pending: Vec<Walk<'a>>,
 }
 
 impl<'a> Builder<'a> {
-    pub(super) fn new(outline: &'a Outline, claim: &'a Claim) -> Self {
+    pub(super) fn new(outline: &'a Outline, claim: &'a Claim, calls: &'a [Path]) -> Self {
         let monitor = claim.monitor();
         let parameters = outline.parameters(claim.procedure);
         let constants = monitor.constants().iter().map(|var| parameters[var.id as usize].clone());
-        let paths = outline.blocks.paths.iter().map(|path| (path.from, Rc::new(path.clone())));
+        let paths = outline.blocks.paths.iter().map(|path| (path.from, path));
         Self {
             constants: constants.collect(),
             watched: outline.leading_to(|path| {
@@ -155,6 +175,7 @@ impl<'a> Builder<'a> {
             paths: paths.into_group_map().into_iter().collect(),
             outline,
             claim,
+            calls,
             monitor,
             moves: FxHashMap::default(),
             nodes: IndexSet::default(),
@@ -199,23 +220,9 @@ impl<'a> Builder<'a> {
 
     /// Starts the monitor at a call of the claim's procedure, on arguments that `body` allows.
     fn watch_call(&mut self, body: Vec<Atom>) {
-        let procedure = self.claim.procedure;
-        let assumed = [self.outline.assumption(procedure)].into_iter().chain(&self.claim.case);
-        let assumed = Step::Assume(Term::and(assumed.cloned()));
-        for (predicate, cut) in self.outline.blocks.cuts.iter_enumerated() {
-            let variables = cut.predicate.parameters.clone();
-            let atom = Atom { predicate, arguments: Binder::vars(&variables, 0) };
-            let mut steps = vec![assumed.clone()];
-            match cut.site {
-                Site::Entry if cut.procedure == procedure => {}
-                Site::Exit(_) if cut.procedure == procedure => {
-                    steps.push(Step::Call(Point::START, atom.clone()));
-                }
-                _ => continue,
-            }
-            let path = Rc::new(Path { from: None, variables, steps, end: End::Reach(atom) });
+        for path in self.calls {
             let constants = self.monitor.constants().iter().cloned().map(Term::from).collect();
-            let walk = Walk::new(&path, Mode::Watching(0));
+            let walk = Walk::new(path, Mode::Watching(0));
             self.pending.push(Walk { constants, body: body.clone(), ..walk });
         }
     }
@@ -280,8 +287,8 @@ impl<'a> Builder<'a> {
         id
     }
 
-    fn advance(&mut self, mut walk: Walk) {
-        let path = Rc::clone(&walk.path);
+    fn advance(&mut self, mut walk: Walk<'a>) {
+        let path = walk.path;
         let Some(step) = path.steps.get(walk.steps_taken) else { return self.finish(walk) };
         walk.steps_taken += 1;
         match (step, walk.mode) {
@@ -299,7 +306,7 @@ impl<'a> Builder<'a> {
         }
     }
 
-    fn emit(&mut self, walk: &Walk, state: State, event: &Option<Name>) {
+    fn emit(&mut self, walk: &Walk<'a>, state: State, event: &Option<Name>) {
         let names = self.monitor.names();
         let letters = match event {
             Some(name) => vec![event.clone().filter(|_| names.binary_search(name).is_ok())],
@@ -341,7 +348,7 @@ impl<'a> Builder<'a> {
     }
 
     /// The modes in which to follow a call. All states share the procedures that have no events.
-    fn modes_of_call(&self, walk: &Walk, callee: &Atom) -> Vec<(Walk, Mode)> {
+    fn modes_of_call(&self, walk: &Walk<'a>, callee: &Atom) -> Vec<(Walk<'a>, Mode)> {
         if self.watched.contains(&self.outline.blocks.cuts[callee.predicate].procedure) {
             return vec![(walk.clone(), walk.mode)];
         }
@@ -351,7 +358,7 @@ impl<'a> Builder<'a> {
     }
 
     /// Goes on after the call at which `walk` waits has come back through `exit`.
-    fn resume(&mut self, mut walk: Walk, exit: PredicateId) {
+    fn resume(&mut self, mut walk: Walk<'a>, exit: PredicateId) {
         let Step::Call(_, call) = &walk.path.steps[walk.steps_taken - 1] else {
             unreachable!("a walk waits only at a call")
         };
@@ -370,13 +377,13 @@ impl<'a> Builder<'a> {
     fn recall(&self, walk: &mut Walk, point: Point) {
         if self.claim.is_about_history()
             && walk.mode != Mode::Ignored
-            && self.outline.history(&walk.path, point) == Some(&History::Begins)
+            && self.outline.history(walk.path, point) == Some(&History::Begins)
         {
             (walk.mode, walk.counters) = (Mode::Watching(0), Vec::new());
         }
     }
 
-    fn finish(&mut self, mut walk: Walk) {
+    fn finish(&mut self, mut walk: Walk<'a>) {
         if let End::Enter(point, _) = walk.path.end {
             self.recall(&mut walk, point);
         }
@@ -408,7 +415,7 @@ impl<'a> Builder<'a> {
     }
 
     fn enter(&mut self, walk: &Walk, entry: &Atom) {
-        if self.claim.is_checked_at_end_of(&walk.path, self.outline) {
+        if self.claim.is_checked_at_end_of(walk.path, self.outline) {
             let guesses = self.monitor.constants().iter().zip(&walk.constants);
             let guessed =
                 guesses.map(|(var, guess)| guess.equals(&entry.arguments[var.id as usize]));

@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use hornpipe_check::temporal::{Behaviour, Claim, Observer, Outline, Property, Scope};
+use hornpipe_check::temporal::{Behaviour, Claim, Observer, Property, Scope, excerpt};
 use hornpipe_logic::blocks::Path;
 use hornpipe_logic::effect::{Case, Effect, Printer, Syntax};
 use hornpipe_logic::pointer::{ProcedureId, Program};
@@ -10,10 +10,11 @@ use hornpipe_logic::{
     Cause, ConstructorId, HornSolver, List, Name, Notation, Op, Sort, Term, part_way, unused_name,
 };
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use super::forward::conjectures;
-use super::prove::{by_monitor, first_success};
+use super::prove::{by_monitor, first_success, outline};
 
 /// A procedure that can emit an event, with its effect or the reason why none was proved.
 pub type Described = (ProcedureId, Result<Description, Cause>);
@@ -43,28 +44,31 @@ pub fn describe(
     deadline: Instant,
     horn: HornSolver,
 ) -> Result<Vec<Described>, Cause> {
-    let outline = Outline::measured(program).map_err(|fault| Cause::GaveUp(fault.to_string()))?;
-    let mut procedures = outline.leading_to(Path::emits);
+    let names: FxHashSet<_> = names.iter().collect();
+    let mut procedures = outline(program)?.leading_to(Path::emits);
     procedures.retain(|id| program.procedures.get(*id).is_some_and(|it| names.contains(&it.name)));
     // One share of the time is kept back, so that a slow function does not lose the others' effects.
     let mut left = procedures.len() + 1;
     let describe = |procedure| {
         let deadline = part_way(deadline, left);
         left -= 1;
-        let proved = first_success(
-            &conjectures(&outline, procedure, deadline),
-            deadline,
-            |behaviour, deadline| {
-                let property =
-                    Property::Behaves(Behaviour { excuses_failures: true, ..behaviour.clone() });
-                let claim = Claim::new(procedure, Scope::AnyCall, property);
-                by_monitor(&outline, &claim, deadline, horn).map(|_| behaviour.clone())
-            },
-        );
-        let writer = Writer { program, procedure, meanings: &outline.meanings[procedure] };
-        (procedure, proved.map(|behaviour| writer.description(&behaviour)))
+        (procedure, describe_entry(&excerpt(program, &[procedure]), deadline, horn))
     };
     Ok(procedures.into_iter().map(describe).collect())
+}
+
+fn describe_entry(
+    program: &Program,
+    deadline: Instant,
+    horn: HornSolver,
+) -> Result<Description, Cause> {
+    let (outline, procedure) = (outline(program)?, program.entries[0]);
+    let writer = Writer { program, procedure, meanings: &outline.meanings[procedure] };
+    first_success(&conjectures(&outline, procedure, deadline), deadline, |behaviour, deadline| {
+        let property = Property::Behaves(Behaviour { excuses_failures: true, ..behaviour.clone() });
+        let claim = Claim::new(procedure, Scope::AnyCall, property);
+        by_monitor(&outline, &claim, deadline, horn).map(|_| writer.description(behaviour))
+    })
 }
 
 /// Writes effects over the parameters that a procedure has in an outline.

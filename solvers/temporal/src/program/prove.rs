@@ -57,7 +57,7 @@ pub fn prove(
     deadline: Instant,
     horn: HornSolver,
 ) -> Result<Proved, Cause> {
-    let outline = Outline::measured(program).map_err(|fault| Cause::GaveUp(fault.to_string()))?;
+    let outline = outline(program)?;
     let mut whole = Proved::default();
     for (position, claim) in outline.claims(checks, Scope::AnyCall).into_iter().enumerate() {
         let is_about_calls = !matches!(claim.property, Property::After(..));
@@ -90,6 +90,10 @@ pub fn prove(
         whole.add(part);
     }
     Ok(whole)
+}
+
+pub(super) fn outline(program: &Program) -> Result<Outline, Cause> {
+    Outline::measured(program).map_err(|fault| Cause::GaveUp(fault.to_string()))
 }
 
 /// Gives each candidate but the last half of the time that is left. If all fail, the cause is that
