@@ -2,6 +2,7 @@
 //!
 //! Each cut point has a predicate, and each path is a clause. So a model of the clauses is an
 //! invariant for each loop, and a precondition and summaries for each procedure. This is trusted.
+//! The proofs of contents, of termination and of temporal clauses all use these paths.
 
 mod contracts;
 mod cuts;

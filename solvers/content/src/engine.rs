@@ -1,4 +1,6 @@
 //! The order in which the methods are tried: the cheapest first, until no query is left.
+//!
+//! A check that a random run fails is given up at once.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};

@@ -1,6 +1,6 @@
 //! Proves programs without a heap, whose variables hold what lists and trees contain.
 //!
-//! `docs/engines/heap.md` describes the methods and their evidence.
+//! `docs/engines/heap.md` gives an overview of the methods and their evidence.
 
 mod engine;
 mod flow;

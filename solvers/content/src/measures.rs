@@ -1,4 +1,8 @@
 //! Clauses over integers and Booleans alone, in which data is known by its measures.
+//!
+//! Measures are lengths, constructors, and each function of the program to an integer or a Boolean.
+//! What follows for them from the equations found so far is part of each clause. The Horn engine's
+//! model is one more set of guesses.
 
 use std::collections::BTreeSet;
 

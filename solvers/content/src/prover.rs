@@ -1,4 +1,7 @@
 //! Entailment modulo definitions and lemmas: an e-graph picks instances, and SMT does the rest.
+//!
+//! The functions are uninterpreted in the query. If it fails, a lemma is sought for each blocked
+//! call, and then the values that calls are stuck on are taken by cases, at most twice.
 
 use std::time::Instant;
 

@@ -1,4 +1,15 @@
 //! Depth-first search under a growing bound.
+//!
+//! At each goal it takes the first of these that succeeds:
+//!
+//! 1. An axiom, or a rule that loses nothing. It is never undone.
+//! 2. Failure, if the logic finds the goal hopeless.
+//! 3. A back-link to an ancestor that leaves nothing to prove.
+//! 4. The other inferences, among them those that use an ancestor as a lemma.
+//!
+//! Inferences have costs, and the cost allowed along a branch grows by one in each round. A
+//! subproof that links to nothing outside itself is kept and shared. A failure is remembered
+//! together with the traces above it, and the goals there that it could link to.
 
 use std::hash::BuildHasher;
 use std::time::Instant;

@@ -2,6 +2,8 @@
 //!
 //! An induction often fails because its hypothesis says too little. So a lemma keeps one conjunct
 //! of the right side, as few assumptions as tests allow, and variables in place of terms.
+//!
+//! It may also say that a relation of the goal is a function, or is symmetric.
 
 use hornpipe_cyclic::Premise;
 use hornpipe_logic::fol::{Atom, Case, Problem, Sequent, Term, fresh_ids};

@@ -1,4 +1,6 @@
 //! Which rules to try at a goal.
+//!
+//! Parts of a goal that share no variable are proved one by one.
 
 use hornpipe_check::fol::{Premises, is_known, premises};
 use hornpipe_cyclic::{Logic, Premise};

@@ -1,4 +1,7 @@
 //! Lemmas that fold part of a heap into one instance: composition, reversal, and the like.
+//!
+//! The arguments of that instance are read off a small model. No lemma is built in: composition is
+//! conjectured for any predicate that looks like a segment.
 
 use std::time::Instant;
 

@@ -1,4 +1,6 @@
 //! Strengthens a goal until it can serve as its own induction hypothesis.
+//!
+//! It drops assumptions, and tells apart terms that merely coincide, while the tests still pass.
 
 use hornpipe_logic::heap::{Heap, Role, Sequent, nil, variable};
 use hornpipe_logic::{Comparison, Int, Relation, Term, Var};

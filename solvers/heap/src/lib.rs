@@ -1,6 +1,6 @@
 //! Satisfiability and entailment of symbolic heaps with inductive predicates and arithmetic.
 //!
-//! `docs/engines/heap.md` describes the methods and their evidence.
+//! `docs/engines/heap.md` gives an overview of the methods and their evidence.
 
 mod conjecture;
 mod decide;

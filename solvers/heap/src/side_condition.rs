@@ -3,6 +3,8 @@
 //! Every number in the atoms becomes a variable. Each way to match the right side on a small model
 //! of the left relates those variables; the conjecture is that every point in the affine hull of
 //! these, within the simple bounds that they respect, has a match on every model.
+//!
+//! From `len(x,y,1000) |- len(x,m',300) * len(m',y,700)` comes the lemma for all `i + j`.
 
 use hornpipe_check::entailment::Literal;
 use hornpipe_logic::heap::{Heap, Role, Sequent, variable};

@@ -4,6 +4,17 @@
 //! evaluate, so they leave only variables behind. A function is inlined, becomes a loop, or gets a
 //! procedure for each shape of its arguments; one that is stored becomes data. Every run of the program has a counterpart in the
 //! result: what cannot be followed is forgotten where that is sound, and refused where it is not.
+//!
+//! | in OCaml | in the pointer program |
+//! |---|---|
+//! | a closure | its code is known, and what it captures becomes parameters |
+//! | one that is stored, or grows with a recursion | a datatype, with a constructor for each such closure of its type |
+//! | a reference, or a mutable record that is not a cell | variables; any value once it is in a list, an array or a cell |
+//! | a cell, its type's constant, an `option` of a cell | an address, or nil |
+//! | immutable data | a term of a datatype |
+//! | an array, a string, a float | its length; a number that identifies it; nothing |
+//! | an exception | a further exit if a handler may catch it, and otherwise a failure on the spot |
+//! | a function in a contract | a total function of the logic |
 
 mod block;
 mod call;

@@ -1,4 +1,9 @@
 //! Says why a formula fails: at the point where the attempt that got furthest stopped.
+//!
+//! That is a cell that is missing, does not fit, is owned twice or is left over, or a constraint
+//! that is false. Before any search, a cell is found to be left over if no rule has its width or,
+//! under CV, if no pointers lead to it. The bottom-up algorithm names a leftover cell or an atom of
+//! the formula itself.
 
 use hornpipe_logic::heap::{CellId, Constant, NIL, Snapshot};
 use itertools::Itertools;

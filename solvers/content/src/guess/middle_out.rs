@@ -6,6 +6,8 @@
 //! to `rev t @ [d]`, which gives `F1(rev a, b)`. A refinement stays only if the front moves on
 //! outwards. Next `@` takes the front across to `b`, both sides of the step are the same, and what
 //! is left of `F` can be the identity: `rev a @ b` is conserved.
+//!
+//! The front must move on every path round the loop, and at most three functions are put in.
 
 use hornpipe_logic::{Atom, Binder, Clause, Op, PredicateId, Term};
 use hornpipe_rewrite::lists::{Graph, is_plain};

@@ -1,4 +1,7 @@
 //! Bounds on elements that the samples suggest.
+//!
+//! `least` and `greatest` are the extremes of a list of integers that is not empty. Lemmas about
+//! order are stated with them, so that what is left of such a proof is linear arithmetic.
 
 use hornpipe_logic::{Extreme, Sort, Term};
 use itertools::{Itertools, iproduct};

@@ -1,4 +1,8 @@
 //! Turns a state into an assertion, folding away the cells that no variable needs.
+//!
+//! From each location that a live variable or the contract names, as many nameless atoms as
+//! possible are folded into one instance. A cell that is yet to be used stays explicit. A segment
+//! is used only where no written predicate can fold the cells.
 
 use hornpipe_check::entailment::State;
 use hornpipe_check::hoare::{roles, variables};

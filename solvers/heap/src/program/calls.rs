@@ -1,4 +1,8 @@
 //! Calls: the frame rule, and triples for procedures that have no contract.
+//!
+//! A call without a contract takes the part of the heap that its arguments reach. For a recursive
+//! procedure that part is abstracted like an invariant, and so are the states in which it returns,
+//! until nothing changes. Locations that the caller still needs keep their names.
 
 use hornpipe_check::hoare::{Configuration, roles, variables};
 use hornpipe_logic::Term;

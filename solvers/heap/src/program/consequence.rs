@@ -1,4 +1,8 @@
 //! Shows that a state meets one of some assertions: by folding, and by cases where that fails.
+//!
+//! The wanted heap is matched against the state, folding by rules and lemmas. If that fails, it
+//! takes the cases that the failed match asks for, and for a written formula up to three more
+//! unfoldings.
 
 use std::cell::Cell;
 

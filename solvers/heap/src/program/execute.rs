@@ -1,4 +1,8 @@
 //! Runs a procedure symbolically from one node.
+//!
+//! An instance is unfolded when a command needs its cell or a test has told its case. A point at
+//! which many paths meet gets nodes of its own, and in a procedure with very many paths the states
+//! there are abstracted as at a loop.
 
 use hornpipe_check::entailment::{Literal, State};
 use hornpipe_check::hoare::{Configuration, Rules};

@@ -1,4 +1,7 @@
 //! Hands an entailment that folding does not show to the general cyclic search.
+//!
+//! Only goals without contents are handed over. A triple for which that has failed several times
+//! gets only short searches.
 
 use hornpipe_check::entailment::State;
 use hornpipe_cyclic::Limits;

@@ -1,4 +1,11 @@
 //! Disjunctions that grow and merge until every state that arrives meets one of their cases.
+//!
+//! A new case absorbs the old ones that it covers, and drops the disequations that they lack. So `j
+//! = nil` and `j |-> ...` merge into `list j`.
+//!
+//! If termination or a written label is not proved at once, relations between labels are guessed
+//! for each invariant and each `ensures`. They have the form `b + c + k <= a`, with up to two or
+//! all of the labels on the left, and `k` from -1 to 2. Those that some path breaks are dropped.
 
 use hornpipe_check::entailment::State;
 use hornpipe_check::hoare::{roles, variables};

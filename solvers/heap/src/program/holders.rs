@@ -1,5 +1,8 @@
 //! Lists of cells. Such a list is a variable, empty, or an address before another list, and it
 //! leads to cells as a location does.
+//!
+//! Its equations are solved. A predicate such as `all l = l = [] || exists c t. c |-> { v = _ } **
+//! all t && l = c :: t` is unfolded when the list is inspected, and gets a segment like any other.
 
 use hornpipe_check::entailment::State;
 use hornpipe_logic::heap::{Instance, Role};

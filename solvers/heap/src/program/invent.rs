@@ -1,4 +1,8 @@
 //! Predicates that a program may need though nobody wrote them.
+//!
+//! A kind of cell that no predicate describes gets a tree over all its links, with its size, or for
+//! a chain with the list of its numbers. A list of cells gets one too, as distinct cells that hold
+//! anything.
 
 use hornpipe_check::hoare::{roles, variables};
 use hornpipe_logic::heap::{

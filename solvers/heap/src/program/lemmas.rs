@@ -1,4 +1,12 @@
 //! The fold rules that are missing from the definitions: conjectured, and proved by induction.
+//!
+//! They are conjectured when a match needs them, for written segments too. Their labels add up.
+//!
+//! - Fill: a segment with a predicate in its hole is that predicate; for acyclic segments, if the
+//!   end is outside. Or one predicate is another, perhaps with nil for some arguments.
+//! - Loosen: a number that is only a bound may be weakened, as in `sorted x lo`.
+//! - Last step: a segment is empty, or a shorter one and one more cell. That reaches the far end of
+//!   a doubly linked list.
 
 use hornpipe_check::entailment::State;
 use hornpipe_check::hoare::{roles, variables};

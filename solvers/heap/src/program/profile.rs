@@ -1,4 +1,7 @@
 //! What the parameters of a predicate do as it recurses.
+//!
+//! The recursion may keep a parameter, pass on a new value such as an address or a bound, add to
+//! it, or build a list round it by `::` and `@`. A segment is derived from that.
 
 use hornpipe_check::entailment::{Literal, solve_for};
 use hornpipe_check::hoare::variables;

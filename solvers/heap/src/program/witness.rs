@@ -1,4 +1,8 @@
 //! Finishes a match: finds values for what is still unknown, and tries the steps.
+//!
+//! An unknown label gets its least value. An unknown content gets the first of these that there is:
+//! the value that the equations force, its value when the cell was unfolded, the value of the
+//! caller's ghost of that name, or its bound.
 
 use hornpipe_check::entailment::{Facts, Literal, State, solve_for};
 use hornpipe_logic::heap::{Instance, Role, Step};

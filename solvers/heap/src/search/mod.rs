@@ -1,4 +1,12 @@
 //! Symbolic heaps as a logic for the cyclic prover.
+//!
+//! A goal is dropped if a small model refutes it. Otherwise the steps are to cancel an atom, or
+//! split on the one fact that prevents that; to link to an ancestor; to fold by a conjectured
+//! lemma; to generalise; to infer side conditions; and to unfold, which is induction on an
+//! instance.
+//!
+//! Proved sequents are cached. Each round first commits to every step that leads to a simpler goal
+//! that passes the tests, and then searches without doing so.
 
 mod cancel;
 mod cut;

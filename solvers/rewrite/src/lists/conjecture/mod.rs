@@ -1,4 +1,8 @@
 //! Lemmas that would let rewriting go on, and that hold on examples.
+//!
+//! Right sides are enumerated and tested on small values. One may have two cases, as for `insert`
+//! into `a @ b`, or relate the two parts, as for `sorted (a @ b)`. With no equation, an inequality
+//! or an implication may do, such as `length (positives a) <= length a`.
 
 mod call;
 mod nested;
