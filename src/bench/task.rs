@@ -5,10 +5,11 @@ use std::fs;
 use std::hash::Hasher;
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::Answer;
-use crate::project::Kind;
+use crate::project::{Kind, files_beside};
 
 /// The commands that decide something, and the kinds of file that are problems for each.
 pub(super) const COMMANDS: [(&str, &[Kind]); 4] = [
@@ -48,10 +49,13 @@ impl Task {
         values.map(|value| Path::new(&self.folder).join(value)).filter(|path| path.is_file())
     }
 
-    /// Tells one content of those files from another.
+    /// Tells one content of those files, and of their modules and interfaces, from another.
     pub(super) fn digest(&self) -> String {
-        let mut hasher = fnv::FnvHasher::default();
-        self.files().for_each(|file| hasher.write(&fs::read(file).unwrap_or_default()));
+        let (mut hasher, named) = (fnv::FnvHasher::default(), self.files().collect_vec());
+        let beside = named.iter().flat_map(|file| files_beside(file)).unique();
+        for file in named.iter().cloned().chain(beside.filter(|file| !named.contains(file))) {
+            hasher.write(&fs::read(file).unwrap_or_default());
+        }
         format!("{:016x}", hasher.finish())
     }
 

@@ -8,6 +8,7 @@ use hornpipe_syntax::{Source, Use};
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
+use crate::memory::with_room;
 use crate::report::{Halt, Warning};
 use crate::source::{self, Location, Sources};
 use crate::{Input, Program, Task};
@@ -73,6 +74,17 @@ impl Task {
             Ok(Linked { program: linked, warnings: linker.warnings })
         })?
     }
+}
+
+/// The other files that linking may read for the file at `path`, as far as they can be linked.
+pub(crate) fn files_beside(path: &Path) -> Vec<PathBuf> {
+    let Some(source) = is_ocaml(path).then(|| source::read(path).ok()).flatten() else {
+        return Vec::new();
+    };
+    let mut linker = Linker::default();
+    let _ = with_room(|| linker.link_main(path, &source, false));
+    let linked = linker.files.into_iter().map(|file| file.name.into());
+    linked.chain(Some(path.with_extension("mli")).filter(|it| it.is_file())).collect()
 }
 
 #[derive(Default)]

@@ -14,6 +14,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub use hornpipe_syntax::Library;
 
 pub use self::kind::Kind;
+pub(crate) use self::link::files_beside;
 pub use self::link::{Linked, Surroundings};
 use crate::report::Halt;
 use crate::source::STANDARD_INPUT;

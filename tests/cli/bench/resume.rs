@@ -105,6 +105,25 @@ fn results_do_not_pass_for_those_of_a_changed_task() {
 }
 
 #[test]
+fn a_task_changes_with_the_modules_that_are_found_for_it() {
+    let folder = Folder::new()
+        .with("suite/cases.tsv", "case\texpected\targs\na\tproved\tverify a.ml\n")
+        .with("suite/a.ml", "let () = assert (Near.x = 1)");
+    let modules =
+        [("near.ml", "let x = Far.x"), ("near.mli", "val x : int"), ("far.ml", "let x = 1")];
+    modules.iter().for_each(|(name, text)| _ = folder.write(&format!("suite/{name}"), text));
+    let arguments = ["suite", "-bhornpipe", "--resume"];
+    folder.bench(&arguments).expect(0);
+    for (name, text) in modules {
+        folder.write(&format!("suite/{name}"), format!("{text} (* changed *)"));
+        assert!(folder.bench(&arguments).rejection().contains("suite/a has changed"), "{name}");
+        folder.write(&format!("suite/{name}"), text);
+    }
+    folder.write("suite/unrelated.ml", "let x = 2");
+    folder.bench(&arguments).expect(0);
+}
+
+#[test]
 fn the_runs_of_another_back_end_do_not_make_a_file_complete() {
     let folder = folder().with_solver("other", "echo unsat");
     folder.bench(&["suite", "-bother"]).expect(0);
