@@ -25,4 +25,4 @@ pub use specialise::{Inlining, specialise};
 pub use specification::*;
 pub use translate::{Encoding, Translation, translate};
 pub use types::*;
-pub use walk::free_variables;
+pub(crate) use walk::free_variables;

@@ -164,7 +164,7 @@ impl Program {
 }
 
 /// The variables that `root` uses and does not bind.
-pub fn free_variables(program: &Program, root: ExprId) -> BTreeSet<VarId> {
+pub(crate) fn free_variables(program: &Program, root: ExprId) -> BTreeSet<VarId> {
     let (mut used, mut bound) = (BTreeSet::new(), Vec::new());
     let mut pending = vec![root];
     while let Some(expr) = pending.pop() {

@@ -66,7 +66,7 @@ impl Source {
     }
 
     /// Whether it is the `.mli` file that lies beside `source`.
-    pub fn is_interface_of(&self, source: &Self) -> bool {
+    pub(crate) fn is_interface_of(&self, source: &Self) -> bool {
         self.is_interface() && self.name.strip_suffix('i') == Some(&source.name)
     }
 

@@ -5,7 +5,7 @@ use hornpipe_logic::{Sort, Term};
 use super::Translator;
 use super::layout::Summary;
 use super::path::Path;
-use super::shapes::{Node, is_mutable};
+use super::shapes::Node;
 use super::value::Value;
 use crate::{ConstructorId, DataId, Primitive, Type};
 
@@ -18,7 +18,7 @@ impl Translator<'_> {
     fn hides_content(&self, node: Node) -> bool {
         let types = &self.flow.shapes.types;
         types.contains(self.flow.shapes.type_id(node), |ty| {
-            matches!(ty, Type::Float | Type::Data(DataId::EXN, _)) || is_mutable(types, ty)
+            matches!(ty, Type::Float | Type::Data(DataId::EXN, _)) || types.is_mutable(ty)
         })
     }
 

@@ -11,7 +11,7 @@ use hornpipe_logic::{Diagnostic, Span};
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use super::shapes::{is_mutable, is_plain};
+use super::shapes::is_plain;
 use crate::{
     Arm, Binding, Blame, DataId, Entry, Expr, ExprId, ExprKind, Input, Pattern, Primitive, Program,
     Type, TypeId, TypeVar, Types, VarId, Variable,
@@ -30,7 +30,7 @@ pub(super) fn instantiate(source: &Program) -> Result<Program, Diagnostic> {
         integers: source.integers,
         ..Program::default()
     };
-    let has_state = source.exprs.iter().any(|e| is_mutable(&source.types, &source.types[e.ty]));
+    let has_state = source.exprs.iter().any(|e| source.types.is_mutable(&source.types[e.ty]));
     let mut pass = Pass { source, target, has_state };
     let (top_level, entries) =
         pass.bindings(&source.top_level, &Scope::default(), |pass, scope| {

@@ -12,17 +12,9 @@ index_vec::define_index_type! {
     pub(super) struct Node = u32;
 }
 
-pub(super) fn is_mutable(types: &Types, ty: &Type) -> bool {
-    match ty {
-        Type::Array(_) => true,
-        Type::Data(data, _) => types.datatypes[*data].has_mutable_field(),
-        _ => false,
-    }
-}
-
 /// Whether its values hold no function and nothing mutable, so that one node serves them all.
 pub(super) fn is_plain(types: &Types, ty: TypeId) -> bool {
-    !types.contains(ty, |part| matches!(part, Type::Arrow(..)) || is_mutable(types, part))
+    !types.contains(ty, |part| matches!(part, Type::Arrow(..)) || types.is_mutable(part))
 }
 
 struct Shape {
@@ -114,7 +106,7 @@ impl Shapes {
     }
 
     pub(super) fn is_region(&self, node: Node) -> bool {
-        is_mutable(&self.types, self.ty(node))
+        self.types.is_mutable(self.ty(node))
     }
 
     pub(super) fn part(&self, node: Node, position: usize) -> Node {
