@@ -193,6 +193,12 @@ twins! {
         let f x = if x = 1 then raise Exit; if x = 2 then raise Exit; if x = 3 then raise Exit;
           if x = 4 then raise Exit; if x = 5 then raise Exit; if x = 6 then raise Exit
         let main x = (try f x with Exit -> ()); if x > [<6 / 5>] then f x"
+    elements_stay_known_when_ghosts_are_dropped, Refined, Specialised: "
+        let main n (a, b, c, d, e, f, g, h, i, j, k, m) =
+          let rec go n l =
+            if n > a + b + c + d + e + f + g + h + i + j + k + m then go (n - 1) ([<1 / 0>] :: l)
+            else List.iter (fun x -> assert (x > 0)) l in
+          go n []"
     a_fold_is_a_measure, Measured, Specialised: "
         let rec sum = function [] -> 0 | x :: rest -> x + sum rest
         let rec onto acc = function [] -> acc | x :: rest -> onto ([<x / 1>] :: acc) rest

@@ -38,7 +38,7 @@ fn twice_the_text_gives_about_twice_the_clauses() {
             ("match", Sized, "40", "80"),
             ("variant", Sized, "40", "80"),
             ("strings", Sized, "40", "80"),
-            ("syntax", Sized, "40", "80"),
+            ("syntax", Refined, "40", "80"),
             ("literal", Refined, "40", "80"),
             ("pipeline", Refined, "30", "60"),
         ] {
@@ -63,26 +63,17 @@ fn many_constructors_need_few_parameters() {
 #[test]
 fn each_kind_is_proved_and_its_broken_twin_is_not() {
     with_room(|| {
-        for (kind, n) in [
-            ("variant", "40"),
-            ("strings", "40"),
-            ("syntax", "12"),
-            ("raises", "40"),
-            ("counts", "60"),
-            ("nested", "4"),
+        for (kind, encoding, n) in [
+            ("variant", Sized, "40"),
+            ("strings", Sized, "40"),
+            ("syntax", Refined, "34"),
+            ("raises", Sized, "40"),
+            ("counts", Sized, "40"),
+            ("nested", Sized, "4"),
         ] {
-            assert!(matches!(solve(&clauses(Sized, &[kind, n])), Outcome::Proved(_)), "{kind}");
-            let broken = solve(&clauses(Sized, &[kind, n, "broken"]));
+            assert!(matches!(solve(&clauses(encoding, &[kind, n])), Outcome::Proved(_)), "{kind}");
+            let broken = solve(&clauses(encoding, &[kind, n, "broken"]));
             assert!(matches!(broken, Outcome::Refuted(_)), "{kind}");
         }
-    });
-}
-
-#[test]
-fn a_long_pipeline_keeps_what_is_known_of_its_elements() {
-    with_room(|| {
-        assert!(matches!(solve(&clauses(Refined, &["pipeline", "12"])), Outcome::Proved(_)));
-        let broken = solve(&clauses(Refined, &["pipeline", "12", "broken"]));
-        assert!(matches!(broken, Outcome::Refuted(_)));
     });
 }

@@ -63,15 +63,15 @@ fn a_program_counter_becomes_predicates() {
 
 #[test]
 fn a_tag_with_many_values_is_split_only_if_each_is_asked_for() {
-    let rules = (0..50).map(|tag| format!("(rule (p {tag} {}))", tag * tag));
-    let rules = rules.collect::<String>() + "(rule (=> (p x y) (p x (+ y 1))))";
+    let rules = (0..50).map(|tag| format!("(rule (=> (>= y {}) (p {tag} y)))", tag * tag));
+    let rules = rules.collect::<String>();
     let asked = |count: usize| {
         let queries = (0..count).map(|tag| format!("(rule (=> (p {tag} y) (< y {tag}) bad))"));
         let declarations = "(declare-rel p (Int Int)) (declare-rel bad ())";
         let queries = queries.collect::<String>();
         arities(&simplified(&format!("{declarations} {rules} {queries} (query bad)")))
     };
-    assert_eq!(asked(50), [1; 50]);
+    assert!(asked(50).is_empty(), "each part is inlined");
     assert_eq!(asked(2), [2]);
 }
 

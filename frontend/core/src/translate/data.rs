@@ -81,11 +81,12 @@ impl Translator<'_> {
             summary = summary.with(&[Summary::HEADS, c.index], payload.clone());
         }
         let tables = layout.parts()[Summary::ELEMENTS].parts();
+        let own_case = (node, self.layouts.bays[&node].owner(c));
         for (position, (case, table)) in family.cases.iter().zip(tables).enumerate() {
             let Layout::Leaf { sort, .. } = table else { continue };
             let route = [Summary::ELEMENTS, position];
             let inner: Vec<_> = children.iter().map(|child| child.at(&route).expr()).collect();
-            let own = (*case == (node, c)).then_some(&payload);
+            let own = (*case == own_case).then_some(&payload);
             let table = match (own, inner.as_slice()) {
                 (None, []) => continue,
                 (None, [only]) => Value::Relation(only.clone()),
@@ -196,7 +197,8 @@ impl Translator<'_> {
     fn payload(&mut self, node: Node, summary: &Value, c: ConstructorId, path: &mut Path) -> Value {
         let layout = self.layouts.payload(node, c);
         let cases = &self.layouts.families[&node].cases;
-        let Some(case) = cases.iter().position(|case| *case == (node, c)) else {
+        let own_case = (node, self.layouts.bays[&node].owner(c));
+        let Some(case) = cases.iter().position(|case| *case == own_case) else {
             return self.placeholder(&layout);
         };
         let head = Some(&summary[Summary::HEADS][c.index]).filter(|head| !head.parts().is_empty());

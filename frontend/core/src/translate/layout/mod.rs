@@ -41,7 +41,6 @@ pub(super) struct Layouts<'a> {
     pub(super) encoding: Encoding,
     pub(super) families: FxHashMap<Node, Rc<Family>>,
     values: FxHashMap<Node, Layout>,
-    /// For the datatypes that do not recurse.
     pub(super) bays: FxHashMap<Node, Bays>,
     pub(super) datatypes: Datatypes,
     /// The recursive datatypes that are SMT datatypes.
@@ -124,7 +123,7 @@ impl<'a> Layouts<'a> {
             Some(family) => self.decide_family(&family),
             None => {
                 if let Type::Data(..) = shapes.ty(node) {
-                    self.bays.insert(node, Bays::new(self, node));
+                    self.bays.insert(node, Bays::new(self, node, false));
                 }
                 self.values.insert(node, self.simple(node));
             }

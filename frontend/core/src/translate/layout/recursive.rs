@@ -7,7 +7,7 @@ use hornpipe_logic::{Binder, DatatypeId, Sort, Term};
 use petgraph::graphmap::DiGraphMap;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
-use super::Layouts;
+use super::{Bays, Layouts};
 use crate::translate::shapes::Node;
 use crate::translate::value::Layout;
 use crate::{ConstructorId, Encoding, Type};
@@ -21,7 +21,7 @@ impl Summary {
     /// Its outermost constructor, unless the size tells.
     pub(in crate::translate) const TAG: usize = 1;
     /// For each of the [`Family::cases`], a relation that holds of the size and the payload of
-    /// every such constructor inside. Templates refine it, and so refine the elements.
+    /// every constructor of that bay inside. Templates refine it, and so refine the elements.
     pub(in crate::translate) const ELEMENTS: usize = 2;
     /// For each constructor, its payload if it is the outermost one.
     pub(in crate::translate) const HEADS: usize = 3;
@@ -33,7 +33,7 @@ impl Summary {
 pub(in crate::translate) struct Family {
     pub(in crate::translate) nodes: FxHashSet<Node>,
     pub(in crate::translate) datatypes: Vec<Node>,
-    /// The constructors that have fields.
+    /// The constructors that have fields and own a [bay](Bays).
     pub(in crate::translate) cases: Vec<(Node, ConstructorId)>,
 }
 
@@ -51,7 +51,10 @@ impl Layouts<'_> {
             nodes.sort();
             let is_data = |node: &Node| matches!(shapes.ty(*node), Type::Data(..));
             let datatypes: Vec<_> = nodes.iter().copied().filter(is_data).collect();
-            let cases = datatypes.iter().flat_map(|&n| shapes.constructors(n).map(move |c| (n, c)));
+            for &node in &datatypes {
+                self.bays.insert(node, Bays::new(self, node, true));
+            }
+            let cases = datatypes.iter().flat_map(|n| self.bays[n].owners.iter().map(|c| (*n, *c)));
             let cases = cases.filter(|(_, constructor)| !self.is_constant(*constructor)).collect();
             let family =
                 Rc::new(Family { nodes: nodes.iter().copied().collect(), datatypes, cases });
