@@ -13,7 +13,7 @@ use hornpipe_syntax::{Options, Source};
 fn clauses(encoding: Encoding, arguments: &[&str]) -> System {
     let script = concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/generate");
     let text = Command::new(script).args(arguments).output().unwrap().stdout;
-    let source = Source { name: "test.ml".into(), bytes: text.into() };
+    let source = Source { name: "test.ml".into(), bytes: text };
     let program = hornpipe_syntax::compile(&[source], &Options::default()).unwrap();
     refine(&translate(&program, encoding).unwrap().problem, Policy::Specialised).system
 }

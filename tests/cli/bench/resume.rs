@@ -111,7 +111,7 @@ fn a_task_changes_with_the_modules_that_are_found_for_it() {
         .with("suite/a.ml", "let () = assert (Near.x = 1)");
     let modules =
         [("near.ml", "let x = Far.x"), ("near.mli", "val x : int"), ("far.ml", "let x = 1")];
-    modules.iter().for_each(|(name, text)| _ = folder.write(&format!("suite/{name}"), text));
+    modules.iter().for_each(|(name, text)| folder.write(&format!("suite/{name}"), text));
     let arguments = ["suite", "-bhornpipe", "--resume"];
     folder.bench(&arguments).expect(0);
     for (name, text) in modules {
