@@ -170,8 +170,8 @@ fn a_reproducer_calls_an_entry_that_an_interface_hides() {
 }
 
 #[test]
-fn a_main_file_is_called_only_as_its_interface_allows() {
-    let library = "type t = int\nlet one () = 1\nlet inverse t = 1 / t\nlet spare x = 2 / x\n\
+fn the_entries_of_a_main_file_are_those_that_its_interface_shows() {
+    let library = "type t = int\nlet one () = 1\nlet inverse t = 1 / (abs t + 1)\nlet spare x = 2 / x\n\
         let cache = ref []\nlet show (A : Kinds.t) x = assert (x = x)";
     let interface = "type t val one : unit -> t val inverse : t -> int \
         val show : Kinds.t -> Units.t -> unit";
@@ -181,7 +181,10 @@ fn a_main_file_is_called_only_as_its_interface_allows() {
         assert_eq!(verdicts(&folder, &["verify", input], 0), ["lib.ml safe"]);
     }
     let text = folder.hornpipe(&["verify", "lib.ml"]).expect(0);
-    assert_eq!(text.matches("Unused").count(), 2, "{text}");
+    assert_eq!(text.matches("Unused").count(), 1, "{text}");
+    let library = library.replace("(abs t + 1)", "(t - 1)");
+    folder.write("lib.ml", &library);
+    assert!(folder.hornpipe(&["verify", "lib.ml"]).expect(1).contains("inverse 1"));
     folder.write("lib.ml", library.replace("ref []", "0"));
     folder.hornpipe(&["verify", "lib.ml", "--entry", "spare"]).expect(1);
     folder.write("lib.mli", interface.replace("type t", "type t = int"));

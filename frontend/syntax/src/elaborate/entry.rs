@@ -139,8 +139,8 @@ impl<'a> Elaborator<'a> {
         Ok(Target { name: name.to_owned(), known })
     }
 
-    /// The values of the main file and of libraries. Of a library, or of a main file that has an
-    /// interface, they are only those that a caller could give any arguments.
+    /// The values of the main file that its interface shows, and those of libraries that a caller
+    /// could give any arguments.
     fn candidates(&mut self, main: &MainFile<'a>, options: &Options) -> Vec<Target<'a>> {
         let (mut own, mut offered) = (Vec::new(), Vec::new());
         collect_targets(main.interface.as_deref().unwrap_or(&main.exports), "", &mut own);
@@ -161,7 +161,16 @@ impl<'a> Elaborator<'a> {
                 parameters.into_iter().flat_map(|(_, ty)| self.draft.types.reachable(ty));
             !shapes.any(|shape| matches!(shape, Shape::Named(id, _) if self.is_abstract(id, false)))
         };
-        own.retain(|target| main.interface.is_none() || takes_anything(target));
+        // Other functions may make a value of a hidden type that breaks this one, so it gets them all.
+        let mut unsealed = Vec::new();
+        collect_targets(&main.exports, "", &mut unsealed);
+        let unsealed: FxHashMap<_, _> =
+            unsealed.into_iter().map(|it| (it.name, it.known)).collect();
+        for target in
+            own.iter_mut().filter(|target| main.interface.is_some() && !takes_anything(target))
+        {
+            target.known = unsealed.get(&target.name).copied().unwrap_or(target.known);
+        }
         offered.retain(takes_anything);
         own.into_iter().chain(offered).collect()
     }
