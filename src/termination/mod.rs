@@ -30,7 +30,7 @@ use crate::solve::graver;
 const FIRST_ROUND: Duration = Duration::from_millis(1000);
 /// The time for the second, which searches until it is over. Each later one gets more.
 const SECOND_ROUND: Duration = Duration::from_millis(60);
-/// The number of rounds.
+/// The number of rounds, unless there is much time.
 const ROUNDS: u32 = 5;
 /// How often measures that the ladder cannot prove are replaced without a run that refutes them.
 const MOST_REJECTIONS: usize = 4;
@@ -247,12 +247,13 @@ impl Termination {
     }
 
     fn slice(&self, round: u32) -> Duration {
-        round.checked_sub(1).map_or(self.first_slice, |later| SECOND_ROUND * GROWTH.pow(later))
+        if round == 0 { self.first_slice } else { later_slice(round) }
     }
 
     /// What the next round of work would bid for a slot. The first comes before all else.
     fn working_bid(&self) -> Option<Duration> {
-        let round = self.round.filter(|round| *round < ROUNDS && self.has_work())?;
+        let round =
+            self.round.filter(|it| has_round(*it, self.limits.remaining()) && self.has_work())?;
         Some(if round == 0 { Duration::ZERO } else { self.account.bid(self.slice(round)) })
     }
 
@@ -414,5 +415,26 @@ impl Agenda for Termination {
             }
             (Step::Prove(..), None) => false,
         }
+    }
+}
+
+fn later_slice(round: u32) -> Duration {
+    SECOND_ROUND.saturating_mul(GROWTH.saturating_pow(round - 1))
+}
+
+/// Further rounds seldom help on a fast machine, so they take only a small part of the time `left`.
+fn has_round(round: u32, left: Duration) -> bool {
+    round < ROUNDS || later_slice(round) <= left / GROWTH
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_time_limit_brings_more_rounds() {
+        let rounds =
+            |seconds| (0..).take_while(|it| has_round(*it, Duration::from_secs(seconds))).count();
+        assert_eq!([1, 60, 120, 600, 365 * 24 * 3600].map(rounds), [5, 5, 6, 7, 15]);
     }
 }

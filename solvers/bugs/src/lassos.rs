@@ -22,6 +22,8 @@ const RUN_STEPS: u64 = 1500;
 const LONG_RUNS: u64 = 16;
 /// The runs of the first round. Each round has four times as many as the one before.
 const FIRST_RUNS: u64 = 32;
+/// After this round, runs and their inputs get no larger.
+const LAST_LARGER_ROUND: u32 = 4;
 /// The most calls of the head that make one turn, near the start of a run and near its end.
 const SHORT_PERIOD: usize = 2;
 const LONG_PERIOD: usize = 12;
@@ -70,14 +72,15 @@ impl<'a> Lassos<'a> {
         let mut seeds = Rng::with_seed(round.into());
         let mut machine = Machine::new(self.code, Watcher::new(Sampler::new(self.code.program())));
         let mut seen = Vec::new();
+        let growth = 2 * round.min(LAST_LARGER_ROUND);
         for run in 0..FIRST_RUNS << (2 * round) {
             if self.is_over() {
                 return;
             }
             let entry = entries[run as usize % entries.len()];
-            let largest = (run / entries.len() as u64).div_ceil(3).min(8 << (2 * round));
-            let steps = RUN_STEPS
-                * if run % LONG_RUNS == LONG_RUNS - 1 { LONG_RUNS << (2 * round) } else { 1 };
+            let largest = (run / entries.len() as u64).div_ceil(3).min(8 << growth);
+            let steps =
+                RUN_STEPS * if run % LONG_RUNS == LONG_RUNS - 1 { LONG_RUNS << growth } else { 1 };
             machine.domain.inner.start_run(Trial {
                 entry,
                 seed: seeds.u64(..),
