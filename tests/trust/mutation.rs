@@ -11,7 +11,7 @@ use hornpipe_syntax::Options;
 use itertools::Itertools;
 
 use crate::proofs::Tally;
-use crate::{failures, ocaml_files, seeds, try_compile};
+use crate::{failures, ocaml_files, seeds, setting, try_compile};
 
 const SWAPS: [(&str, &str); 10] = [
     ("<", "<="),
@@ -54,12 +54,25 @@ fn edits(text: &str, program: &Program) -> Vec<Edit> {
     edits.into_iter().unique().collect()
 }
 
+/// The edits of each mutant, in order: every single edit, or else some sets that do not overlap.
+fn combined(edits: &[Edit], rng: &mut Rng) -> impl Iterator<Item = Vec<Edit>> + use<> {
+    const SETS_PER_EDIT: usize = 4;
+    let count = setting("HORNPIPE_TRUST_EDITS", 1) as usize;
+    let sets = edits.iter().cycle().take(SETS_PER_EDIT * edits.len()).map(|first| {
+        let others = (1..count).map(|_| &edits[rng.usize(..edits.len())]);
+        others.chain([first]).cloned().sorted_by_key(|(place, _)| place.start).collect_vec()
+    });
+    let are_apart = |set: &Vec<Edit>| set.is_sorted_by(|a, b| a.0.end <= b.0.start && a != b);
+    sets.filter(are_apart).unique().collect_vec().into_iter()
+}
+
 #[test]
 fn no_failing_mutant_is_proved() {
     let examples = Path::new(env!("CARGO_MANIFEST_DIR")).join("examples");
     let folder = std::env::var_os("HORNPIPE_TRUST_CORPUS").map_or(examples, PathBuf::from);
     let options = Options::default();
     crate::run(|faults| {
+        let mut rng = Rng::with_seed(seeds().start);
         let (mut mutations, mut originals) = (Vec::new(), Vec::new());
         for path in ocaml_files(&folder) {
             let text = String::from_utf8_lossy(&std::fs::read(&path).unwrap()).into_owned();
@@ -67,15 +80,15 @@ fn no_failing_mutant_is_proved() {
             // A program that fails already is taken as it is.
             let is_safe = failures(&program).is_empty();
             let edits = if is_safe { edits(&text, &program) } else { vec![Edit::default()] };
-            mutations.extend(edits.into_iter().map(|edit| (originals.len(), edit)));
+            mutations.extend(combined(&edits, &mut rng).map(|edits| (originals.len(), edits)));
             originals.push((path, text));
         }
-        Rng::with_seed(seeds().start).shuffle(&mut mutations);
+        rng.shuffle(&mut mutations);
 
         let mut tally = Tally::default();
-        let mutants = mutations.into_iter().filter_map(|(original, (place, new))| {
+        let mutants = mutations.into_iter().filter_map(|(original, edits)| {
             let (path, mut text) = originals[original].clone();
-            text.replace_range(place, &new);
+            edits.into_iter().rev().for_each(|(place, new)| text.replace_range(place, &new));
             let program = try_compile(&text, &options).ok()?;
             let mut failing: BTreeSet<_> =
                 failures(&program).iter().map(|found| found.check).collect();
