@@ -124,8 +124,14 @@ impl Plan {
 
     /// The module `file` as a library, within the program whose files are `own`.
     fn library(&self, file: usize, path: &Path, own: &FxHashSet<usize>) -> Option<Library> {
-        let others = self.uses.neighbors_directed(file, Incoming).filter(|it| !own.contains(it));
-        let used: BTreeSet<_> = others.flat_map(|it| self.units[it].taken(file)).cloned().collect();
+        let (mut used, mut seen, mut holders) = (BTreeSet::new(), FxHashSet::default(), vec![file]);
+        while let Some(holder) = holders.pop() {
+            for user in self.uses.neighbors_directed(holder, Incoming) {
+                let unit = &self.units[user];
+                used.extend(unit.taken(holder).filter(|_| !own.contains(&user)).cloned());
+                holders.extend((unit.outline.passes_on && seen.insert(user)).then_some(user));
+            }
+        }
         (!self.units[file].outline.is_script)
             .then(|| Library { module: Source::module_of(path), used })
     }

@@ -170,6 +170,35 @@ fn a_reproducer_calls_an_entry_that_an_interface_hides() {
 }
 
 #[test]
+fn an_entry_has_the_type_that_its_interface_gives_with_hidden_types_written_out() {
+    for (library, interface, status) in [
+        ("type t = int -> int let make n x = n / x", "type t val make : int -> t", 1),
+        ("type t = int -> int let make n x = n + x / 2", "type t val make : int -> t", 0),
+        ("type t = float let f a = assert (a = a)", "type t val f : t -> unit", 1),
+        ("type t = int let f a = assert (a = a)", "type t val f : t -> unit", 0),
+        (
+            "type t = bool let f a b c = assert (a = b || b = c || a = c)",
+            "type t val f : t -> t -> t -> unit",
+            0,
+        ),
+        (
+            "type t = char let f a b c = assert (a = b || b = c || a = c)",
+            "type t val f : t -> t -> t -> unit",
+            1,
+        ),
+        ("let f x = 1 / x let old () = f 1 let older () = old ()", "val f : int -> int", 1),
+        (
+            "let f x = 1 / x let old () = f 1 let g () = old ()",
+            "val f : int -> int val g : unit -> int",
+            0,
+        ),
+    ] {
+        let folder = folder(&[("lib.ml", library), ("lib.mli", interface)]);
+        folder.hornpipe(&["verify", "lib.ml"]).expect(status);
+    }
+}
+
+#[test]
 fn the_entries_of_a_main_file_are_those_that_its_interface_shows() {
     let library = "type t = int\nlet one () = 1\nlet inverse t = 1 / (abs t + 1)\nlet spare x = 2 / x\n\
         let cache = ref []\nlet show (A : Kinds.t) x = assert (x = x)";
@@ -219,6 +248,22 @@ fn a_contract_in_an_interface_is_never_passed_over() {
     }
     folder.write("lib.mli", "class c : object end (* (*@ not one *) *)");
     folder.hornpipe(&["verify", "lib.ml"]).expect(0);
+}
+
+#[test]
+fn a_function_is_used_through_a_module_that_passes_it_on() {
+    let folder =
+        folder(&[("lib.ml", "let f x = 10 / x let g x = x"), ("a.ml", "let h x = Lib.g x")]);
+    for (between, user, status) in [
+        ("include Lib", "let k () = Re.f 1", 0),
+        ("module L = Lib", "let k () = Re.L.f 1", 0),
+        ("include Lib", "let k () = Re.g 1", 1),
+        ("let f x = Lib.g x", "let k () = Re.f 1", 1),
+    ] {
+        folder.write("re.ml", between);
+        folder.write("v.ml", user);
+        folder.hornpipe(&["verify", "."]).expect(status);
+    }
 }
 
 #[test]

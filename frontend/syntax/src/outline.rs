@@ -7,7 +7,7 @@ use bumpalo::Bump;
 use hornpipe_logic::Span;
 
 use crate::elaborate::{is_script, is_standard};
-use crate::ocaml::ast::{Binding, Item, ItemKind, PatternKind};
+use crate::ocaml::ast::{Binding, Item, ItemKind, ModuleKind, PatternKind};
 use crate::ocaml::{first_annotation, parse_file, parse_interface, uses};
 use crate::{Result, Source};
 
@@ -19,6 +19,8 @@ pub struct Outline {
     /// The names of the values that it may take from them, each with the one of [`Self::uses`] that
     /// its path starts with or that is open there. A module that the file defines has no name here.
     pub values: BTreeSet<(Option<String>, String)>,
+    /// Whether it has `include` or another name for a module, and so may pass on their values.
+    pub passes_on: bool,
     /// Whether it has `let () =`, `let _ =` or a bare expression.
     pub is_script: bool,
     /// Whether it has that or a `main`, so that its unused functions are no entries.
@@ -94,10 +96,18 @@ impl Source {
         Ok(Outline {
             uses: free.modules.into_iter().map(used).collect(),
             values: free.values.into_iter().map(value).collect(),
+            passes_on: has(passes_on),
             is_script: has(is_script),
             has_entries: has(is_script) || has(defines_main),
             is_empty: items.is_some_and(<[_]>::is_empty),
         })
+    }
+}
+
+fn passes_on(item: &Item) -> bool {
+    match item.kind {
+        ItemKind::Module(_, module) => matches!(module.kind, ModuleKind::Path(_)),
+        kind => matches!(kind, ItemKind::Include(_)),
     }
 }
 

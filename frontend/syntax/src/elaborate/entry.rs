@@ -1,5 +1,6 @@
 //! Which functions are called with arbitrary arguments, and the code of those calls.
 
+use std::collections::HashMap;
 use std::rc::Rc;
 
 use hornpipe_core::{Binding, Chooser, DataId, Entry, ExprId, ExprKind, Input, Origin, VarId};
@@ -45,6 +46,10 @@ pub(crate) fn is_script(item: &ast::Item) -> bool {
         }
         kind => matches!(kind, ItemKind::Expr(_)),
     }
+}
+
+fn is_used_only_in(code: &FxHashSet<ExprId>, uses: Option<&Vec<ExprId>>) -> bool {
+    uses.into_iter().flatten().all(|reference| code.contains(reference))
 }
 
 /// Collects the values of a module and of those inside it, which shorter names come before.
@@ -109,7 +114,7 @@ impl<'a> Elaborator<'a> {
             targets.push(self.main(main)?);
         } else if !main.items.iter().any(is_script) {
             let candidates = self.candidates(main, options);
-            targets.extend(self.unused(candidates));
+            targets.extend(self.unused(candidates, main));
         }
         targets.retain(|target| self.is_function(target.known.scheme.ty));
         Ok(targets.into_iter().unique_by(Target::variable).collect())
@@ -155,28 +160,17 @@ impl<'a> Elaborator<'a> {
         let file = |target: &Target| Some(self.draft.variables[target.variable()?].span.file);
         own.retain(|target| file(target) == Some(main.file));
         offered.retain(|target| file(target).is_some_and(|file| file < main.file));
-        let mut takes_anything = |target: &Target<'a>| {
+        offered.retain(|target| {
             let (parameters, _) = self.draft.types.uncurry(target.known.scheme.ty);
             let mut shapes =
                 parameters.into_iter().flat_map(|(_, ty)| self.draft.types.reachable(ty));
             !shapes.any(|shape| matches!(shape, Shape::Named(id, _) if self.is_abstract(id, false)))
-        };
-        // Other functions may make a value of a hidden type that breaks this one, so it gets them all.
-        let mut unsealed = Vec::new();
-        collect_targets(&main.exports, "", &mut unsealed);
-        let unsealed: FxHashMap<_, _> =
-            unsealed.into_iter().map(|it| (it.name, it.known)).collect();
-        for target in
-            own.iter_mut().filter(|target| main.interface.is_some() && !takes_anything(target))
-        {
-            target.known = unsealed.get(&target.name).copied().unwrap_or(target.known);
-        }
-        offered.retain(takes_anything);
+        });
         own.into_iter().chain(offered).collect()
     }
 
     /// The `targets` that nothing uses outside their own recursion.
-    fn unused(&self, mut targets: Vec<Target<'a>>) -> Vec<Target<'a>> {
+    fn unused(&self, mut targets: Vec<Target<'a>>, main: &MainFile) -> Vec<Target<'a>> {
         let mut definitions = FxHashMap::default();
         for binding in &self.draft.top_level {
             if let Binding::Recursive(functions) = binding {
@@ -195,10 +189,43 @@ impl<'a> Elaborator<'a> {
             })
         };
         let uses = self.draft.uses(ExprId::new(0), self.draft.exprs.next_idx());
-        let used: FxHashSet<_> = uses.filter(is_outside).map(|(_, var)| var).collect();
-        targets.retain(|target| target.variable().is_some_and(|var| !used.contains(&var)));
+        let uses =
+            uses.filter(is_outside).map(|(reference, var)| (var, reference)).into_group_map();
+        let dead = match main.interface {
+            Some(_) => self.dead_code(main, &targets, &uses),
+            None => FxHashSet::default(),
+        };
+        targets.retain(|target| {
+            target.variable().is_some_and(|var| is_used_only_in(&dead, uses.get(&var)))
+        });
         targets.sort_by_key(Target::variable);
         targets
+    }
+
+    /// The expressions of the main file's functions that are not `shown`, and that nothing can call.
+    fn dead_code(
+        &self,
+        main: &MainFile,
+        shown: &[Target],
+        uses: &HashMap<VarId, Vec<ExprId>>,
+    ) -> FxHashSet<ExprId> {
+        let contracted = self.contracts.iter().map(|contracted| contracted.function);
+        let called: FxHashSet<_> =
+            shown.iter().filter_map(Target::variable).chain(contracted).collect();
+        let mut dead = FxHashSet::default();
+        for definitions in self.draft.top_level.iter().rev().map(Binding::definitions) {
+            if definitions.iter().all(|(var, value)| {
+                matches!(self.kind(*value), ExprKind::Function(..))
+                    && self.draft.variables[*var].span.file == main.file
+                    && !called.contains(var)
+                    && is_used_only_in(&dead, uses.get(var))
+            }) {
+                dead.extend(
+                    self.draft.descendants(definitions.into_iter().map(|(_, value)| value)),
+                );
+            }
+        }
+        dead
     }
 
     /// The call of `target` on new inputs, and the reference to it in that call.

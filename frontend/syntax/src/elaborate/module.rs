@@ -21,7 +21,8 @@ pub(super) struct MainFile<'a> {
     pub file: u32,
     pub items: &'a [ast::Item<'a>],
     pub exports: Scope<'a>,
-    /// What its `.mli` file shows of those.
+    /// What its `.mli` file shows of those. The types that it hides stand for their definitions, as
+    /// the file's own functions may make any value of those.
     pub interface: Option<Rc<Scope<'a>>>,
     /// The scope that it starts in, which has the other files.
     pub outside: Scope<'a>,
@@ -71,7 +72,8 @@ impl<'a> Elaborator<'a> {
         let exports = self.context.exports.clone();
         let interface = others.last().filter(|it| it.is_interface_of(main)).map(|interface| {
             self.within(outside.clone(), |this| {
-                let sealed = this.seal_by_file(&exports, file - 1, interface)?;
+                let sealed =
+                    this.seal_by_file(&exports, file - 1, interface, Sealing::Transparent)?;
                 this.contents(sealed)
             })
         });
@@ -91,7 +93,7 @@ impl<'a> Elaborator<'a> {
         let items = parse_file(self.arena, file, &source.bytes)?;
         let contents = self.enclosed(|this| this.items(items))?;
         match interface {
-            Some(interface) => self.seal_by_file(&contents, file + 1, interface),
+            Some(interface) => self.seal_by_file(&contents, file + 1, interface, Sealing::Opaque),
             None => Ok(Module::Structure(Rc::new(contents))),
         }
     }
@@ -101,9 +103,10 @@ impl<'a> Elaborator<'a> {
         contents: &Scope<'a>,
         file: u32,
         interface: &'a Source,
+        sealing: Sealing,
     ) -> Result<Module<'a>> {
         let signature = parse_interface(self.arena, file, &interface.bytes)?;
-        self.at(signature.span, |this| this.seal(Some(contents), signature, Sealing::Opaque))
+        self.at(signature.span, |this| this.seal(Some(contents), signature, sealing))
     }
 
     /// Like `ocamlc`, rejects a value of the main file whose type was left weak, as that of `ref []`.

@@ -19,7 +19,7 @@ use crate::ocaml::ast::{self, SignatureKind, SpecificationKind};
 pub(super) enum Sealing {
     /// `M : S`, which makes abstract types new.
     Opaque,
-    /// A functor's argument, whose types stay what they are.
+    /// The types stay what they are, as those of a functor's argument do.
     Transparent,
 }
 
