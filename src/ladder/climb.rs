@@ -11,9 +11,10 @@ use serde::{Deserialize, Serialize};
 
 use super::effort::{Effort, Offer, Reach, Situation};
 use super::plan::Plan;
-use super::rungs::{FIRST_TRANSLATION, GROWTH, TYPES_FIRST};
+use super::rungs::{FIRST_ROUND, FIRST_TRANSLATION, GROWTH, TYPES_FIRST, TYPES_PART};
 use super::{Clauses, Rung, Subject};
 use crate::Limits;
+use crate::memory::Deep;
 use crate::queue::{
     Account, Agenda, Answer, Goal, Obligation, Queue, Receipt, Reply, horn_outcome,
 };
@@ -117,7 +118,7 @@ pub(crate) fn ascend<A: Agenda>(
     reserve: fn(&mut A, Option<Instant>),
 ) {
     if types {
-        reserve(agenda, Some(Instant::now() + TYPES_FIRST.min(limits.remaining() / 3)));
+        reserve(agenda, Some(Instant::now() + TYPES_FIRST.min(limits.remaining() / TYPES_PART)));
         queue.run(agenda, limits);
         reserve(agenda, None);
     }
@@ -173,11 +174,25 @@ impl Climb {
         best.map(|bid| Bid { amount: bid.amount.saturating_sub(head_start), ..bid })
     }
 
+    /// What begins while types have the turn must not keep the other rungs waiting once that is
+    /// over. Only the plainest rung may go on, since a large program has no types without it.
+    fn longest_slice(&self, rung: Rung) -> Duration {
+        match self.types_until.and_then(|until| until.checked_duration_since(Instant::now())) {
+            None => Duration::MAX,
+            Some(_) if Rung::all().find(|it| it.is_modular()) == Some(rung) => {
+                self.limits.remaining() / TYPES_PART
+            }
+            Some(left) => left.max(FIRST_ROUND),
+        }
+    }
+
     /// Takes up the latest bid.
     pub(crate) fn accept(&mut self, Bid { rung, offer, .. }: Bid) -> Obligation<Step> {
+        let longest = self.longest_slice(rung);
         let stage = &mut self.stages[rung.index()];
         match (&mut *stage, offer) {
-            (Stage::Solving(effort), Some(offer)) => {
+            (Stage::Solving(effort), Some(mut offer)) => {
+                offer.slice.time = offer.slice.time.min(longest);
                 let (system, receipt) = effort.accept(&offer);
                 let goal = Goal::Horn(Arc::clone(&system), offer.slice.strategy);
                 let slice = offer.slice.time;
@@ -235,7 +250,11 @@ impl Climb {
             self.settle(check, standing);
         }
         match self.efforts().find(|(_, effort)| effort.system == system) {
-            Some((earlier, _)) => Stage::Same(earlier),
+            Some((earlier, _)) => {
+                // Freeing large clauses here could take seconds, and miss the deadline.
+                drop(Deep::new(system));
+                Stage::Same(earlier)
+            }
             None => {
                 let plan = if rung.is_exact() { Plan::default() } else { Plan::for_proof_only() };
                 let mut effort = Effort::new(system, rung.recipe().account, plan);

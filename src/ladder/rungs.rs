@@ -45,7 +45,9 @@ pub(super) const RECIPES: &[Recipe] = &[
 /// The search for failing runs, which takes its turns beside the rungs.
 pub(crate) const SEARCH: Account = Account::new(millis(10), 2);
 /// How long that search waits for its first turn at most, as the attempts on large rungs are long.
-pub(crate) const SEARCH_DUE: Duration = millis(100);
+pub(crate) const FIRST_SEARCH_DUE: Duration = millis(100);
+/// A later turn is due once the proofs have run for this many times its length.
+pub(crate) const SEARCH_DUE: u32 = 4;
 /// The first slice of that search.
 pub(crate) const FIRST_SEARCH: Duration = millis(50);
 
@@ -74,7 +76,8 @@ pub(super) const PARTS_WEIGHT: u32 = 1;
 pub(super) const SWEEP_CLAUSES: usize = 64;
 pub(super) const SWEEP_CHECKS: usize = 4;
 pub(super) const SWEEP_WEIGHT: u32 = 4;
-/// That goes first, unless the clauses of the checks are together this many times the rung's size.
+/// That goes first, unless the clauses of the checks are together this many times the rung's size,
+/// at first or once they have been sharpened.
 pub(super) const SWEEP_REPETITION: u64 = 6;
 /// They are taken to be, once those made so far have used up their share and that of this many more.
 pub(super) const SWEEP_SAMPLE: u64 = 64;
@@ -87,6 +90,8 @@ pub(crate) const AFTER_FAILURE: Duration = millis(500);
 /// How long the rungs that give every function a type run alone, when types are asked for.
 /// Also how long to look for a model of a program that its only run has proved.
 pub(crate) const TYPES_FIRST: Duration = millis(2000);
+/// They have no more than the time limit divided by this.
+pub(super) const TYPES_PART: u32 = 3;
 
 const fn millis(count: u64) -> Duration {
     Duration::from_millis(count)

@@ -27,6 +27,8 @@ pub(super) struct Sweep {
     /// Present if it goes before the attempts on all checks together: for as long as its failed
     /// attempts take less than this.
     lead: Option<Duration>,
+    /// How large its sharpened clauses may yet be together before it loses the lead.
+    room: u64,
     /// The checks whose clauses are yet to be made.
     waiting: Vec<CheckId>,
     /// The checks whose clauses have had no attempt, by the size of those.
@@ -74,13 +76,14 @@ impl Sweep {
             lens: Lens::new(Arc::clone(system)),
             account,
             lead: None,
+            room: SWEEP_REPETITION * size(system),
             waiting: checks,
             untried: BTreeSet::new(),
             unsolved: BTreeSet::new(),
             spots: FxHashMap::default(),
             models: Union::default(),
         };
-        sweep.lead = sweep.aim_within(SWEEP_REPETITION * size(system)).then(|| first_round(system));
+        sweep.lead = sweep.aim_within(sweep.room).then(|| first_round(system));
         Some(sweep)
     }
 
@@ -218,7 +221,8 @@ impl Sweep {
                 {
                     let sharper = self.spot(check, spot.sharpness.clone(), spot.sharpenings + 1);
                     if sharper.system != spot.system {
-                        self.aim(check, sharper);
+                        self.room = self.room.saturating_sub(self.aim(check, sharper));
+                        self.lead = self.lead.filter(|_| self.room > 0);
                         break;
                     }
                 }

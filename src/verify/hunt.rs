@@ -2,7 +2,9 @@
 
 use std::time::{Duration, Instant};
 
-use crate::ladder::rungs::{FIRST_SEARCH, GROWTH, SEARCH, SEARCH_DUE, SEARCH_SIZE};
+use crate::ladder::rungs::{
+    FIRST_SEARCH, FIRST_SEARCH_DUE, GROWTH, SEARCH, SEARCH_DUE, SEARCH_SIZE,
+};
 use crate::queue::{Account, Goal, Obligation, Receipt};
 
 #[derive(Debug)]
@@ -42,11 +44,15 @@ impl Hunt {
     }
 
     pub(crate) fn bid(&self) -> Option<Duration> {
-        let is_overdue = self.rivals_began.is_some_and(|began| began.elapsed() > SEARCH_DUE);
-        Some(match self.slice? {
+        let slice = self.slice?;
+        let wait = match slice {
+            FIRST_SEARCH => FIRST_SEARCH_DUE,
+            _ => slice * self.stretch * SEARCH_DUE,
+        };
+        Some(match self.rivals_began {
             // It still yields to first attempts, which bid nothing.
-            FIRST_SEARCH if is_overdue => Duration::from_nanos(1),
-            slice => self.account.bid(slice * self.stretch),
+            Some(began) if began.elapsed() > wait => Duration::from_nanos(1),
+            _ => self.account.bid(slice * self.stretch),
         })
     }
 
@@ -67,6 +73,17 @@ impl Hunt {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_later_turn_is_due_once_the_proofs_have_had_their_share() {
+        let bid_after = |waited| {
+            let (slice, rivals_began) =
+                (Some(FIRST_SEARCH * GROWTH), Some(Instant::now() - waited));
+            Hunt { slice, rivals_began, ..Hunt::stretched(100 * SEARCH_SIZE) }.bid().unwrap()
+        };
+        let share = FIRST_SEARCH * GROWTH * 100 * SEARCH_DUE;
+        assert!(bid_after(share * 2) < FIRST_SEARCH && FIRST_SEARCH < bid_after(Duration::ZERO));
+    }
 
     #[test]
     fn a_large_program_gets_longer_turns_for_the_same_bid() {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use hornpipe_chc::Statistics;
+use hornpipe_chc::{Statistics, Strategy};
 use hornpipe_logic::{
     Atom, Binder, Cause, CheckId, Clause, Head, HornOutcome, Model, Op, Outcome, Predicate, Sort,
     System, Term,
@@ -78,6 +78,20 @@ fn any_number_of_separate_checks_are_tried_one_at_a_time() {
 fn checks_that_share_most_clauses_are_tried_together() {
     let (_, attempts) = climb(system(1000, true), proved);
     assert_eq!(attempts.iter().map(|(clauses, _)| *clauses).collect_vec(), [2000]);
+}
+
+#[test]
+fn a_long_attempt_for_types_leaves_time_for_the_other_rungs() {
+    let used = (0..1000).map(CheckId::new).collect();
+    let clauses = Clauses { system: Arc::new(system(1000, true)), used };
+    let limits = Limits::new(Duration::from_secs(6), 0);
+    let mut climb = Climb::new(Subject::Horus([].into()), 1000, Some(Strategy::Auto), limits);
+    climb.types_until = Some(limits.deadline);
+    let next = |climb: &mut Climb| climb.bid().map(|bid| climb.accept(bid)).unwrap();
+    let translation = next(&mut climb);
+    climb.record(translation.purpose, Ok(Answer::Clauses(Ok(clauses))));
+    let attempt = next(&mut climb);
+    assert!(matches!(attempt.goal, Goal::Horn(..)) && attempt.slice <= Duration::from_secs(2));
 }
 
 #[test]
