@@ -4,7 +4,7 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 use hornpipe_chc::Strategy;
-use hornpipe_core::Encoding::{self, Refined, Sized};
+use hornpipe_core::Encoding::{self, Exact, Refined, Sized};
 use hornpipe_core::translate;
 use hornpipe_horn::higher::{Policy, refine};
 use hornpipe_logic::{HornOutcome, Outcome, System};
@@ -38,6 +38,7 @@ fn twice_the_text_gives_about_twice_the_clauses() {
             ("match", Sized, "40", "80"),
             ("variant", Sized, "40", "80"),
             ("strings", Sized, "40", "80"),
+            ("strings", Exact, "400", "800"),
             ("syntax", Refined, "40", "80"),
             ("literal", Refined, "40", "80"),
             ("pipeline", Refined, "30", "60"),

@@ -5,6 +5,8 @@ use hornpipe_logic::{Atom, Int, Op, Term, Var, VarSet};
 /// With more atoms or constraints, repeating a context in every clause costs more than naming it.
 const MOST_ATOMS: usize = 12;
 const MOST_CONSTRAINTS: usize = 100;
+/// Further [`Misses`] under one value count as constraints, since an arm may repeat them all.
+const MOST_ALIKE: usize = 16;
 
 #[derive(Clone, Default)]
 pub(super) struct Context {
@@ -27,6 +29,10 @@ struct Misses {
 }
 
 impl Misses {
+    fn count(&self, value: &Int) -> usize {
+        self.by_value.get(value).map_or(0, Vec::len)
+    }
+
     fn constraints(&self) -> impl Iterator<Item = &Term> {
         self.by_value.values().flatten()
     }
@@ -36,6 +42,7 @@ impl Context {
     pub(super) fn assume(&mut self, constraint: Term) {
         if let Some((Op::Not, [test])) = constraint.as_app()
             && let Some((subject, value)) = test.pinned().last()
+            && self.misses.as_ref().is_none_or(|misses| misses.count(value) < MOST_ALIKE)
         {
             return self.miss(subject, value, &constraint);
         }
