@@ -15,6 +15,8 @@ const CHOICES_SHOWN: usize = 12;
 const STEPS_SHOWN: usize = 16;
 /// The most checks that are shown in full when they are unknown for one reason.
 const ALIKE_SHOWN: usize = 3;
+/// The most lines that are named for the others.
+const LINES_SHOWN: usize = 24;
 /// The most cells of a counter-model that are shown. JSON and `--proof` have them all.
 const CELLS_SHOWN: usize = 24;
 
@@ -44,13 +46,13 @@ impl Page {
             match &alike[&reason(check)][..] {
                 [first, others @ ..] if reason(check).is_some() && others.len() >= ALIKE_SHOWN => {
                     if std::ptr::eq(check, *first) {
-                        let lines = others.iter().map(|it| it.location.line).dedup();
+                        let mut lines =
+                            others.iter().map(|it| format!("line {}", it.location.line)).dedup();
+                        let shown = lines.by_ref().take(LINES_SHOWN).collect_vec();
+                        let rest = lines.next().map(|_| "...".to_owned());
                         let count = format!("{} more checks", others.len());
                         self.check(check);
-                        self.details(
-                            "also",
-                            [count].into_iter().chain(lines.map(|line| format!("line {line}"))),
-                        );
+                        self.details("also", [count].into_iter().chain(shown).chain(rest));
                     }
                 }
                 _ => self.check(check),
