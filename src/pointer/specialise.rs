@@ -27,5 +27,6 @@ pub(crate) fn specialise(
 /// Whether the heap engine must take the cells out of `program` before the others can read it.
 pub(crate) fn has_cells(program: &Arc<Program>, limits: Limits) -> Result<bool, Doubt> {
     let program = Arc::clone(program);
-    limits.run(move || Blocks::of(&program).is_err()).map_err(Doubt::Unsolved)
+    // Any paths will tell, and short ones cost least.
+    limits.run(move || Blocks::with_calls(&program, 1).is_err()).map_err(Doubt::Unsolved)
 }

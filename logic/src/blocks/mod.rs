@@ -8,6 +8,8 @@ mod contracts;
 mod cuts;
 mod paths;
 
+use std::collections::BTreeSet;
+
 use index_vec::IndexVec;
 use serde::{Deserialize, Serialize};
 
@@ -46,7 +48,7 @@ pub enum Site {
     Entry,
     /// At the head of a loop. Its predicate is an invariant.
     Loop(Point),
-    /// Where too many paths meet to be followed one by one.
+    /// Where too many paths meet to be followed one by one, or where they have grown too long.
     Join(Point),
     /// At an exit. Its predicate is a summary, and no path begins there.
     Exit(Exit),
@@ -97,7 +99,14 @@ pub struct UsesHeap;
 impl Blocks {
     /// Cuts up `program`. Runs begin at its entries and at each procedure with a contract.
     pub fn of(program: &Program) -> Result<Self, UsesHeap> {
-        let cuts = cuts::of(program);
+        Self::with_calls(program, usize::MAX)
+    }
+
+    /// The same, with further cuts in a procedure that has more than `most_calls` calls, wherever
+    /// its paths have made that many. A path to a call repeats the calls before it, so this keeps
+    /// their size linear, at the price of more invariants.
+    pub fn with_calls(program: &Program, most_calls: usize) -> Result<Self, UsesHeap> {
+        let cuts = cuts::of(program, most_calls);
         let paths = paths::of(program, &cuts)?;
         Ok(Self { cuts, paths })
     }
@@ -110,13 +119,27 @@ impl Blocks {
         own.position(|cut| cut.site == site).map(|offset| PredicateId::new(first + offset))
     }
 
-    /// A clause for each path that does not [stop](End::Stop), in order. If they have a model, no
-    /// check fails. They call whichever functions the program's terms call.
+    /// A clause for each path that matters, in order. If they have a model, no check fails. They
+    /// call whichever functions the program's terms call.
+    ///
+    /// A path does not matter if it [stops](End::Stop), or enters a procedure at which a run may
+    /// begin with any arguments.
     pub fn system(&self, datatypes: &Datatypes) -> System {
+        let unconditional = self.paths.iter().filter(|it| it.from.is_none() && it.steps.is_empty());
+        let open: BTreeSet<_> = unconditional
+            .filter_map(|it| if let End::Reach(at) = &it.end { Some(at.predicate) } else { None })
+            .collect();
+        let matters =
+            |it: &&Path| !matches!(&it.end, End::Enter(_, at) if open.contains(&at.predicate));
         System {
             datatypes: datatypes.clone(),
             predicates: self.cuts.iter().map(|cut| cut.predicate.clone()).collect(),
-            clauses: self.paths.iter().filter_map(|path| self.clause(path)).collect(),
+            clauses: self
+                .paths
+                .iter()
+                .filter(matters)
+                .filter_map(|path| self.clause(path))
+                .collect(),
         }
     }
 

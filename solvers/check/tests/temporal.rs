@@ -190,3 +190,24 @@ fn an_excerpt_has_the_callees_and_nothing_else() {
     };
     assert!(run.passes(emits("A")) && !run.passes(emits("C")));
 }
+
+#[test]
+fn a_long_row_of_calls_is_outlined_in_linear_room_and_loses_no_event() {
+    let outlined = |calls| {
+        let (_, program) = compile(&format!(
+            "let part () = event \"A\"\n(*@ part () satisfies true *)
+            let run () = {}event \"B\"\n(*@ run () satisfies true *)",
+            "part (); ".repeat(calls)
+        ));
+        let procedure = program.procedures.position(|it| &*it.name == "run").unwrap();
+        Run { outline: Outline::measured(&program).unwrap(), procedure, stem: vec![], cycle: None }
+    };
+    let size = |run: &Run| run.outline.blocks.paths.iter().map(|it| it.steps.len()).sum::<usize>();
+    let (short, long) = (outlined(100), outlined(400));
+    assert!(size(&long) < 5 * size(&short), "{} and {}", size(&short), size(&long));
+    let emits = |count| {
+        let events = std::iter::repeat_n("A", count).chain(["B"]).map(Events::event);
+        Property::Emits(Events::sequence(events).into())
+    };
+    assert_eq!([99, 100, 101].map(|count| short.passes(emits(count))), [false, true, false]);
+}

@@ -28,6 +28,8 @@ const EXAMPLE_TRIES: usize = 40;
 const LOOK_BACK: usize = 24;
 /// A fact with a larger value than this is left out.
 const LARGEST: u32 = 60;
+/// A clause is tried once for each premise. One with more than this is run only for a wanted fact.
+const MANY_PREMISES: usize = 16;
 
 /// What random runs have come to.
 #[derive(Clone, Default)]
@@ -46,7 +48,11 @@ impl Samples {
         deadline: Instant,
     ) -> Self {
         sampler.samples.facts.resize(system.predicates.len(), Vec::new());
-        let clauses = system.clauses.iter().map(|clause| Clause {
+        let is_wanted =
+            |it: &Clause| it.head.atom().is_some_and(|it| wanted.contains(&it.predicate));
+        let clauses =
+            system.clauses.iter().filter(|it| it.body.len() <= MANY_PREMISES || is_wanted(it));
+        let clauses = clauses.map(|clause| Clause {
             constraint: simplify_formula(&clause.constraint),
             ..clause.clone()
         });

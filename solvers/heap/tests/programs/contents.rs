@@ -1,6 +1,7 @@
 //! The heap-free program fails exactly where the contents are wrong.
 
 use hornpipe_core::{Inlining, specialise};
+use hornpipe_logic::blocks::Blocks;
 use hornpipe_logic::pointer::{Program, Syntax};
 use hornpipe_logic::{Cause, Outcome};
 use hornpipe_syntax::{Options, Source, compile};
@@ -81,4 +82,23 @@ fn a_call_owes_what_its_contract_requires() {
         (*@ r = first x [s : int list] requires list x s && s <> [] ensures list x s *)
         let main n = first (if n = n then Node { data = n; next = Nil } else Nil)";
     twins(text, ("n = n", "n > 0"));
+}
+
+#[test]
+fn a_row_of_calls_adds_no_clause_to_a_callee_that_has_a_contract() {
+    let text = |calls| {
+        format!(
+            "let push d x = Node {{ data = d; next = x }}
+            (*@ r = push d x [s : int list] requires list x s && d > 0 ensures list r (d :: s) *)
+            let main () = let x = Nil in {} push 2 x",
+            "let x = push 1 x in ".repeat(calls)
+        )
+    };
+    let clauses = |calls| {
+        let program = proof(&read(&text(calls))).reduction.program;
+        Blocks::of(&program).unwrap().system(&program.datatypes).clauses.len()
+    };
+    assert_eq!(clauses(2), clauses(20));
+    twins(&text(20), ("push 2", "push 0"));
+    twins(&text(20), ("(d :: s)", "(1 :: s)"));
 }
