@@ -38,15 +38,15 @@ struct Clauses {
 
 /// An answer, whether it has been checked, and a note.
 #[derive(Clone)]
-struct Verdict(Answer, bool, String);
+struct Finding(Answer, bool, String);
 
-impl Verdict {
+impl Finding {
     fn unchecked(answer: Answer, note: impl Into<String>) -> Self {
         Self(answer, false, note.into())
     }
 }
 
-impl From<Cause> for Verdict {
+impl From<Cause> for Finding {
     fn from(cause: Cause) -> Self {
         match cause {
             Cause::Timeout => Self::unchecked(Answer::Timeout, ""),
@@ -82,7 +82,7 @@ impl<'a> Runner<'a> {
     fn whole(&mut self, task: &Task, backend: &Backend) -> Run {
         let has_engine = backend.command.iter().any(|word| word.starts_with("--engine"));
         if has_engine && (task.is_for("check-heap") || task.argument(&[Kind::Pointers]).is_some()) {
-            let verdict = Verdict::unchecked(Answer::Unsupported, "the task takes no `--engine`");
+            let verdict = Finding::unchecked(Answer::Unsupported, "the task takes no `--engine`");
             return self.record(task, backend, verdict, None);
         }
         let limits = self.plan.limits;
@@ -104,13 +104,13 @@ impl<'a> Runner<'a> {
         let verdict = match finished.response() {
             _ if backend.adapter.is_hornpipe() => own_verdict(&finished, true),
             Response::Verdict(word, printed) => self.confirm(word, script, printed),
-            Response::Unknown => Verdict::unchecked(Answer::Unknown, ""),
+            Response::Unknown => Finding::unchecked(Answer::Unknown, ""),
             Response::Stopped(cause) => cause.into(),
         };
         let verdict = match (file, verdict) {
-            (None, Verdict(Answer::Sat, checked, note)) => Verdict(Answer::Proved, checked, note),
-            (None, Verdict(Answer::Unsat, ..)) => {
-                Verdict::unchecked(Answer::Unknown, "unsat, on clauses that over-approximate")
+            (None, Finding(Answer::Sat, checked, note)) => Finding(Answer::Proved, checked, note),
+            (None, Finding(Answer::Unsat, ..)) => {
+                Finding::unchecked(Answer::Unknown, "unsat, on clauses that over-approximate")
             }
             (_, verdict) => verdict,
         };
@@ -118,26 +118,26 @@ impl<'a> Runner<'a> {
     }
 
     /// Checks, in a worker, the model that follows an external solver's verdict.
-    fn confirm(&self, word: &str, script: &str, printed: &str) -> Verdict {
+    fn confirm(&self, word: &str, script: &str, printed: &str) -> Finding {
         let answer = if word == "sat" { Answer::Sat } else { Answer::Unsat };
         if answer == Answer::Unsat && !printed.contains("define-fun") {
-            return Verdict::unchecked(answer, "refutations are not checked");
+            return Finding::unchecked(answer, "refutations are not checked");
         } else if printed.trim().is_empty() {
-            return Verdict::unchecked(answer, "no model was printed");
+            return Finding::unchecked(answer, "no model was printed");
         }
         let Quota { wall, memory, .. } = self.untimed();
         let goal = Goal::Confirm { script: script.into(), printed: printed.into() };
         let task = self.verifier.task(crate::Budget { time: wall, memory });
         let why = match task.queue.ask(goal, task.limits) {
             Ok(queue::Answer::Confirmed(Ok(meant))) if meant == word => {
-                return Verdict(answer, true, String::new());
+                return Finding(answer, true, String::new());
             }
             Ok(queue::Answer::Confirmed(Ok(meant))) => format!("its model shows `{meant}`"),
             Ok(queue::Answer::Confirmed(Err(Cause::Unconfirmed(why)))) => why,
             Ok(other) => format!("in checking the model, {other}"),
             Err(cause) => format!("in checking the model, {cause}"),
         };
-        Verdict::unchecked(answer, why)
+        Finding::unchecked(answer, why)
     }
 
     fn untimed(&self) -> Quota {
@@ -146,8 +146,8 @@ impl<'a> Runner<'a> {
         Quota { wall: wall.max(LEAST_UNTIMED), cpu: Duration::MAX, memory }
     }
 
-    fn clauses(&mut self, task: &Task) -> Result<Clauses, Verdict> {
-        let unsupported = |why: &str| Err(Verdict::unchecked(Answer::Unsupported, why));
+    fn clauses(&mut self, task: &Task) -> Result<Clauses, Finding> {
+        let unsupported = |why: &str| Err(Finding::unchecked(Answer::Unsupported, why));
         let rest = &task.arguments[1..];
         if task.is_for("solve")
             && let Some(file) = task.argument(&[Kind::Script]).or(rest.first())
@@ -170,7 +170,7 @@ impl<'a> Runner<'a> {
         }
     }
 
-    fn export(&mut self, task: &Task, arguments: &[OsString]) -> Result<Clauses, Verdict> {
+    fn export(&mut self, task: &Task, arguments: &[OsString]) -> Result<Clauses, Finding> {
         let program = std::env::current_exe().map_err(|error| Cause::Crashed(error.to_string()))?;
         let quota = self.untimed();
         let limits = [
@@ -184,7 +184,7 @@ impl<'a> Runner<'a> {
         match finished.ending.code() {
             Some(0) => Ok(Clauses { script: finished.stdout, file: None }),
             // That is no error of the back end, which has not been run.
-            _ => Err(Verdict::unchecked(Answer::Unsupported, finished.failure("no export"))),
+            _ => Err(Finding::unchecked(Answer::Unsupported, finished.failure("no export"))),
         }
     }
 
@@ -192,7 +192,7 @@ impl<'a> Runner<'a> {
         &self,
         task: &Task,
         backend: &Backend,
-        Verdict(answer, checked, note): Verdict,
+        Finding(answer, checked, note): Finding,
         ran: Option<(&Job, &Finished)>,
     ) -> Run {
         let used = ran.map(|(_, finished)| finished.used).unwrap_or_default();
@@ -217,19 +217,19 @@ impl<'a> Runner<'a> {
 }
 
 /// What hornpipe has answered: by its exit status or, as a solver, by its last verdict.
-fn own_verdict(finished: &Finished, is_solver: bool) -> Verdict {
+fn own_verdict(finished: &Finished, is_solver: bool) -> Finding {
     if let Some(cause) = finished.limit() {
         return cause.into();
     }
     let mut lines = finished.stdout.lines().rev();
     let last = lines.find(|line| ["sat", "unsat", "unknown"].contains(line));
-    let checked = |answer| Verdict(answer, true, String::new());
+    let checked = |answer| Finding(answer, true, String::new());
     match (finished.ending.code(), is_solver, last) {
         (Some(0), true, Some("sat")) => checked(Answer::Sat),
         (Some(0), true, Some("unsat")) => checked(Answer::Unsat),
         (Some(0), false, _) => checked(Answer::Proved),
         (Some(1), false, _) => checked(Answer::Refuted),
-        (Some(2), ..) => Verdict::unchecked(Answer::Rejected, finished.excerpt()),
+        (Some(2), ..) => Finding::unchecked(Answer::Rejected, finished.excerpt()),
         (Some(0), true, Some(_)) | (Some(3), ..) => {
             // hornpipe stops itself at the limits, a moment before the keeper would.
             let says = |cause: &Cause| {
@@ -240,6 +240,6 @@ fn own_verdict(finished: &Finished, is_solver: bool) -> Verdict {
             let limit = [Cause::OutOfMemory, Cause::Timeout].into_iter().find(says);
             limit.unwrap_or(Cause::GaveUp(finished.excerpt())).into()
         }
-        _ => Verdict::unchecked(Answer::Error, finished.failure("no verdict")),
+        _ => Finding::unchecked(Answer::Error, finished.failure("no verdict")),
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use hornpipe_logic::Name;
+use hornpipe_logic::{self as logic, DatatypeId, Name};
 use index_vec::IndexVec;
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashSet};
@@ -86,6 +86,13 @@ pub struct ConstructorId {
     pub data: DataId,
     /// Its position in [`Datatype::constructors`].
     pub index: usize,
+}
+
+impl ConstructorId {
+    /// The constructor at the same position in a datatype of the logic.
+    pub(crate) fn in_logic(self, datatype: DatatypeId) -> logic::ConstructorId {
+        logic::ConstructorId { datatype, index: self.index as u32 }
+    }
 }
 
 impl DataId {

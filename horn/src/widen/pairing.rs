@@ -19,7 +19,7 @@ const MOST_RULES: usize = 600;
 
 /// How a predicate takes part in recursion.
 #[derive(Clone, Copy, Default)]
-struct Standing {
+struct Role {
     /// Its strongly connected component.
     component: usize,
     recursive: bool,
@@ -28,7 +28,7 @@ struct Standing {
 }
 
 struct Product {
-    standings: IndexVec<PredicateId, Standing>,
+    roles: IndexVec<PredicateId, Role>,
     /// The pairs so far, whose predicates are numbered from `first`.
     pairs: IndexSet<[PredicateId; 2], FxBuildHasher>,
     first: PredicateId,
@@ -39,7 +39,7 @@ impl Draft {
     pub(super) fn pair(&mut self) -> bool {
         let occurrences = self.occurrences();
         let mut product = Product {
-            standings: self.standings(),
+            roles: self.roles(),
             pairs: IndexSet::default(),
             first: self.back.predicates.next_idx(),
         };
@@ -72,31 +72,29 @@ impl Draft {
         done > 0
     }
 
-    fn standings(&self) -> IndexVec<PredicateId, Standing> {
+    fn roles(&self) -> IndexVec<PredicateId, Role> {
         let (occurrences, components) = (self.occurrences(), self.bottom_up());
         let bodies = |id: PredicateId| {
             occurrences[id].heads.iter().map(|place| &self.rules[*place].clause.body)
         };
-        let mut standings = self.table(Standing::default());
+        let mut roles = self.table(Role::default());
         for (component, members) in components.iter().enumerate() {
             let callees =
                 || members.iter().flat_map(|id| bodies(*id)).flatten().map(|atom| atom.predicate);
             let recursive = members.len() > 1 || callees().contains(&members[0]);
-            let followed = recursive || callees().any(|id| standings[id].followed);
-            members
-                .iter()
-                .for_each(|id| standings[*id] = Standing { component, recursive, followed });
+            let followed = recursive || callees().any(|id| roles[id].followed);
+            members.iter().for_each(|id| roles[*id] = Role { component, recursive, followed });
         }
         for id in self.live().into_iter().filter(|id| bodies(*id).len() > 1) {
             for atom in bodies(id).next().into_iter().flatten() {
                 if bodies(id).all(|body| body.iter().any(|other| other.predicate == atom.predicate))
                     && bodies(id).flatten().any(|other| other.predicate == id)
                 {
-                    standings[atom.predicate].followed = false;
+                    roles[atom.predicate].followed = false;
                 }
             }
         }
-        standings
+        roles
     }
 }
 
@@ -122,9 +120,9 @@ impl Product {
 
     /// The premises that are followed: those that recurse, and the others.
     fn premises<'a>(&self, clause: &'a Clause) -> (Vec<&'a Atom>, Vec<&'a Atom>) {
-        let own = clause.head.atom().map(|head| self.standings[head.predicate].component);
-        let followed = clause.body.iter().filter(|atom| self.standings[atom.predicate].followed);
-        followed.partition(|atom| Some(self.standings[atom.predicate].component) == own)
+        let own = clause.head.atom().map(|head| self.roles[head.predicate].component);
+        let followed = clause.body.iter().filter(|atom| self.roles[atom.predicate].followed);
+        followed.partition(|atom| Some(self.roles[atom.predicate].component) == own)
     }
 
     fn with_paired_premises(&mut self, clause: &Clause) -> Clause {
@@ -140,7 +138,7 @@ impl Product {
         let (a, b) = (left.head.atom()?, right.head.atom()?);
         let ((left_loops, left_calls), (right_loops, right_calls)) =
             (self.premises(&left), self.premises(&right));
-        let recursive = |atom: &Atom| self.standings[atom.predicate].recursive;
+        let recursive = |atom: &Atom| self.roles[atom.predicate].recursive;
         let (lefts, rights) = match (recursive(a), recursive(b)) {
             (false, true) => (left_calls.clone(), vec![b]),
             (true, false) => (vec![a], right_calls.clone()),

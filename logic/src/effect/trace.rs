@@ -4,12 +4,11 @@ use std::fmt;
 
 use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
-use petgraph::algo::kosaraju_scc;
-use petgraph::graphmap::DiGraphMap;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
 
 use super::{Case, Effect, Events, Form};
+use crate::cyclic_parts;
 use crate::{Int, Name, Term};
 
 /// A finite trace, in which a repetition need not be written out.
@@ -266,7 +265,7 @@ impl Reader {
     /// Whether `events`, which has no variables, has the trace that repeats `cycle` for ever.
     fn repeats(self, events: Events, cycle: &Word) -> bool {
         let mut states: IndexSet<Case, FxBuildHasher> = [events.into()].into_iter().collect();
-        let (mut graph, mut next) = (DiGraphMap::<usize, bool, FxBuildHasher>::default(), 0);
+        let (mut edges, mut rounds, mut next) = (Vec::new(), Vec::new(), 0);
         while let Some(state) = states.get_index(next) {
             let after = match self.leap(state, cycle, None) {
                 _ if !state.events.may_be_infinite() => Threads::default(),
@@ -274,13 +273,11 @@ impl Reader {
                 None => self.word([(state.clone(), false)].into_iter().collect(), cycle),
             };
             for (case, has_round) in after {
-                graph.add_edge(next, states.insert_full(case).0, has_round);
+                edges.push((next, states.insert_full(case).0));
+                rounds.push(has_round);
             }
             next += 1;
         }
-        let components = kosaraju_scc(&graph).into_iter().enumerate();
-        let component: FxHashMap<usize, usize> =
-            components.flat_map(|(index, all)| all.into_iter().map(move |s| (s, index))).collect();
-        graph.all_edges().any(|(a, b, has_round)| *has_round && component[&a] == component[&b])
+        cyclic_parts(&edges).iter().zip(rounds).any(|(part, has_round)| has_round && part.is_some())
     }
 }

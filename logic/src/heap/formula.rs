@@ -252,6 +252,12 @@ impl Heap {
         cells.chain(instances).chain(&mut self.pure)
     }
 
+    /// Takes the labels off its instances, and drops the facts about labels.
+    pub fn drop_labels(&mut self, role: impl Fn(&Var) -> Role) {
+        self.instances.iter_mut().for_each(|instance| instance.label = None);
+        self.pure.retain(|fact| fact.vars().iter().all(|var| role(var) != Role::Label));
+    }
+
     /// The number of its cells and instances.
     pub fn atoms(&self) -> usize {
         self.cells.len() + self.instances.len()

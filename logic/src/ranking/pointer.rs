@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use super::{Graph, Transition};
 use crate::blocks::{Blocks, End, Path, Site, UsesHeap};
 use crate::pointer::{ProcedureId, Program};
-use crate::{Binder, CheckId, PredicateId, System};
+use crate::{Binder, CheckId, PredicateId, System, reached};
 
 /// A loop or a procedure whose termination is asked.
 #[derive(Clone, Debug)]
@@ -78,16 +78,13 @@ fn reaches_without(
     goal: PredicateId,
     avoided: PredicateId,
 ) -> bool {
-    let (mut seen, mut pending) = (FxHashSet::default(), vec![start]);
-    while let Some(cut) = pending.pop() {
-        if seen.insert(cut) && cut != avoided {
-            pending.extend(paths.iter().filter_map(|path| match &path.end {
-                End::Reach(atom) if path.from == Some(cut) => Some(atom.predicate),
-                _ => None,
-            }));
-        }
-    }
-    seen.contains(&goal)
+    let next = |cut| {
+        paths.iter().filter_map(move |path| match &path.end {
+            End::Reach(atom) if path.from == Some(cut) && cut != avoided => Some(atom.predicate),
+            _ => None,
+        })
+    };
+    reached([start], next).contains(&goal)
 }
 
 /// The graph of `paths`, in which those that lead to `watched` are marked.

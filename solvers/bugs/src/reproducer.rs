@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::path::Path;
 
-use hornpipe_core::interpret::{Code, Failure, Notation, Source, Witness, explain};
+use hornpipe_core::interpret::{Audience, Code, Failure, Source, Witness, explain};
 use hornpipe_core::{Chooser, ExprKind, Program};
 use itertools::Itertools;
 
@@ -54,8 +54,8 @@ pub fn reproducer(
     witness: &Witness,
     sources: &[(&str, &[u8])],
 ) -> Option<Vec<u8>> {
-    let notation = Notation::Source("(Replay__.any_function ())");
-    let failure = explain(&Code::new(part), witness, notation).ok()?;
+    let audience = Audience::Ocaml("(Replay__.any_function ())");
+    let failure = explain(&Code::new(part), witness, audience).ok()?;
     let mut script = Vec::from(opening(&failure));
     let mut unsealing = String::new();
     for (file, &(name, text)) in (0..).zip(sources).filter(|(_, it)| !it.0.ends_with(".mli")) {

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use hornpipe_bugs::{Finish, quick, reproducer, search};
 use hornpipe_core::Program;
-use hornpipe_core::interpret::{Code, Notation, Witness, explain};
+use hornpipe_core::interpret::{Audience, Code, Witness, explain};
 use hornpipe_syntax::{Options, Source};
 use itertools::Itertools;
 
@@ -17,7 +17,7 @@ fn compile(files: &[(&str, &[u8])]) -> Program {
 
 /// The call and the choices.
 fn describe(program: &Program, witness: &Witness) -> String {
-    let failure = explain(&Code::new(program), witness, Notation::Report).unwrap();
+    let failure = explain(&Code::new(program), witness, Audience::People).unwrap();
     let call = failure.entry.iter().map(ToString::to_string);
     let overflow = failure.needs_big_integers.then(|| "overflows".to_owned());
     call.chain(failure.choices.into_iter().map(|choice| choice.value)).chain(overflow).join(", ")

@@ -4,7 +4,7 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 use hornpipe_bugs::{quick, reproducer, search};
-use hornpipe_core::interpret::{Code, Failure, Notation, Outcome, Stop, Witness, explain};
+use hornpipe_core::interpret::{Audience, Code, Failure, Outcome, Stop, Witness, explain};
 use hornpipe_core::{CheckKind, Program};
 use hornpipe_syntax::{Options, Source};
 use itertools::Itertools;
@@ -32,7 +32,7 @@ fn refute(program: &Program, kind: fn(&CheckKind) -> bool) -> (Witness, Failure)
     let (mut found, deadline) = (None, Instant::now() + Duration::from_secs(300));
     search(program, &[check], deadline, |witness| found = Some(witness));
     let witness = found.unwrap();
-    (witness.clone(), explain(&Code::new(program), &witness, Notation::Report).unwrap())
+    (witness.clone(), explain(&Code::new(program), &witness, Audience::People).unwrap())
 }
 
 /// The ghosts for which `ensures` fails.
@@ -108,7 +108,7 @@ fn a_heap_that_does_not_meet_requires_is_no_witness() {
     let (witness, _) = refute(&program, |kind| *kind == CheckKind::Assertion);
     assert_eq!(witness.answers, [1.into()]);
     let damaged = Witness { answers: vec![2.into()], ..witness };
-    let replayed = explain(&Code::new(&program), &damaged, Notation::Report);
+    let replayed = explain(&Code::new(&program), &damaged, Audience::People);
     assert_eq!(replayed, Err(Outcome::Stopped(Stop::Discarded)));
 }
 

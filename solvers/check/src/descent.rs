@@ -13,10 +13,8 @@
 use std::collections::VecDeque;
 use std::iter::successors;
 
-use hornpipe_logic::{Tag, TracePair};
+use hornpipe_logic::{Tag, TracePair, cyclic_parts};
 use itertools::Itertools;
-use petgraph::algo::kosaraju_scc;
-use petgraph::graph::DiGraph;
 use rustc_hash::FxHashMap;
 
 /// An edge of a graph whose nodes are numbers.
@@ -74,24 +72,13 @@ fn common_measure(edges: &[TraceEdge]) -> Option<TracePair> {
 
 /// The edges inside each strongly connected component that has any.
 pub(crate) fn components<'a>(edges: &[TraceEdge<'a>]) -> Vec<Vec<TraceEdge<'a>>> {
-    // The nodes are numbered afresh, as a small component may have large numbers.
-    let nodes =
-        edges.iter().flat_map(|it| [it.from, it.to]).sorted_unstable().dedup().collect_vec();
-    let number = |node| nodes.partition_point(|other| *other < node);
-    let ends = edges.iter().map(|edge| (number(edge.from), number(edge.to))).collect_vec();
-    let graph: DiGraph<(), (), usize> = DiGraph::from_edges(ends.iter().copied());
-    let components = kosaraju_scc(&graph);
-    let mut component_of = vec![0; graph.node_count()];
-    for (index, nodes) in components.iter().enumerate() {
-        nodes.iter().for_each(|node| component_of[node.index()] = index);
-    }
-    let mut inside = vec![Vec::new(); components.len()];
-    for (edge, (from, to)) in edges.iter().zip(ends) {
-        if component_of[from] == component_of[to] {
-            inside[component_of[from]].push(*edge);
+    let parts = cyclic_parts(&edges.iter().map(|edge| (edge.from, edge.to)).collect_vec());
+    let mut inside = vec![Vec::new(); parts.iter().flatten().max().map_or(0, |last| last + 1)];
+    for (edge, part) in edges.iter().zip(parts) {
+        if let Some(part) = part {
+            inside[part].push(*edge);
         }
     }
-    inside.retain(|edges| !edges.is_empty());
     inside
 }
 

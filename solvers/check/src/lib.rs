@@ -25,5 +25,5 @@ pub use derivation::check_derivation;
 pub use descent::{TraceEdge, descends, stuck_loop};
 pub use lasso::check_lasso;
 pub use model::check_model;
-pub use ranking::{check_ranking, cyclic_parts, marked_parts};
+pub use ranking::{check_ranking, marked_parts};
 pub use replay::{ReplayError, replay};

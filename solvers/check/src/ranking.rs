@@ -3,23 +3,11 @@
 use std::time::Instant;
 
 use hornpipe_logic::ranking::{Graph, Ranking, Transition};
-use hornpipe_logic::{Cause, Sort, TracePair};
+use hornpipe_logic::{Cause, Sort, TracePair, cyclic_parts};
 use itertools::Itertools;
-use petgraph::algo::kosaraju_scc;
-use petgraph::graphmap::DiGraphMap;
-use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::well_formed::Sorts;
 use crate::{TraceEdge, check_model, descends};
-
-/// For each of these edges, a number for its strongly connected part, if it lies on a cycle.
-pub fn cyclic_parts(edges: &[(usize, usize)]) -> Vec<Option<usize>> {
-    let graph = DiGraphMap::<usize, (), FxBuildHasher>::from_edges(edges);
-    let parts = kosaraju_scc(&graph).into_iter().enumerate();
-    let part: FxHashMap<_, _> =
-        parts.flat_map(|(id, nodes)| nodes.into_iter().map(move |node| (node, id))).collect();
-    edges.iter().map(|(from, to)| (part[from] == part[to]).then_some(part[from])).collect()
-}
 
 /// The transitions of each strongly connected part that has a marked one. An infinite path that
 /// takes marked transitions infinitely often ends up in one of these.

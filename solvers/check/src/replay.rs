@@ -1,7 +1,7 @@
 //! Checks the evidence for "unsafe", by running the program.
 
 use hornpipe_core::Program;
-use hornpipe_core::interpret::{Code, Failure, Notation, Outcome, Stop, Witness, explain};
+use hornpipe_core::interpret::{Audience, Code, Failure, Outcome, Stop, Witness, explain};
 
 /// Why a witness shows nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -25,7 +25,7 @@ pub fn replay(program: &Program, witness: &Witness) -> Result<Failure, ReplayErr
     if witness.entry.is_some_and(|entry| entry >= program.entries.len()) {
         return Err(ReplayError::NoSuchEntry);
     }
-    explain(&Code::new(program), witness, Notation::Report).map_err(|outcome| match outcome {
+    explain(&Code::new(program), witness, Audience::People).map_err(|outcome| match outcome {
         Outcome::Returned => ReplayError::Returns,
         Outcome::Failed { .. } => ReplayError::FailsElsewhere,
         Outcome::Stopped(stop) => ReplayError::Stops(stop),

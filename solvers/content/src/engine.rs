@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use hornpipe_logic::{
     Cause, CheckId, Clause, ClauseId, Function, FunctionId, Head, HornSolver, Outcome, PredicateId,
-    System, Term, Value,
+    System, Term, Value, reached,
 };
 use hornpipe_rewrite::lists::Signature;
 use index_vec::IndexVec;
@@ -129,16 +129,9 @@ impl Engine<'_> {
         let premises =
             |clause: &Clause| clause.body.iter().map(|atom| atom.predicate).collect_vec();
         let rules = clauses.iter().filter_map(|it| Some((it.head.atom()?.predicate, it)));
-        let (rules, mut wanted) = (rules.into_group_map(), BTreeSet::new());
-        let mut pending = self.open.iter().flat_map(|id| premises(&clauses[*id])).collect_vec();
-        while let Some(predicate) = pending.pop() {
-            if wanted.insert(predicate) {
-                pending.extend(
-                    rules.get(&predicate).into_iter().flatten().copied().flat_map(premises),
-                );
-            }
-        }
-        wanted
+        let rules = rules.into_group_map();
+        let starts = self.open.iter().flat_map(|id| premises(&clauses[*id]));
+        reached(starts, |it| rules.get(&it).into_iter().flatten().copied().flat_map(premises))
     }
 
     /// Adds the guesses of `method` to those made before, and says whether any more were proved.

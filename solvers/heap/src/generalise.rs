@@ -50,13 +50,8 @@ pub(crate) fn is_about(sequent: &Sequent, fact: &Term, role: Role) -> bool {
 /// The sequent without labels on its right side, and so without constraints on them.
 pub(crate) fn without_right_labels(sequent: &Sequent) -> Sequent {
     let mut bare = sequent.clone();
-    bare.right.iter_mut().for_each(|case| strip_labels(sequent, case));
+    bare.right.iter_mut().for_each(|case| case.drop_labels(|var| role_in(sequent, var)));
     bare
-}
-
-fn strip_labels(sequent: &Sequent, heap: &mut Heap) {
-    heap.instances.iter_mut().for_each(|instance| instance.label = None);
-    heap.pure.retain(|fact| !is_about(sequent, fact, Role::Label));
 }
 
 impl Prover<'_> {
@@ -78,7 +73,7 @@ impl Prover<'_> {
             return Vec::new();
         }
         let mut bare = without_right_labels(goal);
-        strip_labels(goal, &mut bare.left);
+        bare.left.drop_labels(|var| role_in(goal, var));
         let mut versions =
             Vec::from_iter(self.general(&bare, &identity(goal.free.len()), Vec::new()));
         let mut labelled = goal

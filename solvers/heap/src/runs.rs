@@ -99,11 +99,9 @@ pub fn find_failures(
 /// All the ways in which a run can start at `procedure`, if it can, as the left side of a goal.
 /// The interpreter finds the labels.
 fn preconditions(program: &Program, id: ProcedureId, procedure: &Procedure) -> Option<Entailment> {
-    let is_label = |id: u32| procedure.variables[id as usize].role == Role::Label;
     let cases = procedure.contracts.iter().flat_map(|contract| &contract.requires).map(|case| {
         let mut case = case.clone();
-        case.pure.retain(|fact| !fact.vars().iter().any(|var| is_label(var.id)));
-        case.instances.iter_mut().for_each(|instance| instance.label = None);
+        case.drop_labels(|var| procedure.variables[var.id as usize].role);
         case
     });
     let left = cases.chain(program.entries.contains(&id).then(Heap::default)).collect_vec();

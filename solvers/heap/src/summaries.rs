@@ -4,12 +4,11 @@
 
 use std::collections::BTreeSet;
 
-use hornpipe_check::cyclic_parts;
 use hornpipe_check::entailment::{Arithmetic, Calculus, Part, State};
 use hornpipe_logic::heap::{
     Definitions, Entailment, Role, Shape, ShapeId, Summaries, Summary, nil, variable,
 };
-use hornpipe_logic::{Int, Term};
+use hornpipe_logic::{Int, Term, cyclic_parts};
 use index_vec::{IndexVec, index_vec};
 use itertools::Itertools;
 

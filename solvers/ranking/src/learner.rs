@@ -2,10 +2,9 @@
 
 use std::time::Instant;
 
-use hornpipe_check::cyclic_parts;
 use hornpipe_logic::hull::Row;
 use hornpipe_logic::ranking::{Graph, Transition, magnitude};
-use hornpipe_logic::{Binder, Comparison, Int, Linear, Relation, Term};
+use hornpipe_logic::{Binder, Comparison, Int, Linear, Relation, Term, cyclic_parts};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 

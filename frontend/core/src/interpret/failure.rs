@@ -9,7 +9,7 @@ use super::code::{Code, Instruction};
 use super::contract::{Breach, InitialHeap};
 use super::domain::{Concrete, Domain, Question, Source};
 use super::machine::{Limits, Machine, Outcome, Stop};
-use super::print::Notation;
+use super::print::Audience;
 use super::trace::{BRIEF, Tracer, WHOLE};
 use crate::{Integers, Program};
 
@@ -155,7 +155,7 @@ pub fn run_with_trace(
         Outcome::Failed { check, .. } => {
             let witness = Witness { check, entry, answers: machine.answers().to_vec(), limits };
             drop(machine);
-            let failure = explain(&code, &witness, Notation::Report).expect("runs repeat");
+            let failure = explain(&code, &witness, Audience::People).expect("runs repeat");
             Ending::Failed(Box::new(failure), witness)
         }
     };
@@ -164,7 +164,7 @@ pub fn run_with_trace(
 
 /// Runs a witness, whose entry must exist, and describes its failure. If the run does not fail
 /// at the witness's check, returns what it does instead.
-pub fn explain(code: &Code, witness: &Witness, notation: Notation) -> Result<Failure, Outcome> {
+pub fn explain(code: &Code, witness: &Witness, audience: Audience) -> Result<Failure, Outcome> {
     let mut machine = witness.machine(code);
     let steps = match machine.run(witness.entry, witness.limits) {
         Outcome::Failed { check, step } if check == witness.check => step,
@@ -172,7 +172,7 @@ pub fn explain(code: &Code, witness: &Witness, notation: Notation) -> Result<Fai
     };
 
     // Only now is it known which `raise` is the fatal one. A second run stops just before it.
-    let tracer = Tracer::new(notation, &machine.inputs.shared);
+    let tracer = Tracer::new(audience, &machine.inputs.shared);
     machine = witness.machine(code);
     machine.tracer = Some(tracer);
     machine.run(witness.entry, Limits { steps, ..witness.limits });

@@ -28,4 +28,4 @@ pub use failure::{
 };
 pub use machine::turn::{Circuit, Divergence, Lasso, NoTurn, Turn};
 pub use machine::{Limits, Machine, Outcome, Stop, Undetermined};
-pub use print::Notation;
+pub use print::Audience;

@@ -10,11 +10,11 @@ use crate::{DataId, Field};
 
 /// Whom inputs and choices are printed for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Notation {
-    /// People: a function is `<fun>`, and a very long value is cut short.
-    Report,
-    /// OCaml: values are whole, and a function is this expression.
-    Source(&'static str),
+pub enum Audience {
+    /// A function is `<fun>`, and a very long value is cut short.
+    People,
+    /// Values are whole, and a function is this expression.
+    Ocaml(&'static str),
 }
 
 /// The abstract containers that the library models as a record: the module and the only field.
@@ -30,7 +30,7 @@ pub(super) struct Printer<'a, S> {
     pub heap: &'a Heap<S>,
     /// Values that go by a name.
     pub names: Option<&'a FxHashMap<Block, String>>,
-    pub notation: Notation,
+    pub audience: Audience,
     /// The length from which the rest of each open bracket is left out. This also ends cycles.
     pub width: usize,
 }
@@ -183,9 +183,9 @@ impl<'a, S: Copy> Printer<'a, S> {
                 let text = quoted('"', bytes.map(|byte| byte as u8).take(self.width));
                 if block.range().len() > self.width { text + "..." } else { text }
             }
-            _ => match self.notation {
-                Notation::Report => "<fun>".to_owned(),
-                Notation::Source(function) => function.to_owned(),
+            _ => match self.audience {
+                Audience::People => "<fun>".to_owned(),
+                Audience::Ocaml(function) => function.to_owned(),
             },
         }
     }

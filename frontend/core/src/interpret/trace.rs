@@ -8,7 +8,7 @@ use super::contract::InitialHeap;
 use super::domain::{Domain, Source};
 use super::failure::{Call, Choice, Invocation};
 use super::machine::Machine;
-use super::print::{Notation, Printer};
+use super::print::{Audience, Printer};
 use super::value::{Block, Data, Value};
 use crate::{Origin, VarId};
 
@@ -24,7 +24,7 @@ pub(super) struct Tracer {
     pub choices: Vec<Choice>,
     pub definitions: Vec<(String, String)>,
     pub heap: Option<InitialHeap>,
-    notation: Notation,
+    audience: Audience,
     /// The mutable inputs that will be used more than once, and the names of those built so far.
     pub shared: FxHashSet<Block>,
     pub names: FxHashMap<Block, String>,
@@ -44,13 +44,13 @@ struct Activation {
 }
 
 impl Tracer {
-    pub(super) fn new(notation: Notation, shared: &[Block]) -> Self {
+    pub(super) fn new(audience: Audience, shared: &[Block]) -> Self {
         Self {
             invocation: None,
             choices: Vec::new(),
             definitions: Vec::new(),
             heap: None,
-            notation,
+            audience,
             shared: shared.iter().copied().collect(),
             names: FxHashMap::default(),
             cells: FxHashMap::default(),
@@ -80,7 +80,7 @@ impl<D: Domain> Machine<'_, D> {
             code: self.code,
             heap: &self.heap,
             names: None,
-            notation: Notation::Report,
+            audience: Audience::People,
             width,
         }
     }
@@ -91,8 +91,8 @@ impl<D: Domain> Machine<'_, D> {
     }
 
     pub(super) fn input_printer<'a>(&'a self, tracer: &'a Tracer) -> Printer<'a, D::Symbol> {
-        let width = if tracer.notation == Notation::Report { WHOLE } else { usize::MAX };
-        Printer { names: Some(&tracer.names), notation: tracer.notation, ..self.printer(width) }
+        let width = if tracer.audience == Audience::People { WHOLE } else { usize::MAX };
+        Printer { names: Some(&tracer.names), audience: tracer.audience, ..self.printer(width) }
     }
 
     pub(super) fn trace_arguments(&mut self, entry: usize, arguments: &[Value<D::Symbol>]) {
@@ -109,7 +109,7 @@ impl<D: Domain> Machine<'_, D> {
     pub(super) fn trace_choice(&mut self, source: &Source, span: Span, value: Value<D::Symbol>) {
         let is_news = !matches!(value.data, Data::Arbitrary(_) | Data::Tuple(Block { len: 0, .. }));
         if let (Some(value), Some(tracer)) = (self.print_input(value, false), &mut self.tracer)
-            && (is_news || tracer.notation != Notation::Report)
+            && (is_news || tracer.audience != Audience::People)
         {
             tracer.choices.push(Choice { source: source.clone(), span, value });
         }

@@ -6,7 +6,7 @@ use hornpipe_logic::{CheckId, Term};
 
 use super::graph::{Field, Path};
 use super::layout::Layout;
-use super::value::{Functions, Kind, Value, in_logic};
+use super::value::{Functions, Kind, Value};
 use super::{Result, Specialiser};
 use crate::{ConstructorId, ExprId, TypeId};
 
@@ -62,7 +62,7 @@ impl Specialiser<'_> {
             _ if self.source.types.datatypes[constructor.data].constructors.len() == 1 => {
                 true.into()
             }
-            (Kind::Term(term), Layout::Data(datatype)) => term.is(in_logic(datatype, constructor)),
+            (Kind::Term(term), Layout::Data(datatype)) => term.is(constructor.in_logic(datatype)),
             (Kind::Term(_), Layout::Cell { has_nil: false }) => true.into(),
             (Kind::Term(term), _) if is_constant => term.equals(&self.only_constant(constructor)?),
             (Kind::Term(term), _) => term.equals(&nil()).not(),
@@ -133,7 +133,7 @@ impl Specialiser<'_> {
             }
             (Kind::Term(address), Layout::Link(..)) => Value::of_term(ty, address.clone()),
             (Kind::Term(term), Layout::Data(datatype)) => {
-                let all = in_logic(datatype, constructor).fields_of(term, &self.layouts.datatypes);
+                let all = constructor.in_logic(datatype).fields_of(term, &self.layouts.datatypes);
                 let positions = self.layouts.positions(block.ty, constructor, field);
                 self.assemble(ty, &mut all[positions].iter().cloned())
             }

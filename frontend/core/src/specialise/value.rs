@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use hornpipe_logic::heap::nil;
 use hornpipe_logic::pointer::Operation;
-use hornpipe_logic::{self as logic, DatatypeId, Name, Term};
+use hornpipe_logic::{self as logic, Name, Term};
 
 use super::Specialiser;
 use super::graph::{FieldId, Path};
@@ -107,10 +107,6 @@ impl Value {
     }
 }
 
-pub(super) fn in_logic(datatype: DatatypeId, constructor: ConstructorId) -> logic::ConstructorId {
-    logic::ConstructorId { datatype, index: constructor.index as u32 }
-}
-
 impl Specialiser<'_> {
     /// The terms that hold `value`, as its layout has them. What they leave out is lost track of.
     pub(super) fn flatten(&mut self, value: &Value) -> Vec<Term> {
@@ -131,7 +127,7 @@ impl Specialiser<'_> {
                     (Layout::Nothing, _) => Vec::new(),
                     (Layout::Link(..), _) if parts.is_empty() => vec![nil()],
                     (Layout::Data(datatype), Some(constructor)) => {
-                        vec![Term::construct(in_logic(datatype, *constructor), terms)]
+                        vec![Term::construct(constructor.in_logic(datatype), terms)]
                     }
                     _ => terms,
                 }

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use hornpipe_logic::Term;
 
 use super::Translator;
-use super::layout::{Summary, exact_constructor};
+use super::layout::Summary;
 use super::path::{Path, View};
 use super::shapes::Node;
 use super::value::{Layout, Value, stored};
@@ -56,9 +56,7 @@ impl Translator<'_> {
             return empty.with(&[0], tag).with(&self.layouts.bays[&node].route(c), block);
         }
         let value = match self.layouts.exact.get(&node) {
-            Some(datatype) => {
-                Term::construct(exact_constructor(*datatype, c), stored(&block)).into()
-            }
+            Some(datatype) => Term::construct(c.in_logic(*datatype), stored(&block)).into(),
             None => self.summarise(node, c, &block, path),
         };
         path.remember(&value, c, &block);
@@ -119,7 +117,7 @@ impl Translator<'_> {
     /// tag alone, and every tag passes the test of some constructor.
     pub(super) fn is_tagged(&self, node: Node, value: &Value, c: ConstructorId) -> Term {
         if let Some(datatype) = self.layouts.exact.get(&node) {
-            return value.term().is(exact_constructor(*datatype, c));
+            return value.term().is(c.in_logic(*datatype));
         }
         let (tag, wanted) = (value[Summary::TAG].term(), Term::int(c.index));
         match c.index {
@@ -146,7 +144,7 @@ impl Translator<'_> {
         let Some(datatype) = self.layouts.exact.get(&node) else {
             return self.open_summary(node, value, c, path);
         };
-        let constructor = exact_constructor(*datatype, c);
+        let constructor = c.in_logic(*datatype);
         let declared = &constructor.lookup(&self.layouts.datatypes).fields;
         let fields: Vec<_> =
             declared.iter().map(|f| self.unknown_term("part", f.sort.clone(), path)).collect();

@@ -4,8 +4,7 @@
 //! datatypes, and so it ends if its recursions do.
 
 use hornpipe_logic::{Diagnostic, Span};
-use petgraph::graphmap::DiGraphMap;
-use rustc_hash::{FxBuildHasher, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::effects::Effects;
 use super::flow::Flow;
@@ -26,10 +25,7 @@ pub(crate) fn knots(program: &Program) -> Vec<Diagnostic> {
 /// The sets of nodes that all lead to each other, by at least one edge.
 fn cycles(flow: &Flow, successors: impl Fn(Node) -> Vec<Node>) -> Vec<FxHashSet<Node>> {
     let edges = flow.shapes.roots().flat_map(|a| successors(a).into_iter().map(move |b| (a, b)));
-    let graph = DiGraphMap::<Node, (), FxBuildHasher>::from_edges(edges);
-    let components = petgraph::algo::kosaraju_scc(&graph).into_iter();
-    let cyclic = components.filter(|all| all.len() > 1 || graph.contains_edge(all[0], all[0]));
-    cyclic.map(FxHashSet::from_iter).collect()
+    hornpipe_logic::cycles(edges).into_iter().map(FxHashSet::from_iter).collect()
 }
 
 fn is_arrow(flow: &Flow, node: Node) -> bool {

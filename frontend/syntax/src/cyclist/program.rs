@@ -5,11 +5,10 @@ use std::collections::BTreeSet;
 use hornpipe_core::{Check, CheckKind};
 use hornpipe_logic::heap::{Heap, RecordId};
 use hornpipe_logic::pointer::{self, Contract, ProcedureId};
-use hornpipe_logic::{CheckId, Diagnostic, Span};
+use hornpipe_logic::{CheckId, Diagnostic, Span, cycles};
 use index_vec::{IndexVec, index_vec};
 use indexmap::IndexMap;
 use itertools::Itertools;
-use petgraph::algo::tarjan_scc;
 use petgraph::graphmap::DiGraphMap;
 use petgraph::visit::{Dfs, Walker};
 use rustc_hash::FxBuildHasher;
@@ -66,8 +65,7 @@ pub(super) fn compile(
         calls.add_node(caller);
         calls.extend(procedure.callees().map(|callee| (caller, callee)));
     }
-    let cycles = tarjan_scc(&calls).into_iter();
-    for id in cycles.filter(|it| it.len() > 1 || calls.contains_edge(it[0], it[0])).flatten() {
+    for id in cycles(calls.all_edges().map(|(caller, callee, ())| (caller, callee))).concat() {
         procedures[id].termination = unit.ends(procedures[id].span);
     }
     if let Some((precondition, commands)) = &file.script {

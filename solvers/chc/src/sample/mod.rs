@@ -10,7 +10,7 @@ use std::time::Instant;
 
 use dashu_int::ops::{BitTest, UnsignedAbs};
 use hornpipe_logic::{
-    Atom, Clause, ClauseId, Derivation, PredicateId, Sort, Step, System, Term, Value,
+    Atom, Clause, ClauseId, Derivation, PredicateId, Sort, Step, System, Term, Value, reached,
 };
 use index_vec::{IndexVec, index_vec};
 use indexmap::IndexMap;
@@ -316,14 +316,8 @@ impl<'a> Sampler<'a> {
     /// The derivation that ends in `last`, with each fact that it needs once.
     fn derivation(&self, last: &Reason) -> Derivation {
         let reason = |fact: usize| self.facts[fact].reason.as_deref();
-        let mut needed = std::collections::BTreeSet::new();
-        let mut pending = last.premises.clone();
-        while let Some(fact) = pending.pop() {
-            if needed.insert(fact) {
-                pending.extend(reason(fact).into_iter().flat_map(|reason| &reason.premises));
-            }
-        }
-        let needed: Vec<_> = needed.into_iter().collect();
+        let premises = |fact| reason(fact).into_iter().flat_map(|it| it.premises.iter().copied());
+        let needed = Vec::from_iter(reached(last.premises.iter().copied(), premises));
         let steps =
             needed.iter().filter_map(|&fact| reason(fact)).chain([last]).map(|reason| Step {
                 clause: reason.clause,

@@ -15,4 +15,4 @@ mod standing;
 
 pub use certificate::{Checked, check_program, vocabulary};
 pub use rules::{Configuration, Rules, roles, variables};
-pub use standing::{leading_to, reached};
+pub use standing::leading_to;

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use hornpipe_logic::pointer::{
     Certificate, NodeId, Point, Procedure, ProcedureId, Program, Standing, TripleId,
 };
-use hornpipe_logic::{Cause, CheckId, ProofEdge};
+use hornpipe_logic::{Cause, CheckId, ProofEdge, reached};
 use index_vec::IndexVec;
 use itertools::Itertools;
 
@@ -25,20 +25,6 @@ pub(super) struct Graph<'a> {
     pub(super) undescended: BTreeSet<CheckId>,
     /// The first check that the program does not have.
     spare: CheckId,
-}
-
-/// The `starts`, and all that `next` leads to from there.
-pub fn reached<T: Copy + Ord>(
-    starts: impl IntoIterator<Item = T>,
-    next: impl Fn(T) -> Vec<T>,
-) -> BTreeSet<T> {
-    let (mut seen, mut pending) = (BTreeSet::new(), Vec::from_iter(starts));
-    while let Some(item) = pending.pop() {
-        if seen.insert(item) {
-            pending.extend(next(item));
-        }
-    }
-    seen
 }
 
 /// The procedures that pass `test`, or whose calls can lead to one that does.
@@ -123,7 +109,8 @@ impl<'a> Graph<'a> {
 
     /// Whether the heap-free program has every run from the start of `triple`.
     fn standing_of(&self, triple: TripleId) -> Standing {
-        let next = |node: NodeId| self.supports[node].edges.iter().map(|edge| edge.to).collect();
+        let next =
+            |node: NodeId| self.supports[node].edges.iter().map(|edge| edge.to).collect_vec();
         let nodes = reached([self.starts[triple]], next);
         let mut checks = BTreeSet::new();
         for &node in &nodes {
@@ -154,7 +141,7 @@ impl<'a> Graph<'a> {
         let Program { procedures, entries, .. } = self.program;
         let mut standings = IndexVec::from_vec(vec![Standing::Proved; procedures.len()]);
         let helpers = |id: ProcedureId| {
-            procedures[id].callees().filter(|it| procedures[*it].contracts.is_empty()).collect()
+            procedures[id].callees().filter(|it| procedures[*it].contracts.is_empty()).collect_vec()
         };
         let in_doubt = self.in_doubt();
         for (id, triple) in self.certificate.triples.iter_enumerated() {

@@ -6,13 +6,16 @@ use hornpipe_logic::blocks::{Blocks, End, Path, Site, Step, UsesHeap};
 use hornpipe_logic::effect::{Case, conjoin};
 use hornpipe_logic::ltl::Ltl;
 use hornpipe_logic::pointer::{Action, History, Point, ProcedureId, Program, Temporal};
-use hornpipe_logic::{Binder, CheckId, Datatypes, Term};
+use hornpipe_logic::{Binder, CheckId, Datatypes, Term, reached};
 use index_vec::IndexVec;
 use itertools::Itertools;
 
 use super::history::with_histories;
 use super::measures::{Measures, Observer};
 use super::{Claim, Property, Scope};
+
+/// Paths are cut once they have made so many calls. Each is a step of every product.
+const MOST_CALLS: usize = 48;
 
 /// Has a run with the same events for each run of a program, whose procedures keep their numbers.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -49,7 +52,7 @@ impl Outline {
             .map(|it| (0..it.arity).map(|id| Observer::Value(it.variable(id).into())).collect());
         Ok(Self {
             datatypes: program.datatypes.clone(),
-            blocks: Blocks::of(&program)?,
+            blocks: Blocks::with_calls(&program, MOST_CALLS)?,
             meanings: meanings.collect(),
             clauses: clauses.collect(),
             histories,
@@ -143,14 +146,8 @@ impl Outline {
             _ => None,
         });
         let callers = calls.into_group_map();
-        let mut pending = paths.filter(|(_, path)| test(path)).map(|(id, _)| id).collect_vec();
-        let mut found = BTreeSet::new();
-        while let Some(procedure) = pending.pop() {
-            if found.insert(procedure) {
-                pending.extend(callers.get(&procedure).into_iter().flatten());
-            }
-        }
-        found
+        let passing = paths.filter(|(_, path)| test(path)).map(|(id, _)| id);
+        reached(passing, |id| callers.get(&id).into_iter().flatten().copied())
     }
 }
 

@@ -208,8 +208,7 @@ impl Run<'_, '_> {
         let (procedure, fixed) = (self.rules.procedure(), &self.rules.triple.fixed);
         let slot = |var: &Var| procedure.variables[var.id as usize].clone();
         let mut heap = Heap { exists: Vec::new(), ..hint.clone() };
-        heap.instances.iter_mut().for_each(|it| it.label = None);
-        heap.pure.retain(|fact| fact.vars().iter().all(|it| slot(it).role != Role::Label));
+        heap.drop_labels(|var| slot(var).role);
         let constant = &self.explorer.flows[self.rules.triple.procedure].constant;
         let position = |var: &Var| {
             let is_fixed = !hint.exists.contains(var)

@@ -5,13 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use hornpipe_check::entailment::State;
-use hornpipe_check::hoare::{Rules, reached};
+use hornpipe_check::hoare::Rules;
 use hornpipe_logic::heap::{Heap, Role, ShapeId, Step};
 use hornpipe_logic::pointer::{
     Assertion, Certificate, Derivation, Exit, Move, Node, NodeId, Point, ProcedureId, Program,
     Triple, TripleId,
 };
-use hornpipe_logic::{Op, Term, Var};
+use hornpipe_logic::{Op, Term, Var, reached};
 use index_vec::IndexVec;
 use itertools::Itertools;
 

@@ -5,7 +5,7 @@
 
 use hornpipe_check::entailment::State;
 use hornpipe_cyclic::Limits;
-use hornpipe_logic::heap::{Heap, Role, Sequent, SequentProof, Step};
+use hornpipe_logic::heap::{Role, Sequent, SequentProof, Step};
 
 use super::consequence::{Goal, Leftover, Plan, Search};
 use super::theory::Theory;
@@ -72,9 +72,8 @@ impl Theory<'_> {
 
 fn without_labels(mut sequent: Sequent) -> Sequent {
     let roles = [&sequent.free[..], &sequent.bound].concat();
-    for Heap { pure, instances, .. } in [&mut sequent.left].into_iter().chain(&mut sequent.right) {
-        pure.retain(|fact| fact.vars().iter().all(|var| roles[var.id as usize] != Role::Label));
-        instances.iter_mut().for_each(|instance| instance.label = None);
+    for heap in [&mut sequent.left].into_iter().chain(&mut sequent.right) {
+        heap.drop_labels(|var| roles[var.id as usize]);
     }
     sequent
 }

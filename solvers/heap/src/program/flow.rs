@@ -2,11 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use hornpipe_check::cyclic_parts;
 use hornpipe_logic::pointer::{
     Access, Action, Operation, Point, Procedure, ProcedureId, Program, Variables,
 };
-use hornpipe_logic::{Term, Var};
+use hornpipe_logic::{Term, Var, cyclic_parts};
 use index_vec::{IndexVec, index_vec};
 
 /// With more ways than this through a procedure, its joins have to forget as loops do.

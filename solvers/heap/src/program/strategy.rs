@@ -9,11 +9,11 @@
 
 use std::collections::BTreeSet;
 
-use hornpipe_check::hoare::{Checked, check_program, reached};
-use hornpipe_logic::Cause;
+use hornpipe_check::hoare::{Checked, check_program};
 use hornpipe_logic::pointer::{
     Action, Certificate, Move, Operation, ProcedureId, Program, Reduction, TripleId,
 };
+use hornpipe_logic::{Cause, reached};
 use index_vec::{IndexVec, index_vec};
 use itertools::Itertools;
 
@@ -136,7 +136,7 @@ fn climb(
             .filter(|it| strategies[*it].measures && !tried[*it].measures)
             .collect::<Vec<_>>()
         {
-            for callee in reached([id], |it| program.procedures[it].callees().collect()) {
+            for callee in reached([id], |it| program.procedures[it].callees()) {
                 strategies[callee].measures = true;
                 ladders[callee].best.iter_mut().for_each(|best| best.1.measures |= callee != id);
             }

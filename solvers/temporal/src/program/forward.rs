@@ -2,14 +2,13 @@
 //!
 //! What comes of it is a conjecture, for the product to prove.
 
-use std::collections::BTreeSet;
 use std::time::Instant;
 
 use hornpipe_check::temporal::{Behaviour, Outline};
 use hornpipe_logic::blocks::{End, Site, Step};
 use hornpipe_logic::effect::{Case, Effect, Events, Form};
 use hornpipe_logic::pointer::{Exit, ProcedureId};
-use hornpipe_logic::{Binder, PredicateId, Term};
+use hornpipe_logic::{Binder, PredicateId, Term, reached};
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -178,12 +177,8 @@ impl<'a> Forward<'a> {
     /// Rules that say only which events can follow `cut`.
     fn roughly(&self, cut: PredicateId) -> Vec<Rule> {
         let (blocks, cut) = (&self.outline.blocks, self.copies.original(cut));
-        let (mut reached, mut pending) = (BTreeSet::new(), vec![cut]);
-        while let Some(next) = pending.pop() {
-            if reached.insert(next) {
-                pending.extend(self.copies.rules(next).iter().flat_map(Rule::cuts));
-            }
-        }
+        let reached =
+            reached([cut], |it| self.copies.rules(it).iter().flat_map(Rule::cuts).collect_vec());
         let paths =
             blocks.paths.iter().filter(|it| it.from.is_some_and(|at| reached.contains(&at)));
         let stops = paths.clone().any(|path| path.end == End::Stop);

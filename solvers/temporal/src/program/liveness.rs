@@ -9,10 +9,9 @@
 use std::collections::BTreeSet;
 use std::time::Instant;
 
-use hornpipe_check::cyclic_parts;
 use hornpipe_logic::ranking::{Graph, Ranking};
 use hornpipe_logic::{
-    Cause, Comparison, HornSolver, Int, Linear, Model, Outcome, Relation, Term, Var,
+    Cause, Comparison, HornSolver, Int, Linear, Model, Outcome, Relation, Term, Var, cyclic_parts,
 };
 use hornpipe_ranking::heights;
 use itertools::Itertools;

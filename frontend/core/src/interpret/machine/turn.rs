@@ -12,7 +12,7 @@ use super::{Limits, Machine, Outcome, Stop};
 use crate::interpret::code::{Code, FunctionId};
 use crate::interpret::domain::{Domain, Expected, Operand, Question, Source, Start};
 use crate::interpret::failure::{Choice, Failure};
-use crate::interpret::print::Notation;
+use crate::interpret::print::Audience;
 use crate::interpret::trace::Tracer;
 use crate::{Chooser, Integers, Opaque, Primitive};
 
@@ -361,9 +361,9 @@ impl Lasso {
     pub fn describe(&self, code: &Code, turn: &Turn, check: CheckId) -> Result<Divergence, NoTurn> {
         let shared = self.circuit.stem(code, None)?.0.inputs.shared;
         let (mut machine, head) =
-            self.circuit.stem(code, Some(Tracer::new(Notation::Report, &shared)))?;
+            self.circuit.stem(code, Some(Tracer::new(Audience::People, &shared)))?;
         let stem = machine.failure(check);
-        machine.tracer = Some(Tracer::new(Notation::Report, &[]));
+        machine.tracer = Some(Tracer::new(Audience::People, &[]));
         machine.go_round(head)?;
         let mut choices = machine.tracer.take().expect("it was set above").choices;
 

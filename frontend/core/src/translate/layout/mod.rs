@@ -22,7 +22,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::bays::Bays;
 use self::recursive::Family;
-pub(super) use self::recursive::{Summary, exact_constructor};
+pub(super) use self::recursive::Summary;
 use super::Encoding;
 use super::effects::{Effect, Effects};
 use super::flow::Flow;

@@ -3,9 +3,8 @@
 use std::rc::Rc;
 
 use hornpipe_logic as logic;
-use hornpipe_logic::{Binder, DatatypeId, Sort, Term};
-use petgraph::graphmap::DiGraphMap;
-use rustc_hash::{FxBuildHasher, FxHashSet};
+use hornpipe_logic::{Binder, Sort, Term};
+use rustc_hash::FxHashSet;
 
 use super::{Bays, Layouts};
 use crate::translate::shapes::Node;
@@ -40,14 +39,8 @@ pub(in crate::translate) struct Family {
 impl Layouts<'_> {
     pub(super) fn find_families(&mut self) {
         let shapes = &self.flow.shapes;
-        let mut contains = DiGraphMap::<Node, (), FxBuildHasher>::default();
-        for node in shapes.roots() {
-            contains.extend(self.held(node).into_iter().map(|part| (node, part)));
-        }
-        for mut nodes in petgraph::algo::kosaraju_scc(&contains) {
-            if nodes.len() == 1 && !contains.contains_edge(nodes[0], nodes[0]) {
-                continue;
-            }
+        let parts = |node| self.held(node).into_iter().map(move |part| (node, part));
+        for mut nodes in logic::cycles(shapes.roots().flat_map(parts)) {
             nodes.sort();
             let is_data = |node: &Node| matches!(shapes.ty(*node), Type::Data(..));
             let datatypes: Vec<_> = nodes.iter().copied().filter(is_data).collect();
@@ -142,7 +135,7 @@ impl Layouts<'_> {
             self.datatypes[id].constructors = constructors.collect();
             let fields = &self.datatypes[id].constructors[base.index].fields;
             let fields = fields.iter().map(|field| self.sample(&field.sort)).collect();
-            self.samples.insert(id, Term::construct(exact_constructor(id, base), fields));
+            self.samples.insert(id, Term::construct(base.in_logic(id), fields));
         }
     }
 
@@ -181,11 +174,4 @@ impl Layouts<'_> {
         }
         children
     }
-}
-
-pub(in crate::translate) fn exact_constructor(
-    datatype: DatatypeId,
-    c: ConstructorId,
-) -> logic::ConstructorId {
-    logic::ConstructorId { datatype, index: c.index as u32 }
 }
