@@ -91,8 +91,11 @@ fn contents() {
 
 #[test]
 fn temporal_contracts() {
-    let program =
-        format!("{EVENT} {COLLATZ} let main n = steps n; event \"Done\" (*@ main n emits Done *)");
+    let program = format!(
+        "{EVENT}
+         let main x y z = event (if x * x * x + y * y * y = z * z * z then \"Found\" else \"Done\")
+         (*@ main x y z requires x > 0 && y > 0 && z > 0 emits Done *)"
+    );
     is_stopped(&[("a.ml", &program)], &["verify", "a.ml", "--effects"]);
 }
 
