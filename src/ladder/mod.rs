@@ -63,9 +63,6 @@ impl Subject {
 }
 
 impl Rung {
-    /// The rung that is tried first.
-    pub const FIRST: Self = Self(0);
-
     /// The rung that `export` writes: the first that keeps the elements of lists and arrays.
     pub const EXPORTED: Self = Self(1);
 

@@ -100,11 +100,6 @@ impl Snapshot {
         self.constants[value.index()]
     }
 
-    /// How many values there are, nil among them.
-    pub fn value_count(&self) -> usize {
-        self.constants.len()
-    }
-
     /// The cells, in the order in which they were added.
     pub fn cells(&self) -> impl ExactSizeIterator<Item = CellId> + DoubleEndedIterator + use<> {
         (0..self.cells.len()).map(CellId::new)

@@ -157,7 +157,10 @@ fn backtracking_remembers_failures() {
 fn brute_force(query: &Query, snapshot: &Snapshot, extent: Extent) -> bool {
     let shapes = &query.definitions.shapes;
     let mut facts = BTreeSet::<(usize, Vec<usize>, u32)>::new();
-    let domain = snapshot.value_count() + VARIABLES.len();
+    let held =
+        snapshot.cells().flat_map(|it| [&[snapshot.address(it)], snapshot.fields(it)].concat());
+    let last = held.chain(snapshot.stack.values().copied()).max().unwrap_or(NIL);
+    let domain = last.index() + 1 + VARIABLES.len();
     // Each ground rule: its head, its own cells, and its calls.
     let mut ground = Vec::new();
     for (shape, definition) in shapes.iter().enumerate() {

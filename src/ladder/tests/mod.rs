@@ -17,6 +17,7 @@ use crate::Limits;
 use crate::queue::{Answer, Goal};
 
 const CHECKS: usize = 6;
+const FIRST: Rung = Rung(0);
 
 /// Clauses with a query for each of `checks`. They are equal only if `variant` is.
 fn clauses(variant: usize, checks: impl IntoIterator<Item = usize>) -> Clauses {
@@ -101,7 +102,7 @@ fn the_checks_that_are_not_hard_are_tried_next() {
     let mut climb = Climb::new(Subject::Horus([].into()), CHECKS, None, limits);
     let hard = Statistics { hard_checks: Some([CheckId::new(2)].into()), ..Statistics::default() };
     for answer in [
-        Answer::Clauses(Ok(distinct(Rung::FIRST))),
+        Answer::Clauses(Ok(distinct(FIRST))),
         Answer::Horn(Outcome::Unknown(Cause::Timeout), hard),
         Answer::Horn(proved(), Statistics::default()),
     ] {
@@ -119,7 +120,7 @@ fn a_derivation_takes_one_check_off_one_rung() {
         (_, [2]) => proved(),
         _ => Outcome::Unknown(Cause::Timeout),
     });
-    let proofs = climb.proofs.iter().map(|proof| (proof.rung == Rung::FIRST, proof.checks.clone()));
+    let proofs = climb.proofs.iter().map(|proof| (proof.rung == FIRST, proof.checks.clone()));
     let ids = |checks: &[usize]| checks.iter().copied().map(CheckId::new).collect_vec();
     assert_eq!(proofs.collect_vec(), [(true, ids(&[0, 1, 3, 4, 5])), (false, ids(&[2]))]);
 }
@@ -176,6 +177,6 @@ fn a_check_without_a_query_is_proved_or_unused() {
     let some = Clauses { used, ..clauses(0, [0]) };
     let climb = climb(|_| some.clone(), |_, checks| refuting(0, checks));
     let standing = |check| climb.standings.get(&CheckId::new(check)).copied();
-    let expected = [None, Some(Standing::Proved(Rung::FIRST)), Some(Standing::Unused)];
+    let expected = [None, Some(Standing::Proved(FIRST)), Some(Standing::Unused)];
     assert_eq!([0, 1, 2].map(standing), expected);
 }
