@@ -1,8 +1,5 @@
 //! Reading and writing SMT-LIB.
 
-use std::io::Write;
-use std::process::{Command as Process, Stdio};
-
 use hornpipe_logic::smtlib::{self, Command, Problem, Sense};
 use hornpipe_logic::{Head, Model, Sort, System, Term};
 
@@ -134,11 +131,7 @@ fn what_is_not_horn_is_rejected_at_its_place() {
 
 /// What cvc5 prints for `script`, if it is installed.
 fn cvc5(script: &str) -> Option<String> {
-    let mut command = Process::new("cvc5");
-    let spawned = command.arg("--lang=smt2").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();
-    let mut child = spawned.inspect_err(|_| eprintln!("skipped: cvc5 is not installed")).ok()?;
-    child.stdin.take()?.write_all(script.as_bytes()).unwrap();
-    Some(String::from_utf8(child.wait_with_output().unwrap().stdout).unwrap())
+    hornpipe_test_tools::printed("cvc5", &["--lang=smt2"], script)
 }
 
 #[test]

@@ -1,7 +1,6 @@
 //! Runs programs, and makes what they print comparable.
 
 use std::fs;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use assert_cmd::Command;
@@ -100,14 +99,10 @@ pub(crate) fn piped(arguments: &[&str], input: impl AsRef<[u8]>) -> Ran {
 
 /// Runs another program on `input`, or says that it is not installed.
 pub(crate) fn tool(program: &str, arguments: &[&str], input: impl AsRef<[u8]>) -> Option<Ran> {
-    match Ran::new(program, &tests(), arguments, input.as_ref()) {
-        Err(error) if error.kind() == std::io::ErrorKind::NotFound => {
-            // Written directly, as the test runner hides what `eprintln!` prints.
-            writeln!(std::io::stderr(), "skipped: `{program}` is not installed").ok();
-            None
-        }
-        result => Some(result.unwrap()),
-    }
+    hornpipe_test_tools::if_installed(
+        program,
+        Ran::new(program, &tests(), arguments, input.as_ref()),
+    )
 }
 
 /// A temporary folder to run in.

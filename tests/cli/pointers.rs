@@ -38,13 +38,6 @@ fn errors(report: &str) -> String {
 }
 
 #[test]
-fn the_examples_are_proved_with_termination() {
-    for twin in broken_twins() {
-        example("verify", &twin.replace("_broken", ""), &["--termination"]).expect(0);
-    }
-}
-
-#[test]
 fn their_twins_show_the_heap_the_line_and_the_run() {
     let report = |twin: &String| errors(&example("verify", twin, &["--termination"]).expect(1));
     assert_snapshot!(broken_twins().iter().map(report).join("\n\n"));

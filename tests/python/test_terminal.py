@@ -1,4 +1,4 @@
-"""The status line, colour and closed pipes."""
+"""The status line, the progress bar, colour and closed pipes."""
 
 import contextlib
 import os
@@ -78,6 +78,15 @@ def test_ctrl_c_erases_the_line(hornpipe: Path, root: Path, tmp_path: Path) -> N
     status, shown = on_terminal([hornpipe, "verify", ".", root / HARD["verify"]], tmp_path, True)
     assert re.search(rb"\[1/2\] .*: 0 of 1 settled", shown) and b"\x1b[2J" not in shown
     assert (status, left(shown)) == (-signal.SIGINT, "")
+
+
+def test_the_bar_has_an_estimate(hornpipe: Path, tmp_path: Path) -> None:
+    for task in range(3):
+        (tmp_path / f"{task}.smt2").write_text("(check-sat)")
+    (tmp_path / "slow.toml").write_text('[slow]\nprogram = "sh"\nargs = ["-c", "sleep 0.3"]\n')
+    status, shown = on_terminal([hornpipe, "bench", ".", "--config=slow.toml", "-bslow"], tmp_path)
+    assert status == 0
+    assert re.search(rb"[12]/3 runs, \d+s, about \d+ seconds? left", shown), shown
 
 
 @pytest.mark.parametrize("line", COMMANDS)

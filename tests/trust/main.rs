@@ -14,7 +14,7 @@ use std::time::{Duration, Instant};
 use hornpipe_core::Program;
 use hornpipe_core::interpret::{Limits, Witness};
 use hornpipe_syntax::{Options, Source};
-use itertools::Itertools;
+use walkdir::WalkDir;
 
 /// The name under which every program is compiled.
 const FILE: &str = "case.ml";
@@ -33,9 +33,8 @@ fn seeds() -> Range<u64> {
 
 /// The files in and under `folder` that have one of these `extensions`.
 fn files(folder: &Path, extensions: &[&str]) -> Vec<PathBuf> {
-    let paths = folder.read_dir().unwrap().map(|entry| entry.unwrap().path()).sorted();
     let all =
-        paths.flat_map(|path| if path.is_dir() { files(&path, extensions) } else { vec![path] });
+        WalkDir::new(folder).sort_by_file_name().into_iter().map(|it| it.unwrap().into_path());
     all.filter(|path| extensions.iter().any(|it| path.extension() == Some(it.as_ref()))).collect()
 }
 

@@ -1,10 +1,8 @@
 //! The front end, the interpreter and reproducers, against the real OCaml.
 
-use std::io::Write;
-use std::process::{Command, Output};
-
 use hornpipe_core::interpret::{Ending, run};
 use hornpipe_syntax::Options;
+use hornpipe_test_tools::ocaml;
 use itertools::Itertools;
 
 use crate::generator::generate;
@@ -23,21 +21,6 @@ let show = function
   | other -> Printexc.to_string other
 let stop n = Printf.sprintf (if n < 0 then "Stop (%d)" else "Stop %d") n
 "#;
-
-fn has_ocaml() -> bool {
-    let found = Command::new("ocaml").arg("-version").output().is_ok();
-    if !found {
-        // Past the test harness, which would hide it.
-        writeln!(std::io::stderr(), "skipped: `ocaml` is not installed").ok();
-    }
-    found
-}
-
-fn ocaml(script: &[u8]) -> Output {
-    let mut file = tempfile::Builder::new().prefix("script").suffix(".ml").tempfile().unwrap();
-    file.write_all(script).unwrap();
-    Command::new("ocaml").args(["-w", "-a"]).arg(file.path()).output().unwrap()
-}
 
 /// A program with a function `case`, and what the interpreter makes of each number given to it.
 struct Prediction {
@@ -84,15 +67,12 @@ fn script(batch: &[Prediction]) -> String {
 
 #[test]
 fn the_interpreter_agrees_with_ocaml() {
-    if !has_ocaml() {
-        return;
-    }
     crate::run(|faults| {
         let (mut programs, mut runs) = (0, 0);
         for seeds in &seeds().chunks(BATCH) {
             let (batch, rejected): (Vec<_>, Vec<_>) = seeds.map(predict).partition_result();
             faults.extend(rejected);
-            let output = ocaml(script(&batch).as_bytes());
+            let Some(output) = ocaml(script(&batch)) else { return };
             assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
             let mut lines = std::str::from_utf8(&output.stdout).unwrap().lines();
             for Prediction { seed, text, results } in &batch {
@@ -120,9 +100,6 @@ fn squeezed(exception: &str) -> String {
 
 #[test]
 fn reproducers_fail_under_ocaml() {
-    if !has_ocaml() {
-        return;
-    }
     crate::run(|faults| {
         let mut reproducers = 0;
         for seed in seeds() {
@@ -136,7 +113,8 @@ fn reproducers_fail_under_ocaml() {
                 let sources = [(FILE, text.as_bytes())];
                 let script =
                     hornpipe_bugs::reproducer(&program, &program, &witness, &sources).unwrap();
-                let real = String::from_utf8(ocaml(&script).stderr).unwrap();
+                let Some(output) = ocaml(&script) else { return };
+                let real = String::from_utf8(output.stderr).unwrap();
                 let ours = format!("Exception: {}.", failure.exception.unwrap());
                 if squeezed(&real) != squeezed(&ours) {
                     let script = String::from_utf8_lossy(&script);

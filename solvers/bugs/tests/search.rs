@@ -1,6 +1,5 @@
 //! Finding, shrinking and reproducing failures.
 
-use std::process::Command;
 use std::time::{Duration, Instant};
 
 use hornpipe_bugs::{Finish, quick, reproducer, search};
@@ -168,11 +167,7 @@ fn first_reproducer(files: &[(&str, &[u8])]) -> Vec<u8> {
 }
 
 fn assert_raises(script: &[u8], exception: &str) {
-    let file = tempfile::Builder::new().prefix("script").suffix(".ml").tempfile().unwrap();
-    std::fs::write(&file, script).unwrap();
-    let Ok(output) = Command::new("ocaml").arg(file.path()).output() else {
-        return eprintln!("skipped: `ocaml` is not installed");
-    };
+    let Some(output) = hornpipe_test_tools::ocaml(script) else { return };
     assert_eq!(String::from_utf8(output.stderr).unwrap(), format!("Exception: {exception}.\n"));
 }
 

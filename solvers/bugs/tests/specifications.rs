@@ -1,6 +1,5 @@
 //! Failing runs from the heaps and histories that specifications allow.
 
-use std::process::Command;
 use std::time::{Duration, Instant};
 
 use hornpipe_bugs::{quick, reproducer, search};
@@ -137,11 +136,7 @@ fn the_reproducer_builds_a_cyclic_heap() {
     assert_eq!(heap.variables, [("h".into(), "cell1".to_owned())]);
     assert_eq!(heap.cells.iter().map(|cell| cell.fields.join(" ")).join(", "), "0 cell2, 0 cell1");
 
-    let file = tempfile::Builder::new().suffix(".ml").tempfile().unwrap();
     let script = reproducer(&program, &program, &witness, &[("a.ml", text.as_bytes())]).unwrap();
-    std::fs::write(&file, script).unwrap();
-    let Ok(output) = Command::new("ocaml").arg(file.path()).output() else {
-        return eprintln!("skipped: OCaml is not installed");
-    };
+    let Some(output) = hornpipe_test_tools::ocaml(script) else { return };
     assert!(String::from_utf8_lossy(&output.stderr).contains("Assert_failure (\"a.ml\", 2,"));
 }

@@ -106,7 +106,7 @@ fn decides_the_graphs_of_the_corpus() {
     let corpus = std::env::var("HORNPIPE_CORPUS").unwrap_or(beside.into());
     let folder = Path::new(&corpus).join("trace-graphs");
     let Ok(table) = std::fs::read_to_string(folder.join("expected.tsv")) else {
-        return eprintln!("skipped: there is no {}", folder.display());
+        return hornpipe_test_tools::skip(&format!("there is no {}", folder.display()));
     };
     for (name, expected) in table.lines().filter_map(|line| line.split_once('\t')) {
         let text = std::fs::read_to_string(folder.join(name)).unwrap();

@@ -9,7 +9,6 @@ mod specifications;
 mod well_formed;
 
 use std::path::Path;
-use std::process::Command;
 
 use hornpipe_core::Program;
 use hornpipe_core::interpret::{self, Ending, Limits};
@@ -63,13 +62,7 @@ fn call(text: &str, arguments: &[&str]) -> String {
 
 /// Runs `text` with OCaml, if that is installed, and returns its complaint.
 fn ocaml(text: &str) -> Option<Result<(), String>> {
-    let folder = tempfile::tempdir().unwrap();
-    std::fs::write(folder.path().join("a.ml"), text).unwrap();
-    let Ok(output) = Command::new("ocaml").args(["-w", "-a", "a.ml"]).current_dir(&folder).output()
-    else {
-        eprintln!("skipped: OCaml is not installed");
-        return None;
-    };
+    let output = hornpipe_test_tools::ocaml(text)?;
     Some(if output.status.success() {
         Ok(())
     } else {

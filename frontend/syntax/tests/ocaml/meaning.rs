@@ -77,10 +77,7 @@ fn assert_agrees_with_ocaml(file: &str) {
 
 #[test]
 fn ocamls_own_modules_compile() {
-    let Ok(output) = Command::new("ocamlc").arg("-where").output() else {
-        return eprintln!("skipped: OCaml is not installed");
-    };
-    let folder = String::from_utf8(output.stdout).unwrap();
+    let Some(folder) = hornpipe_test_tools::printed("ocamlc", &["-where"], "") else { return };
     for name in ["list", "stack", "queue", "option"] {
         // Some distributions leave the sources out.
         if let Ok(text) = std::fs::read_to_string(format!("{}/{name}.ml", folder.trim())) {

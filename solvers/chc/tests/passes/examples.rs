@@ -1,8 +1,5 @@
 //! Each widening proves a system that needs it, and not its broken twin.
 
-use std::io::Write;
-use std::process::{Command, Stdio};
-
 use hornpipe_chc::SmtOracle;
 use hornpipe_check::check_model;
 use hornpipe_horn::{Widening, simplify, widen};
@@ -41,12 +38,11 @@ fn separates(widening: Widening, rules: &str, safe: &str, broken: &str) {
 }
 
 fn cvc5_confirms(system: &System, model: &Model) {
-    let mut cvc5 = Command::new("cvc5");
-    cvc5.args(["--lang=smt2", "--tlimit-per=10000"]).stdin(Stdio::piped()).stdout(Stdio::piped());
-    let Ok(mut child) = cvc5.spawn() else { return eprintln!("skipped: cvc5 is not installed") };
     let certificate = smtlib::write_certificate(system, model);
-    child.stdin.take().unwrap().write_all(certificate.as_bytes()).unwrap();
-    let answers = String::from_utf8(child.wait_with_output().unwrap().stdout).unwrap();
+    let options = ["--lang=smt2", "--tlimit-per=10000"];
+    let Some(answers) = hornpipe_test_tools::printed("cvc5", &options, &certificate) else {
+        return;
+    };
     assert_eq!(
         answers,
         "unsat\n".repeat(certificate.matches("(check-sat)").count()),
