@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use hornpipe_chc::Strategy;
+use hornpipe_core::Encoding;
 use hornpipe_logic::{Cause, CheckId, Derivation, Diagnostic, Head, Model, Outcome, Span, System};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
@@ -335,6 +336,14 @@ impl Climb {
         };
         let found = self.refutations.iter().find(|found| (found.0, found.1) == (check, home));
         found.map(|(_, _, system, derivation)| (&**system, derivation))
+    }
+
+    /// Whether an open check has a derivation in clauses that keep all data. Then it probably fails.
+    pub(crate) fn suspects_a_failure(&self) -> bool {
+        let mut refuted = self.refutations.iter();
+        refuted.any(|(check, rung, ..)| {
+            rung.recipe().encoding == Encoding::Exact && self.open.contains(check)
+        })
     }
 
     /// Why `check` is still open.

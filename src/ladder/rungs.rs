@@ -46,7 +46,8 @@ pub(super) const RECIPES: &[Recipe] = &[
 pub(crate) const SEARCH: Account = Account::new(millis(10), 2);
 /// How long that search waits for its first turn at most, as the attempts on large rungs are long.
 pub(crate) const FIRST_SEARCH_DUE: Duration = millis(100);
-/// A later turn is due once the proofs have run for this many times its length.
+/// A later turn is due once the proofs have run for this many times its length, or for just its
+/// length if a failure is suspected.
 pub(crate) const SEARCH_DUE: u32 = 4;
 /// The first slice of that search.
 pub(crate) const FIRST_SEARCH: Duration = millis(50);

@@ -16,6 +16,8 @@ pub(crate) struct Hunt {
     stretch: u32,
     /// When the attempts at a proof began.
     rivals_began: Option<Instant>,
+    /// The time that they get before a turn is due, as a multiple of its length.
+    patience: u32,
 }
 
 /// A slice that is running.
@@ -24,7 +26,13 @@ pub(crate) struct Turn(Receipt, Duration);
 
 impl Hunt {
     pub(crate) fn new() -> Self {
-        Self { account: SEARCH, slice: Some(FIRST_SEARCH), stretch: 1, rivals_began: None }
+        Self {
+            account: SEARCH,
+            slice: Some(FIRST_SEARCH),
+            stretch: 1,
+            rivals_began: None,
+            patience: SEARCH_DUE,
+        }
     }
 
     /// For a program of so many `expressions`. A search has to get through all of them, while the
@@ -39,6 +47,11 @@ impl Hunt {
         self.rivals_began.get_or_insert_with(Instant::now);
     }
 
+    /// Notes whether the attempts at a proof point to a failure.
+    pub(crate) fn suspect(&mut self, is_suspected: bool) {
+        self.patience = if is_suspected { 1 } else { SEARCH_DUE };
+    }
+
     pub(crate) fn give_up(&mut self) {
         self.slice = None;
     }
@@ -47,7 +60,7 @@ impl Hunt {
         let slice = self.slice?;
         let wait = match slice {
             FIRST_SEARCH => FIRST_SEARCH_DUE,
-            _ => slice * self.stretch * SEARCH_DUE,
+            _ => slice * self.stretch * self.patience,
         };
         Some(match self.rivals_began {
             // It still yields to first attempts, which bid nothing.
@@ -83,6 +96,19 @@ mod tests {
         };
         let share = FIRST_SEARCH * GROWTH * 100 * SEARCH_DUE;
         assert!(bid_after(share * 2) < FIRST_SEARCH && FIRST_SEARCH < bid_after(Duration::ZERO));
+    }
+
+    #[test]
+    fn a_turn_is_due_sooner_while_a_failure_is_suspected() {
+        let slice = FIRST_SEARCH * GROWTH;
+        let rivals_began = Some(Instant::now() - slice * 100 * 2);
+        let mut hunt =
+            Hunt { slice: Some(slice), rivals_began, ..Hunt::stretched(100 * SEARCH_SIZE) };
+        let is_due = [true, false].map(|is_suspected| {
+            hunt.suspect(is_suspected);
+            hunt.bid().unwrap() < FIRST_SEARCH
+        });
+        assert_eq!(is_due, [true, false]);
     }
 
     #[test]

@@ -307,7 +307,10 @@ impl Search {
 
     pub(super) fn record(&mut self, purpose: Purpose, reply: Reply) {
         match purpose {
-            Purpose::Prove(step) => self.climb.record(step, reply),
+            Purpose::Prove(step) => {
+                self.climb.record(step, reply);
+                self.hunt.suspect(self.climb.suspects_a_failure());
+            }
             Purpose::Specialist(step) => {
                 if let Some(specialists) = self.specialists() {
                     specialists.record(step, reply);
