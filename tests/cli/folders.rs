@@ -267,6 +267,21 @@ fn a_function_is_used_through_a_module_that_passes_it_on() {
 }
 
 #[test]
+fn an_operator_is_used_where_it_stands_between_operands() {
+    let library =
+        "let id x = x let ( +! ) a b = a / b let ( let* ) x f = f x let ( and* ) a b = (a / b, b)";
+    let folder = folder(&[("lib.ml", library), ("a.ml", "let h x = Lib.id x")]);
+    for (user, status) in [
+        ("open Lib let k x = let* a = x +! 2 and* _ = 1 in a", 0),
+        ("open Lib let k x = let* a = x and* _ = 1 in a", 1),
+        ("open Lib let k x = let* a = x +! 2 in a", 1),
+    ] {
+        folder.write("b.ml", user);
+        folder.hornpipe(&["verify", "."]).expect(status);
+    }
+}
+
+#[test]
 fn a_namesake_is_no_use_of_a_function() {
     let folder = folder(&[
         ("util.ml", "let id x = x let length x = 1 / x"),

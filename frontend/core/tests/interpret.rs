@@ -102,6 +102,8 @@ fn what_ocaml_leaves_open_is_undetermined() {
         ("1 lsr 64", Undetermined::Bits),
         ("int_of_float 1e30", Undetermined::Bits),
         ("int_of_float nan", Undetermined::Nan),
+        ("nan ** 0.", Undetermined::Nan),
+        ("Float.pow 1. nan", Undetermined::Nan),
     ] {
         assert_eq!(
             evaluate(expression),

@@ -200,7 +200,15 @@ impl<D: Domain> Machine<'_, D> {
             FloatSubtract => Data::Float(float(a)? - float(self.pop())?),
             FloatMultiply => Data::Float(float(a)? * float(self.pop())?),
             FloatDivide => Data::Float(float(a)? / float(self.pop())?),
-            FloatPower => Data::Float(float(a)?.powf(float(self.pop())?)),
+            FloatPower => {
+                let (base, exponent) = (float(a)?, float(self.pop())?);
+                let power = base.powf(exponent);
+                // Only a quiet `nan` can give 1, and before OCaml 5.1 `Stdlib.nan` is signalling.
+                if (base.is_nan() || exponent.is_nan()) && !power.is_nan() {
+                    return Err(NAN);
+                }
+                Data::Float(power)
+            }
             FloatNegate => Data::Float(-float(a)?),
             AbsFloat => Data::Float(float(a)?.abs()),
             Sqrt => Data::Float(float(a)?.sqrt()),

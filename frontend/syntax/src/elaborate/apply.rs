@@ -6,7 +6,7 @@ use std::collections::VecDeque;
 use hornpipe_core::{ExprId, ExprKind};
 
 use super::Elaborator;
-use super::scope::Referent;
+use super::scope::{Known, Referent};
 use crate::infer::{Shape, Ty};
 use crate::ocaml::ast::{self, ExprKind as Syntax, Label};
 use crate::{Result, counted};
@@ -38,6 +38,15 @@ fn is_inferred(expr: ast::Expr) -> bool {
     }
 }
 
+fn without_annotations(mut expr: ast::Expr) -> (ast::Expr, Vec<ast::Type>) {
+    let mut annotations = Vec::new();
+    while let Syntax::Annotated(inner, annotation) = *expr.kind {
+        annotations.push(annotation);
+        expr = inner;
+    }
+    (expr, annotations)
+}
+
 impl<'a> Elaborator<'a> {
     pub(super) fn infix(
         &mut self,
@@ -65,47 +74,88 @@ impl<'a> Elaborator<'a> {
         self.application(head, &[(Label::None, left), (Label::None, right)])
     }
 
+    pub(super) fn paired(
+        &mut self,
+        left: ast::Expr<'a>,
+        operator: ast::Name<'a>,
+        right: ast::Expr<'a>,
+    ) -> Result<ExprId> {
+        let function = self.find_value(operator.into()).and_then(|known| self.reference(known))?;
+        let arguments = [(Label::None, left), (Label::None, right)];
+        let (mut slots, result) = self.supply(self.type_of(function), &arguments)?;
+        let mut bindings = Vec::new();
+        for given in slots.iter_mut().filter_map(|slot| slot.given.as_mut()) {
+            *given = self.share("operand", *given, &mut bindings);
+        }
+        let call = self.fill(function, &slots, result);
+        Ok(self.let_in(bindings, call))
+    }
+
     pub(super) fn application(
         &mut self,
         head: ast::Expr<'a>,
         arguments: &[ast::Argument<'a>],
     ) -> Result<ExprId> {
-        if let Syntax::Variable(path) = *head.kind {
-            if let Some(length) = self.contract_length(path, arguments)? {
+        let (bare, annotations) = without_annotations(head);
+        if let Syntax::Variable(path) = *bare.kind {
+            if annotations.is_empty()
+                && let Some(length) = self.contract_length(path, arguments)?
+            {
                 return Ok(length);
             }
             let known = self.find_in_term(path)?;
-            if let Referent::Intrinsic(intrinsic) = known.referent
-                && intrinsic.expands_in_place()
-            {
-                match (intrinsic.primitive, arguments) {
-                    ("%apply", &[(Label::None, function), argument @ (Label::None, _)])
-                    | ("%pipe", &[argument @ (Label::None, _), (Label::None, function)])
-                        if is_inferred(function) =>
-                    {
-                        return self.application(function, &[argument]);
-                    }
-                    _ if intrinsic.takes_format() => return self.formatted(intrinsic, arguments),
-                    _ if (1..=arguments.len()).contains(&intrinsic.arity)
-                        && arguments.iter().all(|(label, _)| *label == Label::None) =>
-                    {
-                        let ty = self.types().instantiate(known.scheme);
-                        let (slots, result) = self.supply(ty, arguments)?;
-                        let mut operands: Vec<_> =
-                            slots.iter().filter_map(|slot| slot.given).collect();
-                        let extra = operands.split_off(intrinsic.arity);
-                        let ty = self.arrows(&slots[intrinsic.arity..], result);
-                        let expansion = self.expand(intrinsic, &operands, ty);
-                        return Ok(self.call(expansion, extra, result));
-                    }
-                    _ => {}
-                }
+            if let Some(expansion) = self.in_place(known, &annotations, arguments)? {
+                return Ok(expansion);
             }
-            let function = self.at(head.span, |this| this.reference(known))?;
-            return self.apply(function, arguments);
+            if annotations.is_empty() {
+                let function = self.at(head.span, |this| this.reference(known))?;
+                return self.apply(function, arguments);
+            }
         }
         let function = self.infer(head)?;
         self.apply(function, arguments)
+    }
+
+    /// The call of a primitive, where that differs from the call of a function: `&&` may skip an
+    /// operand, and `|>` has another order. Annotations of the primitive do not change that.
+    fn in_place(
+        &mut self,
+        known: &Known<'a>,
+        annotations: &[ast::Type<'a>],
+        arguments: &[ast::Argument<'a>],
+    ) -> Result<Option<ExprId>> {
+        let intrinsic = match known.referent {
+            Referent::Intrinsic(intrinsic) if intrinsic.expands_in_place() => intrinsic,
+            _ => return Ok(None),
+        };
+        if intrinsic.takes_format() {
+            return annotations
+                .is_empty()
+                .then(|| self.formatted(intrinsic, arguments))
+                .transpose();
+        }
+        if !(1..=arguments.len()).contains(&intrinsic.arity)
+            || arguments.iter().any(|(label, _)| *label != Label::None)
+        {
+            return Ok(None);
+        }
+        let ty = self.types().instantiate(known.scheme);
+        for annotation in annotations {
+            let written = self.type_expr(*annotation)?;
+            self.expect(ty, written)?;
+        }
+        if let ("%apply", &[(_, function), argument]) | ("%pipe", &[argument, (_, function)]) =
+            (intrinsic.primitive, arguments)
+            && is_inferred(function)
+        {
+            return self.application(function, &[argument]).map(Some);
+        }
+        let (slots, result) = self.supply(ty, arguments)?;
+        let mut operands: Vec<_> = slots.iter().filter_map(|slot| slot.given).collect();
+        let extra = operands.split_off(intrinsic.arity);
+        let ty = self.arrows(&slots[intrinsic.arity..], result);
+        let expansion = self.expand(intrinsic, &operands, ty);
+        Ok(Some(self.call(expansion, extra, result)))
     }
 
     pub(super) fn apply(

@@ -1,4 +1,4 @@
-//! Structural comparison, at every type that it is used at. The core language cannot stand for one
+//! Comparison, at every type that it is used at. The core language cannot stand for one
 //! that may meet a function, where OCaml raises, or the model of a library type.
 
 use hornpipe_core::Primitive::{self, Compare, Equal, Greater, GreaterEqual, Less, LessEqual};
@@ -19,7 +19,7 @@ pub(crate) fn is_comparison(primitive: Primitive) -> bool {
 
 impl Elaborator<'_> {
     pub(super) fn check_comparisons(&mut self) -> Result<()> {
-        let (mut compared, mut keys) = (Vec::new(), Vec::new());
+        let (mut compared, mut identified, mut keys) = (Vec::new(), Vec::new(), Vec::new());
         let origins = self.library.origins();
         for expr in &self.draft.exprs {
             match &expr.kind {
@@ -28,6 +28,9 @@ impl Elaborator<'_> {
                         .iter()
                         .find(|each| matches!(self.kind(**each), ExprKind::Construct(..)));
                     self.compared_parts(*written.unwrap_or(&operands[0]), expr.span, &mut compared);
+                }
+                ExprKind::Primitive(Primitive::Same, operands) => {
+                    identified.push((self.type_of(operands[0]), expr.span))
                 }
                 ExprKind::Var(var)
                     if origins
@@ -42,6 +45,14 @@ impl Elaborator<'_> {
         let mut admitted = FxHashSet::default();
         for (ty, span) in self.with_instances(compared) {
             self.check_comparable(ty, span, &mut admitted)?;
+        }
+        for (ty, span) in self.with_instances(identified) {
+            // Here a lazy value is a cell, which OCaml may replace by its result.
+            if let Shape::Named(id, _) = self.types().shape(ty)
+                && self.library.owner(id) == Some("Lazy")
+            {
+                return Err(unsupported(self.users_place(span), "`==` on lazy values"));
+            }
         }
         keys.iter_mut().for_each(|(ty, _)| *ty = self.types().uncurry(*ty).0[1].1);
         // A key that changes stays where its old hash put it.

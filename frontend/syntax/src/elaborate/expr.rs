@@ -81,6 +81,7 @@ impl<'a> Elaborator<'a> {
             Syntax::Variable(path) => self.find_value(path).and_then(|known| self.reference(known)),
             Syntax::Apply(head, arguments) => self.application(head, arguments),
             Syntax::Infix(left, operator, right) => self.infix(left, operator, right),
+            Syntax::Paired(left, operator, right) => self.paired(left, operator, right),
             Syntax::Fun(parameters, body) => self.fun(parameters, body, expected),
             Syntax::Function(cases) => self.function(cases, expected),
             Syntax::Let(..)

@@ -264,7 +264,8 @@ impl<'a> Elaborator<'a> {
                 Ok(Module::Functor(Rc::new(functor)))
             }
             ModuleKind::Apply(functor, argument) => {
-                let (functor, contents) = (this.module(functor)?, this.structure(argument)?);
+                // As in any application, the argument is evaluated first.
+                let (contents, functor) = (this.structure(argument)?, this.module(functor)?);
                 this.at(argument.span, |this| match functor {
                     Module::Functor(functor) => this.apply_functor(&functor, Some(&contents)),
                     Module::LibraryFunctor(parameter, body) => {

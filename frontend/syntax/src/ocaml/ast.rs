@@ -105,6 +105,8 @@ pub(crate) enum ExprKind<'a> {
     Variable(Path<'a>),
     Apply(Expr<'a>, &'a [Argument<'a>]),
     Infix(Expr<'a>, Name<'a>, Expr<'a>),
+    /// What `and*` makes of two bindings: a call, but from left to right.
+    Paired(Expr<'a>, Name<'a>, Expr<'a>),
     /// `fun parameters -> body`, with one parameter or more.
     Fun(&'a [Parameter<'a>], Expr<'a>),
     Function(&'a [Case<'a>]),

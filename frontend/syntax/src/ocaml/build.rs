@@ -130,7 +130,7 @@ impl<'a> Builder<'a> {
         for (and, next_pattern, next_value) in others {
             let pair = PatternKind::Tuple(self.slice(&[pattern, next_pattern]));
             pattern = self.at(Span { start: pattern.span.start, ..next_pattern.span }, pair);
-            value = self.at(and.span, self.call(and.into(), &[value, next_value]));
+            value = self.at(and.span, ExprKind::Paired(value, and, next_value));
         }
         let parameter = Parameter { label: Label::None, pattern, default: None };
         self.call(operator.into(), &[value, self.function(&[parameter], None, body)])

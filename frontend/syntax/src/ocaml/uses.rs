@@ -134,6 +134,13 @@ impl<'a> Walk<'a> {
         self.follow(path.modules, path.span);
     }
 
+    /// Notes a name without a path, which any open module may have.
+    fn value(&mut self, name: &'a str) {
+        if !self.scope.bound.contains(name) {
+            self.free.values.extend(self.scope.opened.iter().map(|it| (*it, name)));
+        }
+    }
+
     /// Works one level deeper, and forgets the modules that `work` brings into scope.
     fn nested<T>(&mut self, span: Span, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         let outer = (self.scope.clone(), self.depth);
@@ -303,11 +310,7 @@ impl<'a> Walk<'a> {
     fn expr(&mut self, expr: Expr<'a>) -> Result<()> {
         match *expr.kind {
             ExprKind::Constant(_) | ExprKind::Logic(Logic::Wildcard) => {}
-            ExprKind::Variable(path) if path.modules.is_empty() => {
-                if !self.scope.bound.contains(path.name) {
-                    self.free.values.extend(self.scope.opened.iter().map(|it| (*it, path.name)));
-                }
-            }
+            ExprKind::Variable(path) if path.modules.is_empty() => self.value(path.name),
             ExprKind::Variable(path) => {
                 self.path(path);
                 self.free.values.insert((self.outermost(path.modules), path.name));
@@ -315,8 +318,11 @@ impl<'a> Walk<'a> {
             ExprKind::Apply(function, arguments) => {
                 self.exprs(arguments.iter().map(|(_, value)| *value).chain([function]));
             }
-            ExprKind::Infix(left, _, right)
-            | ExprKind::While(left, right)
+            ExprKind::Infix(left, operator, right) | ExprKind::Paired(left, operator, right) => {
+                self.value(operator.text);
+                self.exprs([left, right]);
+            }
+            ExprKind::While(left, right)
             | ExprKind::Logic(
                 Logic::Implies(left, right)
                 | Logic::Equivalent(left, right)

@@ -166,6 +166,13 @@ fn what_is_not_supported() {
             "module S = Set.Make (Int) let f n = «List.mem» (S.singleton n) []",
             "may reach values of the type `S.t`",
         ),
+        ("let f () = «lazy 1 != lazy 1»", "`==` on lazy values"),
+        ("let f () = «List.memq» (lazy 1) []", "`==` on lazy values"),
+        (
+            "module M : sig type t val x : t end = struct type t = int Lazy.t let x = lazy 1 end
+let b = «M.x == M.x»",
+            "`==` on lazy values",
+        ),
         ("let f () = «Queue.create () < Queue.create ()»", "values of the type `Queue.t`"),
         ("let f () = «Buffer.create 1 = Buffer.create 9»", "values of the type `Buffer.t`"),
         (

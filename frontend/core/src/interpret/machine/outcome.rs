@@ -82,7 +82,7 @@ pub enum Undetermined {
     ExceptionOrder,
     #[error("a bit operation or a conversion beyond 63 bits")]
     Bits,
-    #[error("converting `nan`")]
+    #[error("an operation that depends on the bits of a `nan`")]
     Nan,
     #[error("a contract with a variable that neither the heap nor an equation fixes")]
     Contract,

@@ -64,3 +64,17 @@ let () =
   assert (column (fun () -> ignore 0; let Some x = None in x) = 38);
   assert (column (fun () -> let Some x = None and y = 0 in x + y) = 32);
   assert (column (fun () -> let f a [| x |] = x in f 0 [||]) = 36)
+
+(* An annotation does not make a primitive an ordinary function. *)
+let () =
+  ignore ((( && ) : bool -> bool -> bool) (p "a" false) (p "b" true)); order "a";
+  ignore (((( || ) : _) : _) (p "a" true) (p "b" true)); order "a";
+  (( |> ) : int -> _) (p "a" 1) (p "f" ignore); order "af"
+
+let ( let* ) value rest = p "L" (rest value)
+let ( and* ) a b = p "A" (a, b)
+let () = (let* _ = p "a" 1 and* _ = p "b" 2 and* _ = p "c" 3 in p "d" ()); order "abAcAdL"
+
+module Two (A : sig end) (B : sig end) = struct let () = p "f" () end
+module Both = Two (struct let () = p "a" () end) (struct let () = p "b" () end)
+let () = order "baf"
