@@ -38,7 +38,7 @@ fn is_inferred(expr: ast::Expr) -> bool {
     }
 }
 
-fn without_annotations(mut expr: ast::Expr) -> (ast::Expr, Vec<ast::Type>) {
+pub(super) fn without_annotations(mut expr: ast::Expr) -> (ast::Expr, Vec<ast::Type>) {
     let mut annotations = Vec::new();
     while let Syntax::Annotated(inner, annotation) = *expr.kind {
         annotations.push(annotation);

@@ -74,6 +74,13 @@ pub(super) fn has_constructor(pattern: ast::Pattern) -> bool {
     }
 }
 
+pub(super) fn unannotated(pattern: ast::Pattern) -> ast::Pattern {
+    match *pattern.kind {
+        PatternKind::Annotated(inner, _) => unannotated(inner),
+        _ => pattern,
+    }
+}
+
 /// The variables of a scheme, as a draft holds them.
 pub(super) fn type_variables(scheme: Scheme) -> Vec<TypeVar> {
     scheme.variables.iter().map(|variable| TypeVar::new(variable.index())).collect()
@@ -96,9 +103,12 @@ impl<'a> Elaborator<'a> {
         }
         if let [only] = &mut equations[..]
             && has_constructor(only.syntax.pattern)
+            && !bindings.has_attribute
         {
             only.value = self.left_to_right(only.syntax.value, only.value);
             only.place.reported = self.here;
+        } else {
+            self.refuse_early_matches(&equations)?;
         }
         for equation in equations {
             let polymorphic =
@@ -134,6 +144,7 @@ impl<'a> Elaborator<'a> {
     /// A `let` that is an item of a structure.
     pub(super) fn global_bindings(&mut self, bindings: ast::Bindings<'a>) -> Result<()> {
         let (equations, values) = self.equations(bindings)?;
+        self.refuse_early_matches(&equations)?;
         self.define(|scope| scope.values.extend(values.iter().copied()));
         for bound in equations.iter().flat_map(|equation| &equation.bound) {
             self.draft.variables[bound.var].name = self.qualified(bound.name.text).into();
@@ -148,6 +159,12 @@ impl<'a> Elaborator<'a> {
         };
         self.context.emitted.extend(definitions);
         Ok(())
+    }
+
+    fn refuse_early_matches(&self, equations: &[Equation]) -> Result<()> {
+        equations.iter().try_for_each(|it| {
+            self.refuse_early_match(&it.pattern, it.place.pattern, it.syntax.value)
+        })
     }
 
     /// Checks and generalises the equations of a `let`. Returns them and the names they define.
@@ -221,7 +238,10 @@ impl<'a> Elaborator<'a> {
                 bound,
                 value: value?,
                 start,
-                place: syntax.pattern.span.into(),
+                place: Place {
+                    pattern: syntax.pattern.span,
+                    reported: unannotated(syntax.pattern).span,
+                },
                 raises,
             });
         }

@@ -53,7 +53,8 @@ impl Elaborator<'_> {
         self.draft.descendants([expr]).into_iter().any(is_one)
     }
 
-    /// Adds the definition of `var` to `blocks`, after those of the blocks inside its value.
+    /// Adds the definition of `var` to `blocks`, after those of the blocks inside its value, and of the
+    /// parts that are computed, from right to left.
     fn untie(
         &mut self,
         var: VarId,
@@ -72,16 +73,16 @@ impl Elaborator<'_> {
                     "a recursive definition that is not a function, a record or a constructor";
                 return Err(unsupported(span, what));
             };
-            for (field, part) in fields.iter_mut().enumerate() {
+            for (field, part) in fields.iter_mut().enumerate().rev() {
                 let ty = self.type_of(*part);
                 let declared = self.draft.types.constructor(constructor).fields.get(field);
-                if !self.mentions(*part, group) {
-                    continue;
-                } else if declared.is_some_and(|declared| declared.mutable) && !self.computes(*part)
-                {
+                let leads_round = self.mentions(*part, group);
+                if leads_round && declared.is_some_and(|it| it.mutable) && !self.computes(*part) {
                     knots.push(Knot { block: var, constructor, field, value: *part });
                     *part = self.build(ExprKind::Choose(Chooser::Placeholder), ty);
-                } else if !matches!(self.kind(*part), ExprKind::Var(_)) {
+                } else if self.computes(*part)
+                    || leads_round && !matches!(self.kind(*part), ExprKind::Var(_))
+                {
                     let inner = self.temporary("block", ty);
                     self.untie(inner, *part, group, blocks, knots)?;
                     *part = self.var(inner);

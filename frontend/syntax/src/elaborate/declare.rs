@@ -142,10 +142,11 @@ impl<'a> Elaborator<'a> {
         self.types().infer_variance(&ids);
         for (declaration, id) in group.each.iter().zip(&ids).rev() {
             self.at(declaration.name.span, |this| this.check_declaration(*id, declaration))?;
-            for constructor in self.draft.types.declarations[*id].constructors.clone() {
-                self.define(|scope| scope.add_constructor(constructor));
-            }
         }
+        // Of two with one name, the first wins inside the module, and the last outside.
+        let declared = ids.iter().flat_map(|id| &self.draft.types.declarations[*id].constructors);
+        declared.clone().rev().for_each(|each| self.context.scope.add_constructor(each));
+        declared.for_each(|each| self.context.exports.add_constructor(each));
         Ok(ids)
     }
 

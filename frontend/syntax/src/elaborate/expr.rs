@@ -3,10 +3,11 @@
 use hornpipe_core::{CheckKind, ExprId, ExprKind, Integers, Literal, Primitive, Variable};
 
 use super::Elaborator;
+use super::apply::without_annotations;
 use super::binding::Step;
 use super::scope::{Known, Referent};
 use crate::Result;
-use crate::infer::{BOOL, CHAR, FLOAT, INT, STRING, Ty, UNIT};
+use crate::infer::{BOOL, CHAR, FLOAT, INT, STRING, Shape, Ty, UNIT};
 use crate::ocaml::ast::{self, Constant, ExprKind as Syntax, Label};
 
 /// The call with which a loop over a range goes round again.
@@ -25,17 +26,6 @@ pub(super) fn literal(constant: Constant) -> (Literal, Ty) {
         Constant::Char(code) => (Literal::Int(code.into()), CHAR),
         Constant::Float(value) => (Literal::Float(value), FLOAT),
         Constant::String(bytes) => (Literal::String(bytes.into()), STRING),
-    }
-}
-
-/// Whether OCaml makes `lazy expr` a value at once.
-fn is_ready(expr: ast::Expr) -> bool {
-    match *expr.kind {
-        Syntax::Annotated(inner, _) => is_ready(inner),
-        Syntax::Constant(_) | Syntax::Variable(_) | Syntax::Fun(..) | Syntax::Function(_) => true,
-        kind => {
-            matches!(kind, Syntax::Construct(_, None) | Syntax::Tuple([]) | Syntax::List([], None))
-        }
     }
 }
 
@@ -95,15 +85,7 @@ impl<'a> Elaborator<'a> {
             Syntax::While(test, body) => self.while_loop(test, body),
             Syntax::For(for_loop) => self.for_loop(for_loop),
             Syntax::Assert(condition) => self.assertion(condition, expected),
-            Syntax::Lazy(body) if is_ready(body) => {
-                let value = self.infer(body)?;
-                self.call_library("Lazy", "from_val", &[value])
-            }
-            Syntax::Lazy(body) => {
-                let (parameter, body) = (self.temporary("_", UNIT), self.infer(body)?);
-                let compute = self.lambda(vec![parameter], body);
-                self.call_library("Lazy", "from_fun", &[compute])
-            }
+            Syntax::Lazy(body) => self.lazy(body),
             Syntax::Tuple(parts) => self.tuple_expr(parts, expected),
             Syntax::List(elements, tail) => self.list(elements, tail, expected),
             Syntax::Array(elements) => self.array(elements, expected),
@@ -117,6 +99,32 @@ impl<'a> Elaborator<'a> {
             }
             Syntax::Logic(logic) => self.logic_term(expr, logic),
         }
+    }
+
+    fn lazy(&mut self, body: ast::Expr<'a>) -> Result<ExprId> {
+        let value = self.infer(body)?;
+        let is_ready = match *without_annotations(body).0.kind {
+            // Unless an annotation has made it a call that leaves out optional arguments.
+            Syntax::Variable(path) => {
+                let types = [self.find_value(path)?.scheme.ty, self.type_of(value)];
+                let shapes = types.map(|ty| self.types().shape(ty));
+                !matches!(
+                    shapes,
+                    [Shape::Arrow(Label::Optional(_), ..), Shape::Arrow(Label::None, ..)]
+                )
+            }
+            Syntax::Constant(_) | Syntax::Fun(..) | Syntax::Function(_) => true,
+            kind => matches!(
+                kind,
+                Syntax::Construct(_, None) | Syntax::Tuple([]) | Syntax::List([], None)
+            ),
+        };
+        if is_ready {
+            return self.call_library("Lazy", "from_val", &[value]);
+        }
+        let parameter = self.temporary("_", UNIT);
+        let compute = self.lambda(vec![parameter], value);
+        self.call_library("Lazy", "from_fun", &[compute])
     }
 
     /// A use of a value, at a fresh instance of its type.

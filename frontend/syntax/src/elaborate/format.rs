@@ -212,10 +212,12 @@ impl<'a> Elaborator<'a> {
     fn shown(&mut self, conversion: Conversion, span: Span, value: ExprId) -> Result<ExprId> {
         let refusal = || conversion.refusal(span, " in `sprintf`");
         let text = match (conversion.letter, conversion.precision) {
-            (b's' | b'a' | b't', None) => value,
+            // OCaml pads none of these three.
+            (b'a' | b't', None) => return Ok(value),
+            (b'c', None) => return self.call_library("Internal", "string_of_char", &[value]),
+            (b's', None) => value,
             (b'd' | b'i', None) => self.call_library("Stdlib", "string_of_int", &[value])?,
             (b'b' | b'B', None) => self.call_library("Stdlib", "string_of_bool", &[value])?,
-            (b'c', None) => return self.call_library("Internal", "string_of_char", &[value]),
             (b'S', None) => self.call_library("Internal", "quoted", &[value])?,
             (b'x', None) => self.call_library("Internal", "hexadecimal", &[value])?,
             (b'f', precision) => {

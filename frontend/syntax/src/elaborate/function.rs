@@ -4,7 +4,7 @@ use hornpipe_core::{ExprId, ExprKind, Pattern, VarId};
 use hornpipe_logic::Span;
 
 use super::Elaborator;
-use super::binding::has_constructor;
+use super::binding::{has_constructor, unannotated};
 use super::draft::{arm, binder};
 use crate::Result;
 use crate::infer::Ty;
@@ -23,6 +23,8 @@ struct Pending {
     value: ExprId,
     pattern: Pattern,
     span: Span,
+    /// The place that a `Match_failure` names.
+    reported: u32,
     /// Whether it makes no difference when it is evaluated.
     is_inert: bool,
 }
@@ -56,6 +58,9 @@ impl<'a> Elaborator<'a> {
         let default = parameter.default.map(|default| self.default(default, passed)).transpose()?;
         let ty = default.map_or(passed, |default| self.type_of(default));
         let mut pattern = self.bind_pattern(parameter.pattern, ty)?;
+        if let Some(default) = parameter.default {
+            self.refuse_early_match(&pattern, parameter.pattern.span, default)?;
+        }
         let passes_on = match default {
             Some(default) => {
                 let var = self.temporary(parameter.label.name().unwrap_or_default(), passed);
@@ -64,15 +69,18 @@ impl<'a> Elaborator<'a> {
                     && !self.draft.types.is_mutable(ty)
                     && self.is_inert(&pattern);
                 let (value, span) = (self.or_default(var, default), parameter.pattern.span);
-                pending.push(Pending { value, pattern, span, is_inert });
-                !has_constructor(parameter.pattern)
+                let is_match = has_constructor(parameter.pattern);
+                let reported =
+                    if is_match { self.here } else { unannotated(parameter.pattern).span }.start;
+                pending.push(Pending { value, pattern, span, reported, is_inert });
+                !is_match
             }
             None => self.is_simple(parameter.pattern, &pattern),
         };
         let is_due = !passes_on && pending.iter().any(|default| !default.is_inert);
         let due = if is_due { std::mem::take(&mut pending) } else { Vec::new() };
-        let rest_span = rest.first().map_or(body.span, |next| next.pattern.span);
-        let span = Span { start: rest_span.start, ..self.here };
+        let span =
+            Span { start: rest.first().map_or(body.span.start, |next| next.start), ..self.here };
         let inner = self.at(span, |this| this.parameters(rest, body, result, pending))?;
 
         // OCaml matches a pattern as soon as its argument comes.
@@ -120,9 +128,9 @@ impl<'a> Elaborator<'a> {
     }
 
     fn after_defaults(&mut self, pending: Vec<Pending>, body: ExprId) -> ExprId {
-        pending.into_iter().rfold(body, |body, Pending { value, pattern, span, .. }| {
+        pending.into_iter().rfold(body, |body, Pending { value, pattern, span, reported, .. }| {
             let whole = self.here;
-            self.here.start = span.start;
+            self.here.start = reported;
             let body = self.destructure(value, pattern, span, body);
             self.here = whole;
             body
@@ -165,8 +173,7 @@ impl<'a> Elaborator<'a> {
         pending: Vec<Pending>,
     ) -> Result<ExprId> {
         if let [ast::Case { pattern, guard: None, body }] = *cases {
-            let parameter = ast::Parameter { label: Label::None, pattern, default: None };
-            return self.parameters(self.arena.alloc([parameter]), body, expected, pending);
+            return self.parameters(self.arena.alloc([pattern.into()]), body, expected, pending);
         }
         let (from, to) = self.expect_arrow(Label::None, expected)?;
         let var = self.temporary("argument", from);

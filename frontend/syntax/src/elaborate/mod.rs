@@ -13,6 +13,7 @@ mod cyclic;
 mod data;
 mod declare;
 mod draft;
+mod early;
 mod entry;
 mod exhaustive;
 mod expr;

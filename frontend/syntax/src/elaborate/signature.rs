@@ -218,7 +218,7 @@ impl<'a> Elaborator<'a> {
                     return Err(subject
                         .mismatch(format_args!("the exception `{}` differs", syntax.name.text)));
                 }
-                specified
+                self.arena.alloc(Constructor { stamp: actual.stamp, ..*specified })
             }
         };
         self.define(|scope| scope.add_constructor(exception));

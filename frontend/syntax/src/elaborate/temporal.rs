@@ -72,7 +72,7 @@ impl<'a> Elaborator<'a> {
     }
 
     pub(super) fn temporal_formula(&mut self, clause: Unread<'a>) -> Result<Ltl> {
-        let builder = Builder { arena: self.arena, file: self.here.file };
+        let builder = Builder { arena: self.arena, file: self.here.file, attributes: &[] };
         let (formula, events) = temporal::formula(builder, clause)?;
         let events = events.into_iter().map(|(name, span)| (event_name(name), span));
         self.draft.named_events.extend(events);

@@ -25,8 +25,8 @@ use crate::{Result, check_size};
 pub fn read_horus(text: &[u8]) -> Result<Problem> {
     check_size(Text::new(0, text).place())?;
     let arena = Bump::new();
-    let parsed =
-        grammar::FileParser::new().parse(Builder { arena: &arena, file: 0 }, lexer::tokens(text)?);
+    let parsed = grammar::FileParser::new()
+        .parse(Builder { arena: &arena, file: 0, attributes: &[] }, lexer::tokens(text)?);
     let file = parsed.map_err(|error| syntax_error(text, error))?;
     build::problem(&file, sorts::infer(&arena, &file)?)
 }

@@ -194,9 +194,17 @@ pub(crate) struct Predicate<'a> {
 
 #[derive(Clone, Copy)]
 pub(crate) struct Parameter<'a> {
+    /// Where it starts, with its label.
+    pub start: u32,
     pub label: Label<'a>,
     pub pattern: Pattern<'a>,
     pub default: Option<Expr<'a>>,
+}
+
+impl<'a> From<Pattern<'a>> for Parameter<'a> {
+    fn from(pattern: Pattern<'a>) -> Self {
+        Self { start: pattern.span.start, label: Label::None, pattern, default: None }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -210,6 +218,7 @@ pub(crate) struct Case<'a> {
 #[derive(Clone, Copy)]
 pub(crate) struct Bindings<'a> {
     pub recursive: bool,
+    pub has_attribute: bool,
     pub each: &'a [Binding<'a>],
 }
 

@@ -14,6 +14,8 @@ pub(super) type Fallible<'a, T> = Result<T, ParseError<u32, Token<'a>, Diagnosti
 pub(crate) struct Builder<'a> {
     pub arena: &'a Bump,
     pub file: u32,
+    /// In order, where each `let[@...]` starts, and where each thing that `[@@...]` follows ends.
+    pub attributes: &'a [u32],
 }
 
 /// `first`, then `last`.
@@ -102,6 +104,17 @@ impl<'a> Builder<'a> {
         ty.map_or(inner, |ty| self.at(inner.span, PatternKind::Annotated(inner, ty)))
     }
 
+    pub(super) fn bindings(
+        self,
+        span: Span,
+        recursive: bool,
+        each: &[Binding<'a>],
+    ) -> Bindings<'a> {
+        let has_attribute =
+            [span.start, span.end].iter().any(|at| self.attributes.binary_search(at).is_ok());
+        Bindings { recursive, has_attribute, each: self.slice(each) }
+    }
+
     /// The value of `let f parameters : result = body`.
     pub(super) fn function(
         self,
@@ -109,7 +122,7 @@ impl<'a> Builder<'a> {
         result: Option<Type<'a>>,
         body: Expr<'a>,
     ) -> Expr<'a> {
-        let span = Span { start: parameters[0].pattern.span.start, ..body.span };
+        let span = Span { start: parameters[0].start, ..body.span };
         self.at(span, ExprKind::Fun(self.slice(parameters), self.annotated(body, result)))
     }
 
@@ -132,8 +145,9 @@ impl<'a> Builder<'a> {
             pattern = self.at(Span { start: pattern.span.start, ..next_pattern.span }, pair);
             value = self.at(and.span, ExprKind::Paired(value, and, next_value));
         }
-        let parameter = Parameter { label: Label::None, pattern, default: None };
-        self.call(operator.into(), &[value, self.function(&[parameter], None, body)])
+        // A `Match_failure` of this function names the place of its body.
+        let rest = self.at(body.span, ExprKind::Fun(self.slice(&[pattern.into()]), body));
+        self.call(operator.into(), &[value, rest])
     }
 
     /// The value of `module M parameters : result = body`.

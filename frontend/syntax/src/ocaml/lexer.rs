@@ -83,7 +83,8 @@ enum Lexeme {
 /// What matters inside a comment, where a string or a character may hide a delimiter.
 #[derive(Logos)]
 #[logos(utf8 = false)]
-#[logos(skip br"[A-Za-z_][A-Za-z0-9_']*|''|'([^\\'\r\n]|\\[\x22\\'ntbr ])'|[ \t\r\n]+")]
+#[logos(skip br"[A-Za-z_][A-Za-z0-9_']*|''|'([^\\'\r\n]|\r*\n|\\[\x22\\'ntbr ])'|[ \t\r\n]+")]
+#[logos(skip br"'\\([0-9]{3}|o[0-3][0-7]{2}|x[0-9a-fA-F]{2})'")]
 enum InComment {
     #[token(b"(*")]
     Open,
@@ -91,28 +92,30 @@ enum InComment {
     Close,
     #[token(b"\"")]
     String,
-    #[regex(br"\{[a-z_]*\|")]
+    #[regex(br"\{(%%?[A-Za-z_][A-Za-z0-9_'.]*([ \t\x0c]+[a-z_]*)?|[a-z_]*)\|")]
     QuotedString,
 }
 
-/// The tokens of `text`, after the marker that tells the grammar what to expect.
+/// The tokens of `text`, after the marker that tells the grammar what to expect, and the places
+/// for [`Builder::attributes`](super::build::Builder::attributes).
 pub(super) fn tokens<'a>(
     arena: &'a Bump,
     file: u32,
     marker: &'static str,
     text: &'a [u8],
-) -> Result<Vec<Located<'a>>> {
+) -> Result<(Vec<Located<'a>>, Vec<u32>)> {
     let tokens = vec![(0, Token::Fixed(marker), 0)];
-    let mut scanner = Scanner { arena, file, text, tokens, contract: None };
+    let mut scanner = Scanner { arena, file, text, tokens, attributes: Vec::new(), contract: None };
     scanner.scan(0..text.len())?;
     scanner.mark_last_semicolon();
-    Ok(scanner.tokens)
+    Ok((scanner.tokens, scanner.attributes))
 }
 
 /// Where the first contract or predicate starts, even if the text cannot be read to its end.
 pub(crate) fn first_annotation(file: u32, text: &[u8]) -> Option<Span> {
     let arena = &Bump::new();
-    let mut scanner = Scanner { arena, file, text, tokens: Vec::new(), contract: None };
+    let mut scanner =
+        Scanner { arena, file, text, tokens: Vec::new(), attributes: Vec::new(), contract: None };
     scanner.scan(0..text.len()).ok();
     scanner.tokens.iter().find_map(|&(start, token, end)| {
         matches!(token, Token::Fixed("(*@" | "(*@ predicate")).then_some(Span { file, start, end })
@@ -124,6 +127,7 @@ struct Scanner<'a> {
     file: u32,
     text: &'a [u8],
     tokens: Vec<Located<'a>>,
+    attributes: Vec<u32>,
     /// The `(*@` comment that is being read.
     contract: Option<Annotation>,
 }
@@ -250,8 +254,12 @@ impl<'a> Scanner<'a> {
         L: Logos<'a, Source = [u8]>,
     {
         let (opening, rest) = (lexer.slice(), lexer.remainder());
-        let length = if let [b'{', tag @ .., b'|'] = opening {
-            let closing = [b"|", tag, b"}"].concat();
+        let mut closing = Vec::from(b"\"");
+        let length = if let [b'{', inside @ .., b'|'] = opening {
+            // An extension's name is no part of the tag.
+            let tag =
+                inside.rsplit(u8::is_ascii_whitespace).next().filter(|it| !it.starts_with(b"%"));
+            closing = [b"|", tag.unwrap_or_default(), b"}"].concat();
             rest.windows(closing.len()).position(|window| window == closing)
         } else {
             let mut escaped = false;
@@ -264,7 +272,7 @@ impl<'a> Scanner<'a> {
         let Some(length) = length else {
             return self.error(lexer.span(), "this string is not terminated");
         };
-        lexer.bump(length + opening.len());
+        lexer.bump(length + closing.len());
         Ok(&rest[..length])
     }
 
@@ -310,6 +318,10 @@ impl<'a> Scanner<'a> {
 
     fn skip_attribute(&mut self, lexer: &mut Lexer<'a, Lexeme>) -> Result<()> {
         let opening = lexer.span();
+        if let Some(&(start, previous, end)) = self.tokens.last() {
+            self.attributes.extend((previous == Token::Fixed("let")).then_some(start));
+            self.attributes.extend((lexer.slice() == b"[@@").then_some(end));
+        }
         let mut depth = 1;
         while depth > 0 {
             match lexer.next() {

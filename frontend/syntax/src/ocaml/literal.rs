@@ -48,7 +48,9 @@ pub(super) fn string(mut text: &[u8]) -> Option<Vec<u8>> {
         } else if let Some((byte, length)) = escape(rest) {
             bytes.push(byte);
             text = &rest[length..];
-        } else if let [b'\n', line @ ..] | [b'\r', b'\n', line @ ..] = rest {
+        } else if let [b'\n', line @ ..] =
+            &rest[rest.iter().take_while(|it| **it == b'\r').count()..]
+        {
             let indentation = line.iter().take_while(|byte| b" \t".contains(byte)).count();
             text = &line[indentation..];
         } else if let [b'u', b'{', rest @ ..] = rest {

@@ -84,8 +84,9 @@ fn parse<'a>(
     text: &'a [u8],
 ) -> Result<Parsed<'a>> {
     check_size(Text::new(file, text).place())?;
-    let tokens = lexer::tokens(arena, file, marker, text)?;
-    parse_tokens(build::Builder { arena, file }, text, &tokens)
+    let (tokens, attributes) = lexer::tokens(arena, file, marker, text)?;
+    let attributes = arena.alloc_slice_copy(&attributes);
+    parse_tokens(build::Builder { arena, file, attributes }, text, &tokens)
 }
 
 /// Parses tokens of `text`, of which the first is a marker.

@@ -7,7 +7,8 @@ use hornpipe_logic::Span;
 use super::ast::{Constant, Expr, ExprKind, Logic, Name, Pattern, PatternKind};
 use super::build::Builder;
 
-/// What the grammar calls the `**` and `|->` of heap formulas. No operator of OCaml has a space.
+/// What the grammar calls the `<->`, `**` and `|->` of contracts. No operator of OCaml has a space.
+pub(super) const EQUIVALENCE: &str = " <->";
 pub(super) const SEPARATION: &str = " **";
 pub(super) const POINTS_TO: &str = " |->";
 
@@ -35,7 +36,7 @@ pub(super) enum Level {
 impl Level {
     fn of_infix(operator: &str) -> Self {
         match operator {
-            "->" | "<->" => Self::Implication,
+            "->" | EQUIVALENCE => Self::Implication,
             ":=" => Self::Assignment,
             "|" => Self::Alternative,
             "," => Self::Comma,

@@ -8,7 +8,9 @@ use super::*;
 
 #[test]
 fn programs_meet_their_own_assertions() {
-    for name in ["precedence", "order", "labels", "types", "modules", "exercises", "timing"] {
+    for name in
+        ["precedence", "order", "labels", "types", "modules", "exercises", "timing", "corners"]
+    {
         let text = read(format!("programs/{name}.ml"));
         assert_eq!(outcome(&text, &program(&text), &[]), "()", "{name}");
         assert_eq!(ocaml(&text).unwrap_or(Ok(())), Ok(()), "{name}");
@@ -88,7 +90,8 @@ fn ocamls_own_modules_compile() {
 
 #[test]
 fn files_as_people_save_them() {
-    let bytes = b"(* caf\xe9 *)\r\nlet main () =\r\n\tString.length \"\xe9\\\r\n  b\", '\xe9'\r\n";
+    let bytes =
+        b"(* caf\xe9 *)\r\nlet main () =\r\n\tString.length \"\xe9\\\r\n  \\\r\r\n b\", '\xe9'\r\n";
     let source = Source { name: "a.ml".into(), bytes: bytes.to_vec() };
     let program = compile_call(&[source], &Options::default(), &[]).unwrap();
     assert_eq!(run(&program, &[]), Ending::Returned("(2, '\\233')".into()));

@@ -166,6 +166,13 @@ fn what_is_not_supported() {
             "module S = Set.Make (Int) let f n = «List.mem» (S.singleton n) []",
             "may reach values of the type `S.t`",
         ),
+        ("let f r = let «_, { contents = v }» = incr r, r in v", "the parts of a written tuple"),
+        (
+            "let «(_, 0), _» = if true then (read_int (), 1), 2 else exit 0",
+            "the parts of a written tuple",
+        ),
+        ("let «0, _» = try 1, 2 with _ -> 0, 0", "the parts of a written tuple"),
+        ("let f ?a:(«_, 0» = read_int (), 1) () = ()", "the parts of a written tuple"),
         ("let f () = «lazy 1 != lazy 1»", "`==` on lazy values"),
         ("let f () = «List.memq» (lazy 1) []", "`==` on lazy values"),
         (
