@@ -3,7 +3,7 @@
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use hornpipe_logic::Span;
+use hornpipe_logic::{Span, reached};
 use hornpipe_syntax::{Source, Use};
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
@@ -115,6 +115,7 @@ impl Linker {
             || beside.iter().any(|(_, used, _)| !used.is_standard)
             || main.with_file_name("dune").is_file();
         self.open.push(source.module());
+        let given = self.files.len();
         for (file, used, path) in beside {
             if is_linked {
                 self.link_use(main, file, &used)?;
@@ -127,6 +128,9 @@ impl Linker {
             );
             self.warnings.push(Warning { message, location: place(file, used.span) });
         }
+        let found = self.files.split_off(given);
+        self.files
+            .extend(in_dunes_order(&[source].into_iter().chain(&interface).collect_vec(), &found));
         self.files.extend(interface);
         Ok(())
     }
@@ -209,6 +213,35 @@ fn needs<'a>(files: impl IntoIterator<Item = &'a Source>) -> Vec<(&'a Source, Us
     });
     let all = all.sorted_by(|a, b| a.1.module.cmp(&b.1.module));
     all.dedup_by(|a, b| a.1.module == b.1.module).collect()
+}
+
+/// Dune puts before each module, alphabetically, all that it uses and all that those show of others.
+/// What a module shows is what its interface names, or its whole text if it has none.
+fn in_dunes_order(main: &[&Source], found: &[Source]) -> Vec<Source> {
+    let modules = found.iter().into_group_map_by(|file| file.module()).into_iter();
+    let (names, files): (Vec<_>, Vec<_>) = modules.sorted_by(|a, b| a.0.cmp(&b.0)).unzip();
+    if files.len() < 2 {
+        return found.to_vec();
+    }
+    let named_in = |files: &[&Source]| {
+        let uses = needs(files.iter().copied()).into_iter();
+        uses.filter_map(|(_, used)| names.binary_search(&used.module).ok()).collect_vec()
+    };
+    let shown = files.iter().map(|files| named_in(&files[files.len() - 1..])).collect_vec();
+    let before =
+        |files: &[&Source]| reached(named_in(files), |it| shown[it].iter().copied()).into_iter();
+    let (mut ordered, mut seen) = (Vec::new(), FxHashSet::default());
+    let mut open = vec![(&[][..], before(main))];
+    while let Some((own, earlier)) = open.last_mut() {
+        match earlier.find(|it| seen.insert(*it)) {
+            Some(next) => open.push((&files[next], before(&files[next]))),
+            None => {
+                ordered.extend(own.iter().copied().cloned());
+                open.pop();
+            }
+        }
+    }
+    ordered
 }
 
 fn place(file: &Source, span: Span) -> Location {

@@ -124,6 +124,25 @@ fn modules_run_in_the_order_in_which_dune_links_them() {
 }
 
 #[test]
+fn a_module_that_is_only_used_by_another_takes_its_place_in_the_alphabet() {
+    let note = |digit| format!("let () = Log.digits := !Log.digits * 10 + {digit}\nlet x = 0\n");
+    let (a, b, c) = (note(1), note(2), note(3) + "let y = A.x");
+    let folder =
+        folder(&[("log.ml", "let digits = ref 0"), ("a.ml", &a), ("b.ml", &b), ("c.ml", &c)]);
+    let folder = folder
+        .with("dune", "(executable (name main) (flags -w -a))")
+        .with("dune-project", "(lang dune 2.9)");
+    // The interface hides that `C` uses `A`.
+    for (digits, interface) in [(123, None), (213, Some("val x : int"))] {
+        interface.into_iter().for_each(|text| folder.write("c.mli", text));
+        folder.write("main.ml", format!("let () = assert (B.x + C.x + !Log.digits = {digits})"));
+        assert_eq!(verdicts(&folder, &["verify", "."], 0), ["main.ml safe"]);
+        tool("dune", &["exec", "--root", &folder.path(""), "./main.exe"], "")
+            .map(|ran| ran.expect(0));
+    }
+}
+
+#[test]
 fn a_cycle_is_refused_once() {
     let folder =
         folder(&[("a.ml", "let x = B.x"), ("b.ml", "let x = C.x"), ("c.ml", "let x = A.x")]);

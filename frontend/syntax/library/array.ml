@@ -123,4 +123,4 @@ let to_seqi a =
 let to_seq a = Seq.map snd (to_seqi a)
 let of_seq s = of_list (List.of_seq s)
 
-(* Not modelled: create_float make_float create_matrix *)
+(* Not modelled: create_float make_float create_matrix Floatarray *)

@@ -26,4 +26,9 @@ let equal a b = a.characters = b.characters
    fold_right for_all exists trim escaped index index_opt rindex rindex_opt index_from
    index_from_opt rindex_from rindex_from_opt contains contains_from rcontains_from uppercase_ascii
    lowercase_ascii capitalize_ascii uncapitalize_ascii compare starts_with ends_with split_on_char
-   to_seq to_seqi of_seq unsafe_get unsafe_set unsafe_to_string unsafe_of_string *)
+   to_seq to_seqi of_seq unsafe_get unsafe_set unsafe_to_string unsafe_of_string capitalize
+   uncapitalize lowercase uppercase unsafe_blit unsafe_blit_string unsafe_fill get_int16_be
+   get_int16_le get_int16_ne get_int32_be get_int32_le get_int32_ne get_int64_be get_int64_le
+   get_int64_ne get_int8 get_uint16_be get_uint16_le get_uint16_ne get_uint8 set_int16_be
+   set_int16_le set_int16_ne set_int32_be set_int32_le set_int32_ne set_int64_be set_int64_le
+   set_int64_ne set_int8 set_uint16_be set_uint16_le set_uint16_ne set_uint8 *)

@@ -1,6 +1,7 @@
 (* Floats, about whose arithmetic a proof assumes nothing. *)
 
 type t = float
+type fpclass = FP_normal | FP_subnormal | FP_zero | FP_infinite | FP_nan
 
 let zero = 0.
 let one = 1.
@@ -51,4 +52,5 @@ external compare : float -> float -> int = "%compare"
 
 (* Not modelled: fma succ pred max_float min_float is_infinite of_string of_string_opt
    classify_float cbrt exp2 log2 expm1 log1p hypot cosh sinh tanh acosh asinh atanh erf erfc
-   next_after copy_sign sign_bit frexp ldexp modf min_max min_num max_num min_max_num hash *)
+   next_after copy_sign sign_bit frexp ldexp modf min_max min_num max_num min_max_num hash Array
+   ArrayLabels *)

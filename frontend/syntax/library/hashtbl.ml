@@ -20,4 +20,4 @@ let length t = List.length t.newest_first
 
 (* Not modelled: iter fold filter_map_inplace randomize is_randomized rebuild stats to_seq
    to_seq_keys to_seq_values add_seq replace_seq of_seq hash seeded_hash hash_param
-   seeded_hash_param *)
+   seeded_hash_param Make MakeSeeded *)

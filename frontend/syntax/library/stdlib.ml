@@ -17,6 +17,7 @@ exception Stack_overflow
 exception Out_of_memory
 exception Sys_error of string
 exception Sys_blocked_io
+exception Undefined_recursive_module of (string * int * int)
 
 external raise : exn -> 'a = "%raise"
 external raise_notrace : exn -> 'a = "%raise"
@@ -151,4 +152,4 @@ external flush_all : unit -> unit = "%ignore"
    input_line really_input really_input_string input_byte input_binary_int input_value seek_in
    pos_in in_channel_length close_in close_in_noerr set_binary_mode_in string_of_format
    format_of_string ^^ at_exit __LOC__ __FILE__ __LINE__ __MODULE__ __POS__ __FUNCTION__ __LOC_OF__
-   __LINE_OF__ __POS_OF__ *)
+   __LINE_OF__ __POS_OF__ do_at_exit unsafe_really_input valid_float_lexem LargeFile *)

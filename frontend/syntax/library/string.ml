@@ -115,4 +115,4 @@ let of_seq chars = Seq.fold_left (fun s c -> s ^ Internal.string_of_char c) "" c
 (* Not modelled: of_bytes to_bytes contains_from rcontains_from create set blit copy fill uppercase
    lowercase capitalize uncapitalize get_uint8 get_int8 get_uint16_ne get_uint16_be get_uint16_le
    get_int16_ne get_int16_be get_int16_le get_int32_ne get_int32_be get_int32_le get_int64_ne
-   get_int64_be get_int64_le *)
+   get_int64_be get_int64_le unsafe_blit unsafe_fill unsafe_set *)

@@ -28,7 +28,7 @@ pub(super) enum Cell {
 
 #[derive(Default)]
 pub(super) struct Behaviour {
-    /// What it may assign, apart from what it has just made.
+    /// What it may assign, apart from what it makes for one evaluation.
     pub writes: Vec<Cell>,
     pub chooses: bool,
     /// Whether it may emit an event or free a cell.
@@ -131,6 +131,7 @@ impl<'d, 'a> Functions<'d, 'a> {
             ty = to;
         }
         search.receive(ty);
+        search.is_repeated = true;
         search.finish(&FxHashSet::default()).0
     }
 
@@ -176,12 +177,19 @@ type Piece = (ExprId, usize);
 struct Search<'f, 'd, 'a> {
     functions: &'f Functions<'d, 'a>,
     pending: Vec<Piece>,
+    /// Whether it is about many calls, which share what is made together with their function.
+    is_repeated: bool,
     found: Behaviour,
 }
 
 impl<'f, 'd, 'a> Search<'f, 'd, 'a> {
     fn from(functions: &'f Functions<'d, 'a>, root: ExprId) -> Self {
-        Self { functions, pending: vec![(root, 0)], found: Behaviour::default() }
+        Self {
+            functions,
+            pending: vec![(root, 0)],
+            is_repeated: false,
+            found: Behaviour::default(),
+        }
     }
 
     /// Reads all but the `skipped` pieces, and says which it has read.
@@ -238,7 +246,8 @@ impl<'f, 'd, 'a> Search<'f, 'd, 'a> {
                         self.found.may_not_end |= !terminates(draft, binding);
                         for (var, value) in binding.definitions() {
                             own.insert(var);
-                            fresh.extend(is_allocation(draft, value).then_some(var));
+                            let is_fresh = !self.is_repeated && is_allocation(draft, value);
+                            fresh.extend(is_fresh.then_some(var));
                         }
                     }
                 }
@@ -285,8 +294,7 @@ fn is_allocation(draft: &Draft, expr: ExprId) -> bool {
 /// The ways not to end that need no `let rec`: `exit`, a function that meets itself in a data
 /// structure, and the comparison of values that may be cyclic.
 fn may_not_end(draft: &Draft, kind: &ExprKind) -> bool {
-    let holds_function =
-        |ty| draft.types.reachable(ty).iter().any(|shape| matches!(shape, Shape::Arrow(..)));
+    let holds_function = |ty| draft.types.holds_function(ty);
     match kind {
         ExprKind::Discard | ExprKind::Exit => true,
         ExprKind::Match(value, _)

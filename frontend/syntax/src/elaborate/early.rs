@@ -5,9 +5,38 @@ use hornpipe_core::Pattern;
 use hornpipe_logic::Span;
 
 use super::Elaborator;
-use super::apply::without_annotations;
-use crate::ocaml::ast::{Expr, ExprKind};
+use crate::ocaml::ast::{Expr, ExprKind, Name};
 use crate::{Result, unsupported};
+
+/// `expr` without what OCaml compiles to nothing: annotations, `open` and `Fun.id`.
+fn bare(expr: Expr) -> Expr {
+    let is_id = |it: Expr| matches!(bare(it).kind, ExprKind::Variable(path) if path.name == "id");
+    match *expr.kind {
+        ExprKind::Annotated(inner, _) | ExprKind::Open(_, inner) => bare(inner),
+        ExprKind::Apply(function, &[(_, inner)])
+        | ExprKind::Infix(function, Name { text: "@@", .. }, inner)
+        | ExprKind::Infix(inner, Name { text: "|>", .. }, function)
+            if is_id(function) =>
+        {
+            bare(inner)
+        }
+        _ => expr,
+    }
+}
+
+/// Whether it plainly does nothing but read.
+fn is_idle(expr: Expr) -> bool {
+    match *bare(expr).kind {
+        ExprKind::Field(inner, _) | ExprKind::Construct(_, Some(inner)) => is_idle(inner),
+        kind => matches!(
+            kind,
+            ExprKind::Constant(_)
+                | ExprKind::Variable(_)
+                | ExprKind::Construct(..)
+                | ExprKind::List([], None)
+        ),
+    }
+}
 
 impl Elaborator<'_> {
     /// Refuses `let pattern = value`, with the pattern at `span`, if that may make a difference.
@@ -27,7 +56,7 @@ impl Elaborator<'_> {
         }
         let (mut pending, mut has_handler, mut has_tuple) = (vec![value], false, false);
         while let Some(result) = pending.pop() {
-            match *result.kind {
+            match *bare(result).kind {
                 ExprKind::Tuple(_) if self.is_interleaved(pattern, result, &mut false) => {
                     return true;
                 }
@@ -35,9 +64,7 @@ impl Elaborator<'_> {
                 ExprKind::Let(_, last)
                 | ExprKind::LetModule(.., last)
                 | ExprKind::LetException(_, last)
-                | ExprKind::Open(_, last)
-                | ExprKind::Sequence(_, last)
-                | ExprKind::Annotated(last, _) => pending.push(last),
+                | ExprKind::Sequence(_, last) => pending.push(last),
                 ExprKind::If(_, yes, no) => pending.extend([yes].into_iter().chain(no)),
                 ExprKind::Match(_, cases) => pending.extend(cases.iter().map(|case| case.body)),
                 ExprKind::Try(body, cases) => {
@@ -52,13 +79,13 @@ impl Elaborator<'_> {
 
     /// Whether a part that may fail or read a cell has work to its left. `works` says if any has.
     fn is_interleaved(&self, pattern: &Pattern, value: Expr, works: &mut bool) -> bool {
-        match (pattern, *without_annotations(value).0.kind) {
+        match (pattern, *bare(value).kind) {
             (Pattern::Tuple(patterns), ExprKind::Tuple(parts)) => {
                 patterns.iter().zip(parts).any(|(it, part)| self.is_interleaved(it, *part, works))
             }
             _ if *works && !self.is_inert(pattern) => true,
-            (_, kind) => {
-                *works |= !matches!(kind, ExprKind::Constant(_) | ExprKind::Variable(_));
+            _ => {
+                *works |= !is_idle(value);
                 false
             }
         }

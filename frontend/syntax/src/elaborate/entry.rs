@@ -13,7 +13,7 @@ use super::module::MainFile;
 use super::scope::{Known, Module, Referent, Scope, Value};
 use crate::infer::{Shape, UNIT};
 use crate::ocaml::ast::{self, ItemKind, Label, Path, PatternKind};
-use crate::ocaml::{parse_argument, parse_definition};
+use crate::ocaml::{is_identifier, parse_argument, parse_definition};
 use crate::{Library, Options, Result, counted, suggestion, unsupported};
 
 /// A value, and its name at the end of the main file.
@@ -24,6 +24,13 @@ struct Target<'a> {
 }
 
 impl Target<'_> {
+    /// Its name without a path or parentheses.
+    fn own_name(&self) -> &str {
+        let (name, before) =
+            self.name.strip_suffix(" )").map_or((&*self.name, '.'), |it| (it, ' '));
+        name.rsplit(before).next().unwrap_or(name)
+    }
+
     fn variable(&self) -> Option<VarId> {
         match self.known.referent {
             Referent::Variable(var) => Some(var),
@@ -56,8 +63,11 @@ fn is_used_only_in(code: &FxHashSet<ExprId>, uses: Option<&Vec<ExprId>>) -> bool
 fn collect_targets<'a>(scope: &Scope<'a>, path: &str, targets: &mut Vec<Target<'a>>) {
     for (name, value) in scope.values.iter().sorted_by_key(|(name, _)| *name) {
         if let Value::Known(known) = value {
-            let is_word = name.starts_with(|first: char| first.is_alphabetic() || first == '_');
-            let name = if is_word { format!("{path}{name}") } else { format!("{path}( {name} )") };
+            let name = if is_identifier(name) {
+                format!("{path}{name}")
+            } else {
+                format!("{path}( {name} )")
+            };
             targets.push(Target { name, known: **known });
         }
     }
@@ -154,8 +164,7 @@ impl<'a> Elaborator<'a> {
             if let Some(Module::Structure(scope)) = main.outside.modules.get(&**module) {
                 collect_targets(scope, &format!("{module}."), &mut all);
             }
-            let is_used = |name: &str| name.rsplit('.').next().is_some_and(|it| used.contains(it));
-            offered.extend(all.into_iter().filter(|target| !is_used(&target.name)));
+            offered.extend(all.into_iter().filter(|target| !used.contains(target.own_name())));
         }
         let file = |target: &Target| Some(self.draft.variables[target.variable()?].span.file);
         own.retain(|target| file(target) == Some(main.file));

@@ -57,7 +57,7 @@ const ABSENT_MODULES: &str = "Arg ArrayLabels Atomic Bigarray BytesLabels Callba
 const ABSENT_TYPES: &str = "bytes floatarray format format4 format6 fpclass in_channel \
     int32 int64 lazy_t nativeint open_flag";
 
-/// Starts the comment that lists the values of a module that the model leaves out. They are in
+/// Starts the comment that lists the values and modules that a model leaves out. They are in
 /// scope all the same, so that they hide what they would hide in OCaml.
 const ABSENT_VALUES: &str = "(* Not modelled:";
 
@@ -294,7 +294,10 @@ impl<'a> Elaborator<'a> {
         } else if let Some(names) = text.strip_prefix(ABSENT_VALUES) {
             for name in names.split_ascii_whitespace().take_while(|word| *word != "*)") {
                 let refused = Value::Refused("is not supported: the library model leaves it out");
-                self.context.exports.values.insert(name, refused);
+                match name.starts_with(char::is_uppercase) {
+                    true => _ = self.context.exports.modules.insert(name, Module::Absent),
+                    false => _ = self.context.exports.values.insert(name, refused),
+                }
             }
         } else if !text.starts_with("(*") {
             self.items(parse_file(self.arena, FILE, text.as_bytes())?)?;
@@ -350,14 +353,39 @@ mod tests {
     use super::*;
     use crate::{Options, Source, compile};
 
+    /// A name that was missing would not hide the program's own under `open`.
+    #[test]
+    fn every_name_that_ocaml_has_is_modelled_or_refused() {
+        for (module, _) in &MODULES[..MODULES.len() - HIDDEN] {
+            let question = format!("#show_module {module};;");
+            let Some(shown) = hornpipe_test_tools::printed("ocaml", &["-stdin"], &question) else {
+                return;
+            };
+            assert!(shown.contains("\n    "), "{shown}");
+            for line in shown.lines().filter_map(|line| line.strip_prefix("    ")) {
+                let text = match line.split(' ').take(2).collect::<Vec<_>>()[..] {
+                    ["val" | "external", name] if name != "(" => format!("let _ = {module}.{name}"),
+                    ["module", name] if name != "type" => format!("module M = {module}.{name}"),
+                    ["exception", name] => format!("exception E = {module}.{name}"),
+                    _ => continue,
+                };
+                let source = Source { name: "a.ml".into(), bytes: text.into() };
+                let error = compile(&[source], &Options::default()).err();
+                assert!(
+                    error.is_none_or(|it| !it.message.starts_with("unbound")),
+                    "{module}: {line}"
+                );
+            }
+        }
+    }
+
     #[test]
     fn every_definition_compiles() {
         for (module, text) in &MODULES[..MODULES.len() - HIDDEN] {
             for name in
                 paragraphs(text).filter_map(defined_name).filter(|name| !name.ends_with("printf"))
             {
-                let is_word = name.starts_with(char::is_alphabetic)
-                    && !"mod or land lor lxor lsl lsr asr".split(' ').any(|word| word == name);
+                let is_word = crate::ocaml::is_identifier(name);
                 let name = if is_word { name.to_owned() } else { format!("( {name} )") };
                 let bytes = format!("let _ = {module}.{name}").into_bytes();
                 let result = compile(&[Source { name: "a.ml".into(), bytes }], &Options::default());

@@ -1,23 +1,25 @@
 //! `old t`: the value that a term had before the call.
 
-use hornpipe_core::{Binding, CheckKind, ExprId, ExprKind, Origin, Pattern, VarId};
+use hornpipe_core::{Binding, CheckKind, ExprId, ExprKind, Origin, Pattern, Primitive, VarId};
 
 use super::Elaborator;
 use super::draft::{arm, binder};
 use super::interference::{Role, Term};
-use crate::infer::{ARRAY, Shape, Ty};
+use crate::infer::{ARRAY, EXN, Shape, Ty};
 use crate::ocaml::ast;
 use crate::{Result, unsupported};
 
 impl<'a> Elaborator<'a> {
     /// The value that `syntax` had before the call.
     pub(super) fn old(&mut self, syntax: ast::Expr<'a>) -> Result<ExprId> {
-        let Some(first_late) = self.context.clause.as_ref().and_then(|state| state.first_late)
+        let Some(first_late) =
+            self.context.clause.as_mut().and_then(|state| state.first_late.take())
         else {
-            return self.error("`old` can only be used in `ensures`");
+            return self.error("`old` can only be used in `ensures`, and not inside another");
         };
         let (start, first_own) = (self.draft.exprs.next_idx(), self.draft.variables.next_idx());
         let (term, raises) = self.observe(|this| this.infer(syntax));
+        self.context.clause.iter_mut().for_each(|state| state.first_late = Some(first_late));
         let term = term?;
         let mut free: Vec<_> = self.draft.uses(start, self.draft.exprs.next_idx()).collect();
         free.retain(|(_, var)| {
@@ -38,9 +40,16 @@ impl<'a> Elaborator<'a> {
             self.evaluated_before(term, raises || calls, &mut snapshots)
         } else {
             // The term must wait for its variables, so it reads copies of what can change.
+            let tells_copies = self.tells_copies(start);
             for (reference, var) in free {
                 let ty = self.type_of(reference);
-                if self.draft.types.is_mutable(ty) || self.is_function(ty) {
+                if self.draft.types.is_mutable(ty) || self.draft.types.holds_function(ty) {
+                    if tells_copies {
+                        return Err(unsupported(
+                            self.here,
+                            "`==` under an `old` that reads copies",
+                        ));
+                    }
                     let copy = self.shallow_copy(var, ty, var < first_late)?;
                     self.draft.exprs[reference].kind =
                         ExprKind::Var(self.hold("old", copy, &mut snapshots));
@@ -54,6 +63,18 @@ impl<'a> Elaborator<'a> {
             state.snapshots.extend(snapshots);
         }
         Ok(value)
+    }
+
+    /// Whether the expressions from `start` on may compare physically.
+    fn tells_copies(&self, start: ExprId) -> bool {
+        let origins = self.library.origins();
+        self.draft.exprs[start..].iter().any(|expr| match &expr.kind {
+            ExprKind::Primitive(primitive, _) => *primitive == Primitive::Same,
+            ExprKind::Var(var) => origins
+                .get(var)
+                .is_some_and(|of| ["memq", "assq"].iter().any(|it| of.name.contains(it))),
+            _ => false,
+        })
     }
 
     /// A type that had nothing mutable may gain it later, or where its variables are instantiated.
@@ -79,20 +100,17 @@ impl<'a> Elaborator<'a> {
             return self.share("old", term, snapshots);
         }
         let ty = self.type_of(term);
-        let option = self.option_type(ty);
-        let (some, none) = (
-            self.construct("Some", vec![term], option),
-            self.construct("None", Vec::new(), option),
-        );
-        let attempt = self.build(ExprKind::Try(some, vec![arm(Pattern::Any, none)]), option);
+        let [ok, error] = ["Ok", "Error"].map(|name| self.library.constructor(name));
+        let outcome = self.draft.types.named(ok.data, &[ty, EXN]);
+        let [caught, kept] = [(); 2].map(|()| self.temporary("exception", EXN));
+        let (exception, returned) = (self.var(caught), self.construct("Ok", vec![term], outcome));
+        let handler = arm(binder(caught), self.construct("Error", vec![exception], outcome));
+        let attempt = self.build(ExprKind::Try(returned, vec![handler]), outcome);
         let (attempt, value) = (self.share("old", attempt, snapshots), self.temporary("old", ty));
-        let blame = self.blame(CheckKind::Raise, &[]);
+        let raise = ExprKind::Raise(self.var(kept), self.blame(CheckKind::Raise, &[]));
         let arms = vec![
-            arm(
-                Pattern::Construct(self.library.constructor("Some"), vec![binder(value)]),
-                self.var(value),
-            ),
-            arm(Pattern::Any, self.raise("Exit", Vec::new(), blame, ty)),
+            arm(Pattern::Construct(ok, vec![binder(value)]), self.var(value)),
+            arm(Pattern::Construct(error, vec![binder(kept)]), self.build(raise, ty)),
         ];
         self.match_with(attempt, arms)
     }
@@ -102,6 +120,7 @@ impl<'a> Elaborator<'a> {
         let value = self.build(ExprKind::Var(var), ty);
         if let Shape::Named(id, arguments) = self.types().shape(ty)
             && before
+            && !self.draft.types.holds_function(ty)
         {
             if id == ARRAY && !self.draft.types.is_mutable(arguments[0]) {
                 self.uncopied.push((arguments[0], self.here));

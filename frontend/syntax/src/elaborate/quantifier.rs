@@ -6,7 +6,7 @@ use super::Elaborator;
 use super::expr::LoopStep;
 use super::formula::Polarity;
 use super::scope::{Scope, Value};
-use crate::infer::{BOOL, INT, Shape, Ty};
+use crate::infer::{BOOL, INT, Ty};
 use crate::ocaml::ast::{self, Binder, ExprKind as Syntax, Logic, Path, Quantifier};
 use crate::{Result, unsupported};
 
@@ -31,10 +31,15 @@ fn binder_in<'a>(expr: ast::Expr<'a>, binders: &[Binder]) -> Option<&'a str> {
 }
 
 /// The pairs `(near, far)` that a condition puts in increasing order, or decreasing if not `rising`.
-fn inequalities(condition: ast::Expr, rising: bool) -> Vec<(ast::Expr, ast::Expr)> {
+fn inequalities<'a>(
+    condition: ast::Expr<'a>,
+    rising: bool,
+    scope: &Scope,
+) -> Vec<(ast::Expr<'a>, ast::Expr<'a>)> {
     let Syntax::Infix(left, operator, right) = *condition.kind else { return Vec::new() };
     let (left, right) = if rising { (left, right) } else { (right, left) };
     match operator.text {
+        name if !matches!(scope.values.get(name), Some(Value::Library(_))) => Vec::new(),
         "<" | "<=" => vec![(left, right)],
         ">" | ">=" => vec![(right, left)],
         "=" => vec![(left, right), (right, left)],
@@ -161,17 +166,15 @@ impl<'a> Elaborator<'a> {
             );
             return Err(unsupported(name.span, &what));
         };
-        let calls_unknown = self.draft.uses(start, self.draft.exprs.next_idx()).any(|(id, var)| {
-            !self.draft.library.contains_key(&var)
-                && matches!(self.draft.types.written(self.type_of(id)), Shape::Arrow(..))
-        });
-        if !raises && !calls_unknown {
+        let may_fail = raises || self.may_stop(start);
+        let before = &conditions[..low.max(high)];
+        if !may_fail && !self.may_raise(before, binders)? {
             return Ok(Range { guard: None, first, last });
         }
-        // The bounds may fail, so they wait for the conditions that are written before them.
+        // The bounds wait for the conditions that are written before them.
         let mut guards = Vec::new();
-        for (position, condition) in conditions[..low.max(high)].iter().enumerate() {
-            let links = inequalities(*condition, true).into_iter().any(|(near, far)| {
+        for (position, condition) in before.iter().enumerate() {
+            let links = inequalities(*condition, true, &scope).into_iter().any(|(near, far)| {
                 binder_in(near, binders).is_some() && binder_in(far, binders).is_some()
             });
             match self.within(scope.clone(), |this| this.formula(*condition, Polarity::Both)) {
@@ -180,11 +183,39 @@ impl<'a> Elaborator<'a> {
                 Err(_) => {
                     let what =
                         format!("this condition before a bound on `{}` that may fail", name.text);
-                    return Err(unsupported(condition.span, &what));
+                    let what = if may_fail {
+                        &what
+                    } else {
+                        "a condition before a range, where one may fail,"
+                    };
+                    return Err(unsupported(condition.span, what));
                 }
             }
         }
         Ok(Range { guard: guards.into_iter().reduce(|a, b| self.and(a, b)), first, last })
+    }
+
+    /// Whether the expressions from `start` on may fail other than by raising, or may not end.
+    fn may_stop(&self, start: ExprId) -> bool {
+        self.draft.exprs[start..].iter().any(|expr| match &expr.kind {
+            ExprKind::Var(var) => {
+                !self.draft.library.contains_key(var) && self.draft.types.holds_function(expr.ty)
+            }
+            kind => {
+                matches!(kind, ExprKind::GetField(..) | ExprKind::Match(..) | ExprKind::Violate(_))
+            }
+        })
+    }
+
+    /// Whether one of `conditions` may raise, on any values of `binders`.
+    fn may_raise(&mut self, conditions: &[ast::Expr<'a>], binders: &[Binder<'a>]) -> Result<bool> {
+        let (checked, raises) = self.observe(|this| {
+            this.scoped(|this| {
+                binders.iter().for_each(|(name, _)| _ = this.bind_name(*name, INT));
+                conditions.iter().try_for_each(|it| this.formula(*it, Polarity::Both).map(drop))
+            })
+        });
+        checked.map(|()| raises)
     }
 
     /// An upper bound if `rising`, and else a lower one, on the first of `binders`. It mentions none
@@ -200,7 +231,7 @@ impl<'a> Elaborator<'a> {
         while let Some(&variable) = beyond.get(next) {
             next += 1;
             for (position, condition) in conditions.iter().enumerate() {
-                let pairs = inequalities(*condition, rising).into_iter();
+                let pairs = inequalities(*condition, rising, scope).into_iter();
                 for (_, far) in pairs.filter(|(near, _)| name_of(*near) == Some(variable)) {
                     if let Some(other) = binder_in(far, binders) {
                         beyond.extend((!beyond.contains(&other)).then_some(other));

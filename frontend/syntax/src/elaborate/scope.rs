@@ -61,6 +61,8 @@ pub(super) enum Module<'a> {
     Library(ModuleId),
     /// `Map.Make` or `Set.Make`: the signature of its parameter, and its name and text.
     LibraryFunctor(ast::Signature<'a>, &'static (&'static str, &'static str)),
+    /// One that the library model leaves out.
+    Absent,
 }
 
 /// Syntax that is elaborated anew at each use, in the scope where it was written.
@@ -138,7 +140,10 @@ impl<'a> Elaborator<'a> {
     }
 
     pub(super) fn find_module(&mut self, path: Path<'a>) -> Result<Module<'a>> {
-        self.find("module", path, |scope| &scope.modules)
+        match self.find("module", path, |scope| &scope.modules)? {
+            Module::Absent => Err(unsupported(path.span, &format!("the module `{path}`"))),
+            module => Ok(module),
+        }
     }
 
     pub(super) fn find_value(&mut self, path: Path<'a>) -> Result<&'a Known<'a>> {
@@ -160,6 +165,9 @@ impl<'a> Elaborator<'a> {
         match module {
             Module::Structure(scope) => Ok(scope),
             Module::Library(id) => self.load_module(id),
+            Module::Absent => {
+                Err(unsupported(self.here, "a module that the library model leaves out"))
+            }
             Module::Functor(_) | Module::LibraryFunctor(..) => {
                 self.error("this is a functor, which must first be applied")
             }

@@ -247,6 +247,10 @@ impl<'a> Store<'a> {
         })
     }
 
+    pub(crate) fn holds_function(&self, ty: Ty) -> bool {
+        self.reachable(ty).iter().any(|shape| matches!(shape, Shape::Arrow(..)))
+    }
+
     pub(crate) fn holds_float(&self, ty: Ty) -> bool {
         self.reachable(ty).into_iter().any(|shape| {
             matches!(shape, Shape::Named(id, _)

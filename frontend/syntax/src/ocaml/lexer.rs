@@ -338,6 +338,11 @@ impl<'a> Scanner<'a> {
     }
 }
 
+/// Whether the name of a value needs no parentheses, unlike `+`, `mod` and `let*`.
+pub(crate) fn is_identifier(name: &str) -> bool {
+    Lexeme::lexer(name.as_bytes()).eq([Ok(Lexeme::Lower)]) && word(name) == Token::Lower(name)
+}
+
 fn word(text: &str) -> Token<'_> {
     match text {
         "_" | "and" | "as" | "assert" | "begin" | "do" | "done" | "downto" | "else" | "end"

@@ -19,7 +19,7 @@ lalrpop_util::lalrpop_mod!(
 
 use bumpalo::Bump;
 
-pub(crate) use self::lexer::first_annotation;
+pub(crate) use self::lexer::{first_annotation, is_identifier};
 use crate::text::Text;
 use crate::{Result, check_size};
 

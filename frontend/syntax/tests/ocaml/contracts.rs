@@ -97,6 +97,7 @@ fn old_reads_the_state_before_the_call() {
         ("a.(0) = old a.(k) + 1", false),
         ("exists i. 0 <= i < length a && (k = 2 || a.(i) = old a.(i) + 1)", true),
         ("a = old a", false),
+        ("try old a.(9) < 0 with Invalid_argument _ -> true", true),
     ] {
         assert_eq!(
             ["0", "2"].iter().all(|k| call(&text(ensures), &[k]) == "()"),
@@ -158,9 +159,13 @@ fn a_bound_waits_for_its_guards() {
         ("forall i j. 0 <= i < length m && 0 <= j < length m.(i) -> m.(i).(j) > 0", true),
         ("forall i j. 0 <= i < length m && 0 <= j < length m.(i) -> m.(i).(j) < 3", false),
         ("forall i. 0 <= i < m.(9).(0) -> true", false),
+        ("forall i. m.(9).(0) > 0 && 0 <= i < -1 -> true", false),
+        ("forall i. false && 0 <= i < fst calls () -> false", true),
+        ("forall i. false && 0 <= i < Array.unsafe_get m.(0) 9 -> false", true),
     ] {
         let text = format!(
-            "let m = [| [| 1 |]; [| 2; 3 |] |] let main () = () (*@ ensures ({formula}) <-> true *)"
+            "let m = [| [| 1 |]; [| 2; 3 |] |] let calls = ((fun () : int -> raise Exit), 0)
+            let main () = () (*@ ensures ({formula}) <-> true *)"
         );
         assert_eq!(call(&text, &[]) == "()", holds, "{formula}");
     }

@@ -22,8 +22,10 @@ fn entries_follow_the_rules() {
     assert_eq!(entries("let f x = x let main = 3"), [""; 0]);
     assert_eq!(entries("let f x = x let () = ()"), [""; 0]);
     assert_eq!(
-        entries("let f x = x let rec g x = g (f x) let ( +! ) a b = a let n = 1"),
-        ["g", "( +! )"]
+        entries(
+            "let f x = x let rec g x = g (f x) let ( +! ) a b = a let n = 1 let ( mod ) a b = a"
+        ),
+        ["g", "( +! )", "( mod )"]
     );
     assert_eq!(
         entries("let rec a x = b x and b x = a x module M = struct let c x = x end"),

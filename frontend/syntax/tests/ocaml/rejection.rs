@@ -173,6 +173,35 @@ fn what_is_not_supported() {
         ),
         ("let «0, _» = try 1, 2 with _ -> 0, 0", "the parts of a written tuple"),
         ("let f ?a:(«_, 0» = read_int (), 1) () = ()", "the parts of a written tuple"),
+        (
+            "let f r = let «_, { contents }» = Fun.id (incr r, r) in contents",
+            "the parts of a written tuple",
+        ),
+        (
+            "let f r = let «_, (_, [| _ |])» = 0, List.(incr r, [||]) in ()",
+            "the parts of a written tuple",
+        ),
+        ("open Float let a = «Array.make» 1 0.", "the module `Array`"),
+        (
+            "let r = [ succ ] let f () = () (*@ ensures forall i. «old (List.hd r i)» > i *)",
+            "a deep copy of `r`",
+        ),
+        (
+            "let f (a : int array) b = 0 (*@ r = f a b ensures «old (a == b && r = 0)» *)",
+            "an `old` that reads copies",
+        ),
+        (
+            "let f (a : int array) = 0 (*@ r = f a ensures «old (List.memq a [ a ] && r = 0)» *)",
+            "an `old` that reads copies",
+        ),
+        (
+            "let ( <= ) a b = a - 5 <= b let f () = () (*@ ensures exists «i». 0 <= i && i < 3 *)",
+            "no range such as `0 <= i < n`",
+        ),
+        (
+            "let f n = n (*@ f n ensures exists i. «9 / i > 0» && 1 <= i < n *)",
+            "where one may fail,",
+        ),
         ("let f () = «lazy 1 != lazy 1»", "`==` on lazy values"),
         ("let f () = «List.memq» (lazy 1) []", "`==` on lazy values"),
         (
@@ -219,6 +248,7 @@ fn mistakes_in_contracts() {
         ("let f x = x (*@ r = f x requires «r» > 0 *)", "unbound value `r`"),
         ("let f x = x + 1 (*@ r = f x ensures «r» *)", "`int` but `bool`"),
         ("let f x = x (*@ r = f x requires «old x» *)", "only be used in `ensures`"),
+        ("let f x = x (*@ r = f x ensures old «(old x)» *)", "not inside another"),
         ("let f x = x (*@ r = f x raises «Missing» *)", "unbound constructor `Missing`"),
         ("let rec f x = f x (*@ r = f x ensures «f» x *)", "in a contract of its own definition"),
         ("let g r = incr r; true let f x = x (*@ f x requires «g x» *)", "cannot assign or choose"),

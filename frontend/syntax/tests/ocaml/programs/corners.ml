@@ -52,3 +52,11 @@ let () =
   assert (column (fun () -> List.(assert false)) = 34);
   assert (column (fun () -> let (1 : int) = 2 in ()) = 33);
   assert (column (fun () -> let* Some () = None in ()) = 51)
+
+(* A callback with a state of its own can tell in which order a set is visited. *)
+module Numbers = Set.Make (Int)
+let rising () = let last = ref 0 in fun x -> let is_more = x > !last in last := x; is_more
+let () = assert (not (Numbers.for_all (rising ()) (Numbers.of_list [ 2; 1; 3 ])))
+
+exception Break
+let () = let own = Break in assert Sys.(own <> Break)
