@@ -92,6 +92,41 @@ fn queries_have_the_opposite_sense_and_do_not_stay() {
 }
 
 #[test]
+fn a_query_is_only_asked_of_rules() {
+    let rejected = |rest| {
+        let text = format!("(declare-rel p ()) (declare-rel q ()) (rule p) {rest}");
+        rejection(&text).0.to_owned()
+    };
+    assert_eq!(rejected("(query (not q))"), "(not q)");
+    assert_eq!(rejected("(assert (=> p false)) (query q)"), "(=> p false)");
+}
+
+#[test]
+fn a_name_means_what_it_meant_where_it_stands() {
+    let clauses = |text: String| system(&text).clauses;
+    let bound = |name| {
+        clauses(format!(
+            "(declare-datatype L ((nil) (cons (tl L)))) (declare-fun p (L) Bool)
+             (assert (forall (({name} L)) (p (as {name} L))))"
+        ))[0]
+            .terms()
+            .cloned()
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(bound("nil"), bound("other"));
+    for later in ["(define-fun NAME ((x Int)) Int 0)", "(declare-datatype T ((NAME (it Int))))"] {
+        let defined = |name| {
+            clauses(format!(
+                "(define-fun alike ((x Int) (y Int)) Bool (= (abs x) (abs y))) {}
+                 (assert (forall ((x Int) (y Int)) (not (alike x y))))",
+                later.replace("NAME", name)
+            ))
+        };
+        assert_eq!(defined("abs"), defined("other"));
+    }
+}
+
+#[test]
 fn shared_terms_stay_small() {
     let lets = "(let ((x (ite (> x 0) (+ x x) x))) ".repeat(40);
     let text = format!(
@@ -125,6 +160,7 @@ fn what_is_not_horn_is_rejected_at_its_place() {
     }
     assert!(rejection("(declare-fun f (Int) Int)").1.contains("only predicates"));
     assert!(rejection("(declare-datatype T ((c (f T))))").1.contains("no finite value"));
+    assert!(rejection("(set-option :global-declarations true)").1.contains("not supported"));
     assert!(rejection("(assert (p").1.contains("never closed"));
     assert!(rejection(&"(".repeat(20_001)).1.contains("nested more than"));
 }

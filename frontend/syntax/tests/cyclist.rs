@@ -84,6 +84,7 @@ fn mistakes_are_located() {
         (format!("proc f(q) {contract} {{ p := q }}"), "p", "is a local variable"),
         ("proc f(p, p) { skip }".into(), "p", "already the name of a parameter"),
         ("proc f() { skip } proc f() { skip }".into(), "f", "already the name of a procedure"),
+        ("proc main() { skip } precondition: emp; skip".into(), "main", "the while program"),
         ("precondition: ring(p); skip".into(), "ring", "not a defined predicate"),
         ("precondition: chain(p); skip".into(), "chain", "takes 2 arguments"),
         ("precondition: emp; nil := p".into(), "nil", "cannot be a variable"),

@@ -1,5 +1,7 @@
 //! From expressions to sorted terms and formulas.
 
+use std::mem::{replace, take};
+
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
@@ -8,7 +10,7 @@ use super::clausify::{Assertion, Formula, Meaning};
 use super::datatypes::Sorts;
 use super::operators::{self, Misuse};
 use super::sexp::{Form, Sexp};
-use super::signature::{Function, Signature, Symbol};
+use super::signature::{Function, Horizon, Signature, Symbol};
 use crate::{
     Atom, Binder, Bindings, ConstructorId, Diagnostic, Quantifier, Sort, Span, Term, check_depth,
     counted,
@@ -26,6 +28,7 @@ type Meanings<'a> = Vec<(&'a str, Meaning)>;
 pub(super) struct Elaborator<'s, 'a> {
     signature: &'s mut Signature<'a>,
     scope: Bindings<'a, Meaning>,
+    horizon: Horizon,
     declared_variables: FxHashMap<&'a str, Term>,
     calls: FxHashMap<(&'a str, Vec<Term>), Meaning>,
     variables: Vec<Binder>,
@@ -49,6 +52,7 @@ impl<'s, 'a> Elaborator<'s, 'a> {
         Self {
             signature,
             scope: Bindings::default(),
+            horizon: Horizon::ALL,
             declared_variables: FxHashMap::default(),
             calls: FxHashMap::default(),
             variables: Vec::new(),
@@ -226,7 +230,10 @@ impl<'s, 'a> Elaborator<'s, 'a> {
                         let element = self.expect(element, &sorts.1)?.term()?;
                         Ok(Meaning::Term(Term::const_array(sorts.0.clone(), &element)))
                     }
-                    (name, sort, _) if self.signature.sorts.constructors.contains_key(name) => {
+                    (name, sort, _)
+                        if self.scope.get(name).is_none()
+                            && self.signature.sorts.constructors.contains_key(name) =>
+                    {
                         self.apply(whole, name, rest, Some(&sort))
                     }
                     (_, sort, []) => self.expect(name, &sort),
@@ -276,7 +283,7 @@ impl<'s, 'a> Elaborator<'s, 'a> {
         rest: &[Sexp<'a>],
         result: Option<&Sort>,
     ) -> Result<Meaning> {
-        match self.signature.symbols.get(name).cloned() {
+        match self.signature.symbol(name, self.horizon).cloned() {
             Some(Symbol::Predicate(predicate)) => {
                 let parameters = &self.signature.predicates[predicate].parameters;
                 let sorts = parameters.iter().map(|p| p.sort.clone()).collect_vec();
@@ -325,10 +332,10 @@ impl<'s, 'a> Elaborator<'s, 'a> {
         if self.expansions > EXPANSION_LIMIT {
             return Err(whole.error(format!("definitions expand to over {EXPANSION_LIMIT} calls")));
         }
-        let callers_scope = std::mem::take(&mut self.scope);
+        let callers = (take(&mut self.scope), replace(&mut self.horizon, function.horizon));
         let bindings = names.into_iter().zip(arguments).collect();
         let result = self.within(bindings, |this| this.expect(&function.body, &function.result));
-        self.scope = callers_scope;
+        (self.scope, self.horizon) = callers;
         let result = self.abbreviate(name, result?);
         self.calls.extend(key.map(|key| (key, result.clone())));
         Ok(result)
@@ -374,7 +381,9 @@ impl<'s, 'a> Elaborator<'s, 'a> {
         result: Option<&Sort>,
     ) -> Result<Option<Term>> {
         let Sorts { datatypes, constructors, selectors, .. } = &self.signature.sorts;
-        let built = constructors.get(name).into_iter().flatten().filter_map(|&constructor| {
+        let namesakes = constructors.get(name).into_iter().flatten();
+        let visible = namesakes.filter(|it| it.datatype.index() < self.horizon.datatypes);
+        let built = visible.filter_map(|&constructor| {
             let fields = &constructor.lookup(datatypes).fields;
             let converted =
                 operands.iter().zip(fields).map(|(a, f)| operators::convert(a, &f.sort));

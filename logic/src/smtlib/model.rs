@@ -3,7 +3,7 @@
 use super::Result;
 use super::elaborate::Elaborator;
 use super::sexp::{Parser, Sexp};
-use super::signature::{Function, Signature, Symbol};
+use super::signature::{Function, Horizon, Signature, Symbol};
 use crate::{Diagnostic, Model, Span, Term};
 
 /// The model that `printed` gives to the predicates of `signature`. Nothing here says that it is right.
@@ -26,8 +26,9 @@ pub(super) fn model<'a>(mut signature: Signature<'a>, printed: &'a str) -> Resul
             break;
         };
         let parameters = signature.sorts.binders(parameters)?;
-        let function =
-            Function { parameters, result: signature.sorts.sort(result)?, body: body.clone() };
+        let result = signature.sorts.sort(result)?;
+        // Solvers print definitions in any order.
+        let function = Function { parameters, result, body: body.clone(), horizon: Horizon::ALL };
         signature.symbols.insert(name.symbol()?, Symbol::Function(function));
     }
     let predicates = signature.predicates.clone();

@@ -7,10 +7,10 @@ use index_vec::IndexVec;
 use super::clausify::Assertion;
 use super::elaborate::Elaborator;
 use super::model::model;
-use super::sexp::{Parser, Sexp};
+use super::sexp::{Form, Parser, Sexp};
 use super::signature::{Mark, Signature};
 use super::{Command, Result};
-use crate::{CheckId, Clause, ClauseId, Diagnostic, Model, Span, System};
+use crate::{CheckId, Clause, ClauseId, Diagnostic, Head, Model, Span, System};
 
 /// The clauses that are in force at a `check-sat` or a `query`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -90,6 +90,21 @@ impl Asserted {
         }
         Ok(())
     }
+
+    /// Adds the denial of a query, so that the clauses have no model just if it can be derived.
+    fn ask(&mut self, denial: &Assertion) -> Result<()> {
+        if let Some(span) = self.check_spans.first() {
+            let message =
+                "this concludes no predicate, so it is no rule for a `query`; use `check-sat`";
+            return Err(Diagnostic::new(*span, message));
+        }
+        let rules = self.clauses.len();
+        self.add(denial)?;
+        if self.clauses.iter().skip(rules).any(|clause| matches!(clause.head, Head::Atom(_))) {
+            return Err(Diagnostic::new(denial.span, "a query cannot deny a predicate"));
+        }
+        Ok(())
+    }
 }
 
 impl<'a> Reader<'a> {
@@ -119,6 +134,12 @@ impl<'a> Reader<'a> {
     fn silent_command(&mut self, whole: &Sexp, name: &str, parts: &[Sexp<'a>]) -> Result<()> {
         let count = || parts.first().map_or(Ok(1), Sexp::numeral);
         match (name, parts) {
+            (
+                "set-option",
+                [Sexp { form: Form::Keyword(":global-declarations" | ":global-decls"), .. }, value],
+            ) if value.as_symbol() == Some("true") => {
+                return Err(whole.error("global declarations are not supported"));
+            }
             ("set-logic" | "set-info" | "set-option", _) => {}
             ("assert", [formula]) | ("rule", [formula, ..]) => {
                 self.asserted.add(&Elaborator::new(&mut self.signature).assertion(formula)?)?;
@@ -156,7 +177,7 @@ impl<'a> Reader<'a> {
         let mut asserted =
             if self.asks_again() { self.asserted.clone() } else { take(&mut self.asserted) };
         if let Some(goal) = query {
-            asserted.add(&Elaborator::new(&mut self.signature).query(goal)?)?;
+            asserted.ask(&Elaborator::new(&mut self.signature).query(goal)?)?;
         }
         let sense = if query.is_some() { Sense::Derivable } else { Sense::Satisfiable };
         let Asserted { clauses, clause_spans, check_spans } = asserted;

@@ -33,6 +33,18 @@ pub(super) struct Function<'a> {
     pub(super) parameters: Vec<(&'a str, Sort)>,
     pub(super) result: Sort,
     pub(super) body: Sexp<'a>,
+    pub(super) horizon: Horizon,
+}
+
+/// How many declarations a term sees. A later one may hide a built-in name, but not from this term.
+#[derive(Clone, Copy)]
+pub(super) struct Horizon {
+    symbols: usize,
+    pub(super) datatypes: usize,
+}
+
+impl Horizon {
+    pub(super) const ALL: Self = Self { symbols: usize::MAX, datatypes: usize::MAX };
 }
 
 /// How much had been declared at some point.
@@ -43,6 +55,11 @@ pub(super) struct Mark<'a> {
 }
 
 impl<'a> Signature<'a> {
+    pub(super) fn symbol(&self, name: &str, horizon: Horizon) -> Option<&Symbol<'a>> {
+        let (position, _, symbol) = self.symbols.get_full(name)?;
+        (position < horizon.symbols).then_some(symbol)
+    }
+
     pub(super) fn mark(&self) -> Mark<'a> {
         let Self { sorts, predicates, symbols } = self;
         Mark { sorts: sorts.clone(), predicates: predicates.len(), symbols: symbols.len() }
@@ -106,8 +123,10 @@ impl<'a> Signature<'a> {
         result: &Sexp<'a>,
         body: &Sexp<'a>,
     ) -> Result<()> {
+        let horizon =
+            Horizon { symbols: self.symbols.len(), datatypes: self.sorts.datatypes.len() };
         let function =
-            Function { parameters, result: self.sorts.sort(result)?, body: body.clone() };
+            Function { parameters, result: self.sorts.sort(result)?, body: body.clone(), horizon };
         Elaborator::new(self).check(&function)?;
         self.declare(name, Symbol::Function(function))
     }

@@ -69,6 +69,9 @@ pub(super) fn compile(
         procedures[id].termination = unit.ends(procedures[id].span);
     }
     if let Some((precondition, commands)) = &file.script {
+        if let Some(namesake) = unit.procedures.get("main") {
+            return Err(reject(namesake.name, "is already the name of the while program"));
+        }
         let script = procedures.push(unit.script(precondition, commands)?);
         calls.add_node(script);
         calls.extend(procedures[script].callees().map(|callee| (script, callee)));

@@ -206,6 +206,10 @@ impl<'s, 'a> Scope<'s, 'a> {
                 }
                 spatial(Heap::default())
             }
+            (_, "as", [what, sort]) if self.is_declared(what.symbol()?) => {
+                let kind = self.signature.kind(sort)?;
+                Meaning::Value(self.value(what, kind)?, kind)
+            }
             (_, "as", [what, sort]) if is(what, ["nil", "sep.nil"]) => {
                 match self.signature.kind(sort)? {
                     Kind::Integer => return Err(sort.error("expected a sort of locations")),
@@ -229,6 +233,11 @@ impl<'s, 'a> Scope<'s, 'a> {
                 .ok_or_else(|| sexp.error(format!("`{name}` is not declared")))?,
             _ => self.operator(sexp, name, parts)?,
         })
+    }
+
+    fn is_declared(&self, name: &str) -> bool {
+        self.bound.get(name).is_some()
+            || matches!(self.signature.symbols.get(name), Some(Symbol::Constant(..)))
     }
 
     fn exists(&mut self, binders: &Sexp<'a>, body: &Sexp<'a>) -> Result<Formula> {

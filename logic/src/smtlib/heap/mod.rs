@@ -163,6 +163,11 @@ impl<'a> Reader<'a> {
     }
 
     fn goal(&self, command: &Sexp) -> Result<Entailment> {
+        // Only addresses are sure to be infinitely many, as the prover takes all values to be.
+        let plain = self.signature.sorts.iter().filter(|(_, it)| **it == Declared::Locations(None));
+        if let Some(sort) = plain.map(|(name, _)| name).min() {
+            return Err(command.error(format!("`declare-heap` does not list the sort {sort}")));
+        }
         let left = match &self.asserted {
             Some(Formula { cases, spatial }) if *spatial || self.denied.is_empty() => cases.clone(),
             None if self.denied.is_empty() => vec![Heap::default()],

@@ -1,6 +1,6 @@
 //! The reader of SL-COMP's scripts.
 
-use hornpipe_logic::smtlib::{is_heap_script, read_heap};
+use hornpipe_logic::smtlib::{Command, is_heap_script, read_heap};
 
 use crate::{PRELUDE, numeric, problem, verdict};
 
@@ -11,6 +11,17 @@ fn scripts_are_told_apart_by_content() {
 }
 
 #[test]
+fn a_variable_may_be_called_nil() {
+    let read = |name| {
+        let formula = format!("(exists (({name} L)) (len (as {name} L) x i))");
+        let commands = read_heap(&format!("{PRELUDE} (assert {formula}) (check-sat)"), 0).unwrap();
+        let [Command::Solve(goal)] = &commands[..] else { panic!("{commands:?}") };
+        goal.left.clone()
+    };
+    assert_eq!(read("nil"), read("other"));
+}
+
+#[test]
 fn what_is_not_supported_is_named_at_its_place() {
     for (assertion, place, message) in [
         ("(lost x)", "(lost x)", "`lost` is not declared"),
@@ -18,6 +29,11 @@ fn what_is_not_supported_is_named_at_its_place() {
         ("(= i (j))", "(j)", "expected a name, a number, or a name with arguments"),
         ("(_ emp L Lost)", "Lost", "expected `Int`, or a sort"),
         ("emp) (define-fun p () Bool (sep p)", "(sep p)", "a recursive definition needs"),
+        (
+            "emp) (declare-sort Colour 0",
+            "(check-sat)",
+            "`declare-heap` does not list the sort Colour",
+        ),
         ("(len x y)", "(len x y)", "the number of arguments is 2, not 3"),
         ("(len x i i)", "i", "expected a value of sort L"),
         ("(= x i)", "(= x i)", "`=` does not apply to these operands"),
