@@ -149,7 +149,8 @@ fn the_deepest_inputs_overflow_no_stack() {
         format!("List.length [{}]", (0..100_000).join("; ")),
     ] {
         let program = format!("let f x = x + 1 let main x = assert (({term}) <> x - 1)");
-        for command in ["verify @ --timeout 2", "export @ --timeout 2", "run @ 0"] {
+        // `export` gets the time to finish, so that a slow machine goes as deep as a fast one.
+        for command in ["verify @ --timeout 2", "export @ --timeout 60", "run @ 0"] {
             assert_survives(command, "a.ml", &program);
         }
     }

@@ -5,6 +5,7 @@
 
 mod templates;
 
+use std::borrow::Cow;
 use std::collections::VecDeque;
 
 use hornpipe_logic::hochc::{Expr, ExprKind, HigherSort, Polarity, Problem, Slot, Symbol, Typing};
@@ -68,65 +69,77 @@ impl<'a> Refiner<'a> {
     /// Extensions of `context` that cover every way in which `expr arguments` can hold.
     fn cases(
         &mut self,
-        expr: &Expr,
+        mut expr: &Expr,
         env: &Env,
-        arguments: Vec<Value>,
+        mut arguments: Vec<Value>,
         mut context: Context,
     ) -> Vec<Context> {
-        self.fuel = self.fuel.saturating_sub(1);
-        match expr.kind() {
-            ExprKind::Individual(_) => unreachable!("the problem is well-sorted"),
-            ExprKind::Constraint(constraint) => {
-                let constraint = env.term(constraint);
-                match constraint.as_bool() {
-                    Some(false) => return vec![],
-                    Some(true) => {}
-                    None => context.assume(constraint),
+        let mut env = Cow::Borrowed(env);
+        // Bindings nest as deeply as a program is long, so they must not take stack.
+        loop {
+            self.fuel = self.fuel.saturating_sub(1);
+            expr = match expr.kind() {
+                ExprKind::Apply(head, given) => {
+                    arguments.splice(..0, given.iter().map(|given| env.value(given)));
+                    head
                 }
-                vec![context]
-            }
-            ExprKind::Fail(check) => {
-                self.clauses.require(&context, Head::False(*check));
-                vec![]
-            }
-            ExprKind::Symbol(symbol) => match env.get(*symbol) {
-                Some(value) => self.apply(value, arguments, context),
-                None => self.call(*symbol, arguments, context),
-            },
-            ExprKind::Apply(head, given) => {
-                let all = given.iter().map(|given| env.value(given)).chain(arguments).collect();
-                self.cases(head, env, all, context)
-            }
-            ExprKind::Lambda(parameters, body) => {
-                let mut env = env.clone();
-                for (parameter, argument) in parameters.iter().zip(arguments) {
-                    env.insert(*parameter, self.share(*parameter, argument, &mut context));
+                ExprKind::Lambda(parameters, body) => {
+                    for (parameter, argument) in parameters.iter().zip(arguments.drain(..)) {
+                        let value = self.share(*parameter, argument, &mut context);
+                        env.to_mut().insert(*parameter, value);
+                    }
+                    context = self.shorten(context, body, &env);
+                    body
                 }
-                let context = self.shorten(context, body, &env);
-                self.cases(body, &env, vec![], context)
-            }
-            ExprKind::Exists(bound, body) => {
-                let mut env = env.clone();
-                for symbol in bound {
-                    let declared = &self.problem.symbols[*symbol];
-                    let witness = match &declared.sort {
-                        HigherSort::First(sort) => Value::Individual(
-                            self.clauses.variable(declared.name.clone(), sort.clone()),
-                        ),
-                        HigherSort::Relation(_) => Value::Top,
+                ExprKind::Exists(bound, body) => {
+                    for symbol in bound {
+                        env.to_mut().insert(*symbol, self.witness(*symbol));
+                    }
+                    body
+                }
+                ExprKind::Individual(_) => unreachable!("the problem is well-sorted"),
+                ExprKind::Constraint(constraint) => {
+                    let constraint = env.term(constraint);
+                    match constraint.as_bool() {
+                        Some(false) => return vec![],
+                        Some(true) => {}
+                        None => context.assume(constraint),
+                    }
+                    return vec![context];
+                }
+                ExprKind::Fail(check) => {
+                    self.clauses.require(&context, Head::False(*check));
+                    return vec![];
+                }
+                ExprKind::Symbol(symbol) => {
+                    return match env.get(*symbol) {
+                        Some(value) => self.apply(value, arguments, context),
+                        None => self.call(*symbol, arguments, context),
                     };
-                    env.insert(*symbol, witness);
                 }
-                self.cases(body, &env, vec![], context)
-            }
-            ExprKind::And(parts) => parts.iter().fold(vec![context], |cases, part| {
-                cases.into_iter().flat_map(|case| self.cases(part, env, vec![], case)).collect()
-            }),
-            ExprKind::Or(parts) => {
-                let context = self.shorten(context, expr, env);
-                self.disjunction(parts, env, &context)
-            }
+                ExprKind::And(parts) => return self.conjunction(parts, &env, context),
+                ExprKind::Or(parts) => {
+                    let context = self.shorten(context, expr, &env);
+                    return self.disjunction(parts, &env, &context);
+                }
+            };
         }
+    }
+
+    fn witness(&mut self, symbol: Symbol) -> Value {
+        let declared = &self.problem.symbols[symbol];
+        match &declared.sort {
+            HigherSort::First(sort) => {
+                Value::Individual(self.clauses.variable(declared.name.clone(), sort.clone()))
+            }
+            HigherSort::Relation(_) => Value::Top,
+        }
+    }
+
+    fn conjunction(&mut self, parts: &[Expr], env: &Env, context: Context) -> Vec<Context> {
+        parts.iter().fold(vec![context], |cases, part| {
+            cases.into_iter().flat_map(|case| self.cases(part, env, vec![], case)).collect()
+        })
     }
 
     fn disjunction(&mut self, parts: &[Expr], env: &Env, context: &Context) -> Vec<Context> {
